@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.16)
+project(heaplapse VERSION 0.1.0 DESCRIPTION "A time-lapse of an Android app's memory" LANGUAGES C)
+
+option(HEAPLAPSE_WERROR "Treat compiler warnings as errors" OFF)
+set(HEAPLAPSE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+add_subdirectory(protos)
+
+# Data flows one way, and so do includes: a layer may use only what is listed for it.
+add_layer(base LIBRARIES PkgConfig::protobuf_c PkgConfig::sqlite PkgConfig::jansson Threads::Threads m)
+add_layer(tracecfg USES base protos)
+add_layer(adb USES base LIBRARIES PkgConfig::libusb PkgConfig::openssl ${WSLAY_LIBRARY})
+add_layer(trace USES base protos LIBRARIES PkgConfig::zlib PkgConfig::zstd PkgConfig::libarchive)
+add_layer(record USES base protos tracecfg adb trace)
+add_layer(ingest USES base protos trace LIBRARIES ${CXX_RUNTIME_LIBRARY})
+add_layer(analysis USES base)
+add_layer(report USES base protos analysis LIBRARIES PkgConfig::zlib)
+add_layer(cli USES base protos tracecfg adb trace record ingest analysis report
+  LIBRARIES PkgConfig::libedit PkgConfig::microhttpd)
+
+foreach(name devices ps doctor config record mark collect ingest info query flame diff leaks why check report serve)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/cli/cmd_${name}.c)
+    string(APPEND COMMAND_DECLARATIONS "extern const struct command ${name}_command;\n")
+    string(APPEND COMMAND_ADDRESSES "&${name}_command, ")
+  endif()
+endforeach()
+configure_file(cli/commands.c.in commands.c)
+target_sources(cli PRIVATE ${PROJECT_BINARY_DIR}/commands.c)
+
+add_executable(heaplapse cli/main.c)
+target_link_libraries(heaplapse PRIVATE cli)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,156 @@
+#include "base/file.h"
+
+#include "base/fault.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int file_open(const char *path, struct error *err)
+{
+    int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                    : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        error_set_errno(err, ERROR_INPUT, "cannot read %s", path);
+        error_advise(err, "Check the path and its permissions.");
+    }
+    return fd;
+}
+
+ssize_t file_read(int fd, void *data, size_t size, const char *path, struct error *err)
+{
+    ssize_t got;
+    do {
+        errno = EIO;
+        got = fault_strikes(FAULT_READ) ? -1 : read(fd, data, size);
+    } while (got < 0 && errno == EINTR);
+    if (got < 0) {
+        error_set_errno(err, ERROR_INPUT, "cannot read %s", path);
+        error_advise(err, errno == EISDIR ? "Name a file in it." : "Check the file and its disk.");
+    }
+    return got;
+}
+
+bool file_write(int fd, const void *data, size_t size, const char *path, struct error *err)
+{
+    for (struct bytes rest = bytes_of(data, size); rest.size;) {
+        errno = ENOSPC;
+        ssize_t written = fault_strikes(FAULT_WRITE) ? -1 : write(fd, rest.data, rest.size);
+        if (written >= 0) {
+            rest = bytes_after(rest, (size_t)written);
+        } else if (errno != EINTR) {
+            error_set_errno(err, ERROR_OUTPUT, "cannot write %s", path);
+            return error_advise(err, "Free some space there, or choose another place with -o.");
+        }
+    }
+    return true;
+}
+
+bool file_load(const char *path, size_t limit, struct buf *out, struct error *err)
+{
+    enum { CHUNK_SIZE = 64 * 1024 };
+    int fd = file_open(path, err);
+    if (fd < 0)
+        return false;
+
+    size_t total = 0;
+    ssize_t got = 1;
+    for (char *room; got > 0 && total <= limit && (room = buf_reserve(out, CHUNK_SIZE));) {
+        got = file_read(fd, room, CHUNK_SIZE, path, err);
+        out->size += (size_t)MAX_OF(got, 0);
+        total += (size_t)MAX_OF(got, 0);
+    }
+    close(fd);
+    if (total > limit) {
+        error_set(err, ERROR_INPUT, "%s is larger than %s", path, size_label((int64_t)limit).text);
+        return error_advise(err, "Check that it is the file you meant.");
+    }
+    return got >= 0 && buf_check(out, err);
+}
+
+bool file_load_text(const char *path, size_t limit, struct buf *out, struct error *err)
+{
+    struct buf raw = {0};
+    bool ok = file_load(path, limit, &raw, err);
+    if (ok)
+        text_normalize(out, buf_bytes(&raw));
+    buf_destroy(&raw);
+    return ok && buf_check(out, err);
+}
+
+static void add_utf16(struct buf *out, struct bytes text, bool big_endian)
+{
+    uint32_t high = 0;
+    for (size_t i = 0; i + 1 < text.size; i += 2) {
+        uint32_t unit = (uint32_t)text.data[i + !big_endian] << 8 | text.data[i + big_endian];
+        bool is_high = (unit & 0xfc00) == 0xd800, is_low = (unit & 0xfc00) == 0xdc00;
+        if (high && is_low)
+            utf8_add(out, 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff)));
+        else if (high || is_low)
+            utf8_add(out, 0xfffd);
+        if (!is_high && !is_low)
+            utf8_add(out, unit);
+        high = is_high ? unit : 0;
+    }
+}
+
+static void add_with_line_feeds(struct buf *out, struct bytes text)
+{
+    if (bytes_start_with(text, "\xef\xbb\xbf"))
+        text = bytes_after(text, 3);
+    while (text.size) {
+        size_t size = text.size;
+        struct bytes run = bytes_cut(&text, '\r');
+        buf_add_bytes(out, run);
+        if (run.size < size && !bytes_start_with(text, "\n"))
+            buf_add_char(out, '\n');
+    }
+}
+
+void text_normalize(struct buf *out, struct bytes text)
+{
+    /* With no BOM, UTF-16 shows by the NUL beside a first character that is ASCII. */
+    bool big = bytes_start_with(text, "\xfe\xff") || (text.size > 1 && !text.data[0]);
+    bool little = bytes_start_with(text, "\xff\xfe") || (text.size > 1 && !text.data[1]);
+    if (big == little) {
+        add_with_line_feeds(out, text);
+        return;
+    }
+    struct buf utf8 = {0};
+    add_utf16(&utf8, text, big);
+    add_with_line_feeds(out, buf_bytes(&utf8));
+    out->failed |= utf8.failed;
+    buf_destroy(&utf8);
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat one, other;
+    return stat(a, &one) == 0 && stat(b, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+bool directory_create(const char *path, struct error *err)
+{
+    char *partial = mem_copy_text(path, err);
+    if (!partial)
+        return false;
+    /* A parent that cannot be made shows as the failure of the last step. */
+    for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(partial, 0777);
+        *slash = '/';
+    }
+    free(partial);
+
+    struct stat status;
+    if (mkdir(path, 0777) == 0 ||
+        (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+        return true;
+    error_set_errno(err, ERROR_OUTPUT, "cannot create the folder %s", path);
+    return error_advise(err, "Choose a place that you may write to.");
+}

@@ -1,0 +1,47 @@
+#include "base/json.h"
+
+#include "base/text.h"
+
+json_t *json_of_bytes(struct bytes text)
+{
+    struct buf valid = {0};
+    text_add_valid(&valid, text);
+    json_t *string = valid.failed ? NULL : json_stringn_nocheck(buf_text(&valid), valid.size);
+    buf_destroy(&valid);
+    return string;
+}
+
+json_t *json_of_text(const char *text)
+{
+    return text ? json_of_bytes(bytes_of_text(text)) : json_null();
+}
+
+static int append(const char *data, size_t size, void *out)
+{
+    buf_add(out, data, size);
+    return 0;
+}
+
+static void add(struct buf *out, json_t *value, size_t flags, const char *end)
+{
+    flags |= JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
+    if (!value || json_dump_callback(value, append, out, flags) != 0)
+        out->failed = true;
+    buf_add_text(out, end);
+    json_decref(value);
+}
+
+void json_add_document(struct buf *out, json_t *value)
+{
+    add(out, value, JSON_INDENT(2), "\n");
+}
+
+void json_add_line(struct buf *out, json_t *value)
+{
+    add(out, value, JSON_COMPACT, "\n");
+}
+
+void json_add_value(struct buf *out, json_t *value)
+{
+    add(out, value, JSON_COMPACT, "");
+}

@@ -1,0 +1,17 @@
+/* jansson, for text that may not be UTF-8, and on our buffers. */
+#pragma once
+
+#include "base/buf.h"
+
+#include <jansson.h>
+
+/* A JSON string with invalid UTF-8 repaired; JSON null for NULL. */
+json_t *json_of_text(const char *text);
+json_t *json_of_bytes(struct bytes text);
+
+/* Appends `value` and a newline, and drops the reference. A NULL value, which is what jansson
+ * makes when memory runs out, fails the buffer. */
+void json_add_document(struct buf *out, json_t *value); /* indented */
+void json_add_line(struct buf *out, json_t *value);     /* on one line */
+/* The same on one line with no newline, for documents too large to build whole. */
+void json_add_value(struct buf *out, json_t *value);

@@ -1,0 +1,30 @@
+/* Text from users and devices, made safe for where it is going. Input may be any bytes. */
+#pragma once
+
+#include "base/buf.h"
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* What follows the last slash. */
+const char *text_base_name(const char *path);
+/* How many single-character edits turn one into the other. Looks at the first 255 bytes. */
+size_t text_distance(const char *a, const char *b);
+/* Without white space at either end. */
+struct bytes text_trim(struct bytes text);
+
+/* Takes one character off `rest`, which must not be empty. A byte that starts no valid sequence
+ * comes back as U+FFFD. */
+uint32_t utf8_next(struct bytes *rest);
+void utf8_add(struct buf *out, uint32_t character);
+/* The columns that the text takes on a terminal. */
+size_t text_width(struct bytes text);
+
+/* Each of these appends valid UTF-8. */
+void text_add_valid(struct buf *out, struct bytes text);
+/* On one line, with control characters spelt out as \n or \x1b. */
+void text_add_printable(struct buf *out, struct bytes text);
+/* For XML and HTML, between tags or in a quoted attribute. */
+void text_add_markup(struct buf *out, struct bytes text);
+
+/* Appends one word of a POSIX shell command, quoted if it needs to be. */
+void text_add_shell_word(struct buf *out, const char *word);

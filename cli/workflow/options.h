@@ -1,0 +1,60 @@
+/* Options described in tables. Parsing, help, the man page and completions all read them.
+ *
+ * A table fills a struct that starts zeroed, so zero always means "the default". */
+#pragma once
+
+#include "base/buf.h"
+#include "base/intern.h"
+#include "base/units.h"
+
+enum option_type {
+    OPTION_FLAG,     /* bool */
+    OPTION_TEXT,     /* const char *; the last one given wins */
+    OPTION_LIST,     /* text_vec; repeatable */
+    OPTION_CHOICE,   /* an enum: the position in `choices` */
+    OPTION_NUMBER,   /* struct amount, not negative */
+    OPTION_SIZE,     /* struct amount, in bytes */
+    OPTION_DURATION, /* struct amount, in nanoseconds */
+};
+
+struct option {
+    const char *name; /* without its dashes; NULL ends a table */
+    enum option_type type;
+    size_t offset; /* of the field that it fills */
+    const char
+        *value;       /* the value's name in help: "FILE", "DIR", "SIZE"; NULL for flags, choices */
+    const char *help; /* a phrase with no full stop; defaults in parentheses */
+    char letter;
+    const char *const *choices; /* ends with NULL; an empty one cannot be typed */
+};
+
+/* The start of a table's row:
+ *     {OPTION("output", TEXT, struct settings, output), "FILE", "where to write", .letter = 'o'} */
+#define OPTION(name_, type_, owner, field)                                                         \
+    .name = (name_), .type = OPTION_##type_, .offset = offsetof(owner, field)
+
+/* A table, and where its struct lies inside a command's settings. */
+struct option_group {
+    const char *title;
+    const struct option *options; /* NULL ends a list of groups */
+    size_t offset;
+};
+
+/* What is left after the options. It also owns the texts that the settings point at. */
+struct arguments {
+    text_vec operands;
+    text_vec after_dashes; /* what follows "--", followed by NULL */
+    bool help;
+    struct intern texts;
+};
+
+/* Takes `--name VALUE`, `--name=VALUE`, `-x VALUE` and `@FILE`, in any order among the operands.
+ * FILE holds more arguments, one a line; blank lines and lines that start with '#' are skipped. */
+bool options_parse(const struct option_group *groups, const char *const *words, size_t count,
+                   void *settings, struct arguments *arguments, struct error *err);
+/* Frees what parsing made, also after a failure. */
+void options_release(const struct option_group *groups, void *settings,
+                     struct arguments *arguments);
+
+/* Appends the choices, as "svg|folded". */
+void option_add_choices(struct buf *out, const struct option *option);
