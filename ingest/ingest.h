@@ -1,0 +1,27 @@
+/* A trace in, a database out. */
+#pragma once
+
+#include "base/wait.h"
+#include "ingest/names/names.h"
+
+/* PRAGMA application_id and user_version of our databases. */
+enum { SCHEMA_APPLICATION_ID = 0x484c4150, SCHEMA_VERSION = 1 };
+
+/* Which Java dumps keep their per-object rows. Summaries are always complete. */
+enum ingest_objects { INGEST_OBJECTS_ALL, INGEST_OBJECTS_LAST, INGEST_OBJECTS_NONE };
+
+struct ingest_options {
+    const char *trace;    /* a path, or "-" */
+    const char *database; /* appears whole or not at all */
+    enum ingest_objects objects;
+    struct names_options names;
+
+    /* Optional. Called often, on the caller's thread. `total` is 0 when unknown. */
+    void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+    void *context;
+    const struct cancel *cancel;
+};
+
+/* A damaged trace is no failure: the table `problem` tells what was lost. `names` must start
+ * zeroed, and be destroyed whatever the result. */
+bool ingest(const struct ingest_options *options, struct names_report *names, struct error *err);

@@ -1,0 +1,67 @@
+-- Call stacks, and what was allocated or sampled under them.
+
+CREATE TABLE stack_profile_mapping(
+  id INTEGER PRIMARY KEY, build_id TEXT, exact_offset INTEGER, start_offset INTEGER,
+  start INTEGER, "end" INTEGER, load_bias INTEGER, name TEXT
+);
+
+CREATE TABLE stack_profile_frame(
+  id INTEGER PRIMARY KEY, name TEXT, mapping INTEGER, rel_pc INTEGER, symbol_set_id INTEGER,
+  deobfuscated_name TEXT, type TEXT
+);
+
+-- Ids are dense from 0, and a parent's is lower than its children's.
+CREATE TABLE stack_profile_callsite(
+  id INTEGER PRIMARY KEY, depth INTEGER, parent_id INTEGER, frame_id INTEGER
+);
+
+-- A set's id is that of its first row, which is the innermost inlined function.
+CREATE TABLE stack_profile_symbol(
+  id INTEGER PRIMARY KEY, symbol_set_id INTEGER, name TEXT, source_file TEXT, line_number INTEGER,
+  inlined INTEGER
+);
+CREATE INDEX _symbol_by_set ON stack_profile_symbol(symbol_set_id);
+
+-- The process that each mapping belongs to, where that is known.
+CREATE TABLE _mapping_owner(mapping_id INTEGER PRIMARY KEY, upid INTEGER NOT NULL);
+
+-- Each frame as people read it: symbolized, deobfuscated and demangled. A frame has one row, and
+-- one more for each function inlined into it.
+CREATE TABLE stack_function(
+  frame_id INTEGER NOT NULL,
+  position INTEGER NOT NULL, -- 0 is the outermost
+  name TEXT NOT NULL,        -- "libfoo.so+0x1a2b" if it has none
+  named INTEGER NOT NULL,
+  library TEXT NOT NULL,     -- the file's name alone; stack_profile_mapping has its path
+  source_file TEXT,
+  line_number INTEGER,
+  PRIMARY KEY (frame_id, position)
+) WITHOUT ROWID;
+
+-- What happened under each stack since the heap's previous dump. Stacks where nothing did have no
+-- row. Live bytes at a dump are the sum of allocated less freed up to it. In a 'peak' dump these
+-- are the differences from the previous peak.
+CREATE TABLE heap_stack_change(
+  dump_id INTEGER NOT NULL,
+  callsite_id INTEGER NOT NULL,
+  allocated_bytes INTEGER NOT NULL,
+  allocated_count INTEGER NOT NULL,
+  freed_bytes INTEGER NOT NULL,
+  freed_count INTEGER NOT NULL,
+  PRIMARY KEY (dump_id, callsite_id)
+) WITHOUT ROWID;
+
+-- Weighted stacks that belong to no heap dump: CPU samples, and other tools' profiles.
+CREATE TABLE sample_metric(
+  id INTEGER PRIMARY KEY,    -- the lowest is the default
+  name TEXT NOT NULL UNIQUE, -- 'samples' counts them; others are the profile's own, as 'cpu'
+  unit TEXT NOT NULL         -- 'count', 'bytes', 'nanoseconds', or the profile's own
+);
+CREATE TABLE stack_sample(
+  id INTEGER PRIMARY KEY,
+  metric_id INTEGER NOT NULL,
+  ts INTEGER,          -- NULL in a profile without times
+  utid INTEGER,        -- NULL in one without threads
+  callsite_id INTEGER, -- NULL for a sample without a stack
+  weight INTEGER NOT NULL
+);

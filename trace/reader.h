@@ -1,0 +1,19 @@
+/* A trace file as a series of packets, whatever it is wrapped in or compressed with. */
+#pragma once
+
+#include "base/error.h"
+#include "trace/audit.h"
+#include "trace/packet.h"
+
+struct trace_reader;
+
+/* `path` may be "-". Every packet, and any damage to the file, is shown to `audit` before the
+ * caller sees it. A file that is no trace fails here or at the first packet, saying what it is. */
+struct trace_reader *trace_reader_open(const char *path, struct audit *audit, struct error *err);
+/* The packet is valid until the next call. Compressed packets come out as what they hold. False at
+ * the end, which may come early in a damaged file, and on failure. */
+bool trace_reader_next(struct trace_reader *reader, struct packet *packet, struct error *err);
+/* How much of the file has been read, and its size, or 0 if that is unknown. */
+void trace_reader_progress(const struct trace_reader *reader, uint64_t *done, uint64_t *total);
+/* NULL is allowed. */
+void trace_reader_close(struct trace_reader *reader);
