@@ -1,0 +1,65 @@
+/* The one set of filters. The report's page repeats them, and tests/data/filter-cases.json tests
+ * both. Each stack goes through these steps, in order:
+ *
+ *  1. It is dropped unless a frame matches `focus`, and if one matches `ignore`.
+ *  2. Frames outside the outermost that matches `show_from` go. With no match, it is dropped.
+ *  3. Frames that match `hide` go, and so do the profiler's unless `raw` is set.
+ *  4. Each frame gets its label: its short name, its full name if `raw`, or else its group. Of
+ *     neighbours in the same group, one stays.
+ *  5. If no frame is left it becomes "[hidden]", so hiding never changes the total.
+ *  6. It is reversed, if `inverted`.
+ *
+ * Stacks with the same labels are then one. A pattern matches a frame if its full name, short name
+ * or library contains the pattern as typed, or matches it as an extended regular expression. One
+ * matching pattern of a list is enough. */
+#pragma once
+
+#include "analysis/frame.h"
+
+#include <regex.h>
+
+/* A frame with no package goes by its library, one with no library by its package, and one with
+ * neither is "[other]". */
+enum grouping { GROUP_NONE, GROUP_PACKAGE, GROUP_LIBRARY };
+
+struct filter {
+    text_vec focus, ignore, hide, show_from; /* patterns; an empty list does nothing */
+    enum grouping group;
+    bool inverted;
+    bool raw;
+};
+
+struct pattern {
+    const char *text;
+    bool is_regex; /* "byte[]" is not one, and matches only as typed */
+    regex_t regex;
+};
+
+/* Borrows the text. */
+void pattern_init(struct pattern *pattern, const char *text);
+void pattern_destroy(struct pattern *pattern);
+bool pattern_matches(const struct pattern *pattern, const struct frame *frame);
+
+/* What a filter makes of one frame. */
+struct frame_rule {
+    uint32_t shown; /* the frame to show for it: itself, or its group */
+    uint32_t label; /* the place of its label among all labels, in byte order */
+    bool focus, ignore, hide, show_from; /* without patterns, focus and show_from are true */
+};
+
+/* A filter, worked out for each frame of a table, so that many trees can be built with it. */
+struct filter_plan {
+    const struct frame_table *frames;
+    VEC(struct frame_rule) rules; /* by frame */
+    uint32_t label_count;
+    uint32_t hidden_frame; /* "[hidden]" */
+    bool grouped, inverted, raw;
+    const char *unmatched; /* a pattern that matches no frame, or NULL */
+};
+
+/* Call it once all histories are loaded. It adds the frames of groups to the table. A pattern that
+ * is neither a regular expression nor the end of some name is ERROR_USAGE. */
+bool filter_plan_init(struct filter_plan *plan, const struct filter *filter,
+                      struct frame_table *frames, struct error *err);
+/* Call it after a failed init too. */
+void filter_plan_destroy(struct filter_plan *plan);

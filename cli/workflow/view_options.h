@@ -1,0 +1,11 @@
+/* The options that choose what to look at, shared by the commands that look. */
+#pragma once
+
+#include "analysis/filter.h"
+#include "analysis/selection.h"
+#include "cli/workflow/options.h"
+
+/* --process and --heap, into a struct heap_query. */
+extern const struct option heap_option_table[];
+/* --focus, --ignore, --hide, --show-from, --group, --inverted and --raw, into a struct filter. */
+extern const struct option filter_option_table[];
