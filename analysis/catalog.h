@@ -16,22 +16,24 @@ enum heap_kind {
 struct dump {
     int64_t id; /* in heap_dump */
     int64_t ts;
-    int64_t size; /* live bytes; for Java, reachable bytes */
-    bool whole;   /* if not, its figures are too low by an unknown amount */
+    int64_t size; /* bytes: live, or reachable, or else allocated so far. 0 unless whole */
+    bool whole;   /* if not, its stacks weigh too little by an unknown amount */
 };
 
-/* One heap of one lifetime of a process, or one type of that process's samples. */
+/* One heap of one lifetime of a process, or the samples of one type from all processes. */
 struct heap {
     enum heap_kind kind;
     const char *name; /* "native", "java", a heap's own name, or the type of the samples */
-    uint32_t upid;    /* NONE for samples of no process, or of all */
+    uint32_t upid;    /* NONE for samples */
     int64_t pid;
     const char *process;       /* empty if it was never named */
     int64_t sampling_interval; /* in bytes; 0 if unknown or not sampled */
+    bool from_startup;         /* of stacks: profiled since the process began */
     VEC(struct dump) dumps;    /* in order; dump number N is at[N - 1] */
 
     /* For HEAP_SAMPLES. */
-    int64_t sample_type_id;
+    int64_t metric_id; /* in sample_metric */
+    bool has_times;
     const char *unit; /* as pprof has it: "count", "bytes", "nanoseconds" */
 };
 
@@ -41,7 +43,7 @@ struct mark {
 };
 
 struct catalog {
-    VEC(struct heap) heaps; /* by process; within one, native first */
+    VEC(struct heap) heaps; /* by process, native first and Java next; then the samples */
     VEC(struct mark) marks; /* by time */
     int64_t start_ts, end_ts;
     struct intern texts;

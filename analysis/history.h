@@ -40,8 +40,8 @@ struct history {
 
 struct history_query {
     const struct heap *heap;
-    enum metric metric; /* only METRIC_RETAINED matters: it loads Java's dominator tree */
-    const char *thread; /* for samples: a name or a tid; NULL for all */
+    enum metric metric;           /* only METRIC_RETAINED matters: it loads Java's dominator tree */
+    const char *process, *thread; /* for samples: a name or an id; NULL for all */
 };
 
 /* The heap and `frames` must outlive the history. Histories may share a frame table, and must if

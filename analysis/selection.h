@@ -27,7 +27,8 @@ bool heap_matches(const struct heap *heap, const struct heap_query *query);
 struct heap_choice {
     const struct heap *heap;
     enum metric metric;
-    bool had_others; /* the query fits other heaps too, so say which was picked */
+    const struct heap *dumped; /* `heap`; for samples, the one whose dumps tell the time, or NULL */
+    bool had_others;           /* the query fits other heaps too, so say which was picked */
 };
 
 /* Of the heaps that fit, takes the process with the most dumps, and its native heap if it has
@@ -43,19 +44,23 @@ struct span {
 };
 
 /* `dump` is N, "first", "last" (the default), "peak", a mark or a time. The three words pass over
- * partial dumps while there is a whole one. A mark or a time means the next dump. */
+ * partial dumps while there is a whole one. A mark or a time means the next whole dump. */
 bool span_of_dump(const struct catalog *catalog, const struct heap *heap, const char *dump,
                   struct span *span, struct error *err);
 /* `range` is "A..B", where each is as above or left out. Times count from the start of the
  * recording, and widen to the dumps around them. */
 bool span_of_range(const struct catalog *catalog, const struct heap *heap, const char *range,
                    struct span *span, struct error *err);
+/* For samples, of which it takes all unless there is a `range`, or a `dump` to take those since
+ * the dump before. Times and marks are exact. */
+bool span_of_samples(const struct catalog *catalog, const struct heap_choice *choice,
+                     const char *dump, const char *range, struct span *span, struct error *err);
 /* The heap at a dump that exists. */
 struct span span_at(const struct heap *heap, uint32_t number);
 /* Whether the dumps at its ends are whole. */
 bool span_is_whole(const struct heap *heap, struct span span);
 
-/* The number of the first dump at or after `ts`, or 0 if there is none. */
+/* The number of the first whole dump at or after `ts`, or 0 if there is none. */
 uint32_t heap_dump_after(const struct heap *heap, int64_t ts);
 
 /* Appends "dump 3 of 21, at 4.5 s" or "dumps 3 to 9, 4.5 s to 12 s". */
