@@ -1,0 +1,43 @@
+/* Whether one series of sizes keeps growing, or only looks as if it did. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { TREND_MIN_POINTS = 5 };
+
+enum behaviour {
+    BEHAVIOUR_STEADY,   /* none of the others */
+    BEHAVIOUR_GROWING,  /* rose again and again, and had not stopped before the last fifth */
+    BEHAVIOUR_LEVELLED, /* rose and stayed: a full cache, a one-off load */
+    BEHAVIOUR_SPIKE,    /* rose and fell back, once or more: a burst, a pool */
+    BEHAVIOUR_CHURN,    /* frees many times what it ever holds */
+};
+
+/* "steady", "growing", "levelled", "spike", "churn". */
+const char *behaviour_name(enum behaviour behaviour);
+
+struct trend_series {
+    size_t count;
+    const double *at;     /* seconds or repetitions; never falls */
+    const int64_t *live;  /* bytes or objects */
+    const int64_t *freed; /* the running total, or NULL if the heap does not tell */
+    int64_t interval;     /* of sampling; 0 if the sizes are exact */
+    int64_t block;        /* the mean size of a sample, or 0 */
+    int64_t floor;        /* less growth than this is not worth a word */
+};
+
+struct trend {
+    enum behaviour behaviour;
+    int64_t growth;  /* what came and stayed; of a growing series, without its one-off loads */
+    double rate;     /* per unit of `at`, while it grew */
+    size_t from, to; /* the points between which it grew */
+};
+
+/* With fewer than TREND_MIN_POINTS points nothing is growing. Takes linear time. */
+struct trend trend_judge(const struct trend_series *series);
+
+/* The median slope between points, which a spike or a one-off load does not tilt. It is for a
+ * series that is measured and not judged. */
+double trend_slope(const struct trend_series *series);
