@@ -73,3 +73,5 @@ struct tracecfg_device {
 
 /* Reads the number of a process. Fails with ERROR_USAGE. */
 bool tracecfg_parse_pid(const char *text, uint32_t *pid, struct error *err);
+/* Reads a release, such as 14, or an API level, such as 34. */
+bool tracecfg_parse_android(const char *text, int *api_level, struct error *err);

@@ -64,3 +64,7 @@ void tracecfg_summary_destroy(struct tracecfg_summary *summary);
 /* How many of the repeated dumps fall due in the first `elapsed` of a recording. Java's dump at the
  * start and heapprofd's at the stop come on top. */
 int64_t tracecfg_dumps_due(const struct tracecfg_profiler *profiler, int64_t elapsed);
+
+/* The index of the buffer that a data source writes to, or NONE if the config has no such buffer.
+ */
+uint32_t tracecfg_buffer_of(const Cfg__TraceConfig *config, const Cfg__SourceConfig *source);

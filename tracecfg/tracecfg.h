@@ -30,8 +30,9 @@ bool tracecfg_build(struct tracecfg *config, const struct tracecfg_options *opti
 bool tracecfg_read(struct tracecfg *config, struct bytes content,
                    const struct tracecfg_device *device, struct error *err);
 
-/* Appends the text form, with each buffer's label as a comment. */
-void tracecfg_add_text(struct buf *out, const struct tracecfg *config);
+/* Appends the text form, with each buffer's label as a comment. Returns how many fields of a user's
+ * binary config it had to leave out. */
+size_t tracecfg_add_text(struct buf *out, const struct tracecfg *config);
 
 /* Changes to a finished config, ours or a user's. They keep the summary true. */
 
@@ -54,6 +55,10 @@ bool tracecfg_build_scan(struct tracecfg *config, const struct tracecfg_device *
 /* One Java dump of each target of `options`, whose Java settings it shares. Needs Android 11. */
 bool tracecfg_build_java_dump(struct tracecfg *config, const struct tracecfg_options *options,
                               const struct tracecfg_device *device, struct error *err);
+/* heapprofd alone, for the targets of `options` and with its settings: for processes that were not
+ * known when the main recording began. */
+bool tracecfg_build_native(struct tracecfg *config, const struct tracecfg_options *options,
+                           const struct tracecfg_device *device, struct error *err);
 /* The same as a scan and system memory too, polled every `interval`, in a small ring. */
 bool tracecfg_build_monitor(struct tracecfg *config, int64_t interval,
                             const struct tracecfg_device *device, struct error *err);
