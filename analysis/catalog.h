@@ -13,6 +13,9 @@ enum heap_kind {
     HEAP_SAMPLES,     /* weighted stacks, and no dumps: CPU samples and other tools' profiles */
 };
 
+/* heapprofd's name for Java allocations. */
+#define HEAP_NAME_ART "com.android.art"
+
 struct dump {
     int64_t id; /* in heap_dump */
     int64_t ts;

@@ -14,6 +14,7 @@ enum metric {
 
 /* "live", "allocated", "retained" or "samples". */
 const char *metric_name(enum metric metric);
+bool heap_has_metric(const struct heap *heap, enum metric metric);
 
 struct heap_query {
     const char *process; /* a name or a pid */

@@ -1,0 +1,144 @@
+#include "analysis/catalog.h"
+
+#include <inttypes.h>
+
+/* Times come from a file, and differences between them must not overflow. */
+static int64_t read_time(sqlite3_stmt *row, int column)
+{
+    int64_t ts = sqlite3_column_int64(row, column);
+    return MIN_OF(MAX_OF(ts, 0), INT64_MAX / 2);
+}
+
+static const char *read_text(struct catalog *catalog, sqlite3_stmt *row, int column,
+                             struct error *err)
+{
+    uint32_t index = intern_add_text(&catalog->texts, sql_text(row, column), err);
+    return index == NONE ? "" : intern_text(&catalog->texts, index);
+}
+
+static enum heap_kind read_kind(sqlite3_stmt *row, int column)
+{
+    struct bytes kind = sql_bytes(row, column);
+    if (bytes_is(kind, "graph"))
+        return HEAP_JAVA;
+    if (bytes_is(kind, "peak"))
+        return HEAP_PEAK;
+    return bytes_is(kind, "allocations") ? HEAP_ALLOCATIONS : HEAP_NATIVE;
+}
+
+static void load_dumps(struct catalog *catalog, sqlite3 *db, struct error *err)
+{
+    sqlite3_stmt *rows =
+        sql_query(db, err,
+                  "SELECT upid, heap, kind, pid, process, sampling_interval, from_startup,"
+                  " id, ts, coalesce(live_bytes, allocated_bytes), whole "
+                  "FROM heap_dump ORDER BY upid, heap != 'native', heap != 'java', heap, dump",
+                  "");
+    struct heap *heap = NULL;
+    while (sql_next(rows, err)) {
+        if (!heap || heap->upid != sql_index(rows, 0) ||
+            strcmp(heap->name, sql_text(rows, 1)) != 0) {
+            struct heap next = {.upid = sql_index(rows, 0),
+                                .name = read_text(catalog, rows, 1, err),
+                                .kind = read_kind(rows, 2),
+                                .pid = sqlite3_column_int64(rows, 3),
+                                .process = read_text(catalog, rows, 4, err),
+                                .from_startup = sqlite3_column_int(rows, 6),
+                                .unit = "bytes"};
+            if (!vec_push(&catalog->heaps, next, err))
+                break;
+            heap = &vec_last(&catalog->heaps);
+        }
+        int64_t interval = sqlite3_column_int64(rows, 5);
+        heap->sampling_interval = MAX_OF(heap->sampling_interval, interval);
+        struct dump dump = {sqlite3_column_int64(rows, 7), read_time(rows, 8),
+                            sqlite3_column_int64(rows, 9), sqlite3_column_int(rows, 10)};
+        if (!vec_push(&heap->dumps, dump, err))
+            break;
+    }
+    sqlite3_finalize(rows);
+}
+
+static void load_sample_types(struct catalog *catalog, sqlite3 *db, struct error *err)
+{
+    sqlite3_stmt *rows =
+        sql_query(db, err,
+                  "SELECT id, name, unit,"
+                  " (SELECT ts IS NOT NULL FROM stack_sample WHERE metric_id = m.id LIMIT 1) "
+                  "FROM sample_metric m ORDER BY id",
+                  "");
+    while (sql_next(rows, err)) {
+        struct heap heap = {.kind = HEAP_SAMPLES,
+                            .upid = NONE,
+                            .process = "",
+                            .metric_id = sqlite3_column_int64(rows, 0),
+                            .name = read_text(catalog, rows, 1, err),
+                            .unit = read_text(catalog, rows, 2, err),
+                            .has_times = sqlite3_column_int(rows, 3)};
+        if (!vec_push(&catalog->heaps, heap, err))
+            break;
+    }
+    sqlite3_finalize(rows);
+}
+
+static void load_marks(struct catalog *catalog, sqlite3 *db, struct error *err)
+{
+    sqlite3_stmt *rows = sql_query(db, err, "SELECT name, ts FROM mark ORDER BY ts, id", "");
+    while (sql_next(rows, err)) {
+        struct mark mark = {read_text(catalog, rows, 0, err), read_time(rows, 1)};
+        if (!vec_push(&catalog->marks, mark, err))
+            break;
+    }
+    sqlite3_finalize(rows);
+}
+
+static void load_bounds(struct catalog *catalog, sqlite3 *db, struct error *err)
+{
+    sqlite3_stmt *row =
+        sql_query(db, err,
+                  "SELECT coalesce((SELECT value FROM fact WHERE name = 'start_ts'),"
+                  "  (SELECT min(ts) FROM heap_dump), (SELECT min(ts) FROM stack_sample)),"
+                  " coalesce((SELECT value FROM fact WHERE name = 'end_ts'),"
+                  "  (SELECT max(ts) FROM heap_dump), (SELECT max(ts) FROM stack_sample))",
+                  "");
+    if (sql_next(row, err)) {
+        catalog->start_ts = read_time(row, 0);
+        catalog->end_ts = read_time(row, 1);
+    }
+    sqlite3_finalize(row);
+}
+
+bool catalog_load(struct catalog *catalog, sqlite3 *db, struct error *err)
+{
+    *catalog = (struct catalog){0};
+    load_dumps(catalog, db, err);
+    load_sample_types(catalog, db, err);
+    load_marks(catalog, db, err);
+    load_bounds(catalog, db, err);
+    return !error_is_set(err);
+}
+
+void catalog_destroy(struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->heaps.count; i++)
+        vec_free(&catalog->heaps.at[i].dumps);
+    vec_free(&catalog->heaps);
+    vec_free(&catalog->marks);
+    intern_destroy(&catalog->texts);
+}
+
+void heap_add_title(struct buf *out, const struct heap *heap)
+{
+    if (heap->kind == HEAP_SAMPLES) {
+        buf_printf(out, "%s profile", heap->name);
+        return;
+    }
+    if (heap->kind == HEAP_ALLOCATIONS && strcmp(heap->name, HEAP_NAME_ART) == 0)
+        buf_add_text(out, "Java allocations");
+    else
+        buf_printf(out, "%s heap", heap->kind == HEAP_JAVA ? "Java" : heap->name);
+    if (*heap->process)
+        buf_printf(out, " of %s (pid %" PRId64 ")", heap->process, heap->pid);
+    else
+        buf_printf(out, " of pid %" PRId64, heap->pid);
+}

@@ -1,0 +1,162 @@
+#include "analysis/filter.h"
+
+#include "base/text.h"
+
+/* Most patterns are plain words, for which a search is many times faster. */
+static bool is_plain(const char *text)
+{
+    return !strpbrk(text, "^$.[]()|*+?{}\\");
+}
+
+void pattern_init(struct pattern *pattern, const char *text)
+{
+    pattern->text = text;
+    pattern->is_regex =
+        !is_plain(text) && regcomp(&pattern->regex, text, REG_EXTENDED | REG_NOSUB) == 0;
+}
+
+void pattern_destroy(struct pattern *pattern)
+{
+    if (pattern->is_regex)
+        regfree(&pattern->regex);
+    pattern->is_regex = false;
+}
+
+static bool text_matches(const struct pattern *pattern, const char *text)
+{
+    return strstr(text, pattern->text) ||
+           (pattern->is_regex && regexec(&pattern->regex, text, 0, NULL, 0) == 0);
+}
+
+bool pattern_matches(const struct pattern *pattern, const struct frame *frame)
+{
+    return text_matches(pattern, frame->short_name) ||
+           (frame->name != frame->short_name && text_matches(pattern, frame->name)) ||
+           (*frame->library && text_matches(pattern, frame->library));
+}
+
+/* Tells "byte[]" from a mistake in a regular expression. */
+static bool check_pattern(const struct pattern *pattern, const struct frame_table *frames,
+                          struct error *err)
+{
+    bool ok = pattern->is_regex || is_plain(pattern->text);
+    for (size_t i = 0; !ok && i < frames->frames.count; i++)
+        ok = text_ends_with(frames->frames.at[i].name, pattern->text) ||
+             text_ends_with(frames->frames.at[i].short_name, pattern->text);
+    if (ok)
+        return true;
+    error_set(err, ERROR_USAGE, "'%s' is neither a regular expression nor a name", pattern->text);
+    return error_advise(err, "Put a backslash before a bracket that is part of the name.");
+}
+
+/* Sets the flag at `offset` in the rule of each frame that a pattern matches. */
+static bool apply_patterns(struct filter_plan *plan, const text_vec *texts, size_t offset,
+                           struct error *err)
+{
+    const struct frame_table *frames = plan->frames;
+    for (size_t i = 0; i < texts->count && !error_is_set(err); i++) {
+        struct pattern pattern;
+        pattern_init(&pattern, texts->at[i]);
+        bool matched = false;
+        for (size_t frame = 0; frame < plan->rules.count; frame++)
+            if (pattern_matches(&pattern, &frames->frames.at[frame]))
+                matched = *(bool *)((char *)&plan->rules.at[frame] + offset) = true;
+        if (check_pattern(&pattern, frames, err) && !matched)
+            plan->unmatched = pattern.text;
+        pattern_destroy(&pattern);
+    }
+    return !error_is_set(err);
+}
+
+static const char *group_name(const struct frame *frame, enum grouping group)
+{
+    const char *first = group == GROUP_PACKAGE ? frame->package : frame->library;
+    const char *second = group == GROUP_PACKAGE ? frame->library : frame->package;
+    if (*first)
+        return first;
+    return *second ? second : "[other]";
+}
+
+/* A group is the app's if any of its frames is, so those go first. */
+static bool add_groups(struct filter_plan *plan, struct frame_table *frames, enum grouping group,
+                       struct error *err)
+{
+    static const enum origin order[] = {ORIGIN_APP, ORIGIN_SYSTEM, ORIGIN_PROFILER};
+    for (size_t pass = 0; pass < COUNT_OF(order); pass++) {
+        for (size_t i = 0; i < plan->rules.count; i++) {
+            struct frame frame = frames->frames.at[i];
+            if (frame.origin == order[pass])
+                plan->rules.at[i].shown =
+                    frame_add_label(frames, group_name(&frame, group), frame.origin, err);
+        }
+    }
+    return !error_is_set(err);
+}
+
+struct labelled {
+    const char *label;
+    uint32_t frame;
+};
+
+static int compare_labels(const void *a, const void *b)
+{
+    return strcmp(((const struct labelled *)a)->label, ((const struct labelled *)b)->label);
+}
+
+static bool number_labels(struct filter_plan *plan, struct error *err)
+{
+    const struct frame_table *frames = plan->frames;
+    VEC(struct labelled) sorted = {0};
+    if (!vec_resize(&sorted, plan->rules.count, err))
+        return false;
+    for (uint32_t i = 0; i < sorted.count; i++) {
+        const struct frame *shown = &frames->frames.at[plan->rules.at[i].shown];
+        sorted.at[i] = (struct labelled){plan->raw ? shown->name : shown->short_name, i};
+    }
+    vec_sort(&sorted, compare_labels);
+    for (size_t i = 0; i < sorted.count; i++) {
+        plan->label_count += i == 0 || compare_labels(&sorted.at[i - 1], &sorted.at[i]) != 0;
+        plan->rules.at[sorted.at[i].frame].label = plan->label_count - 1;
+    }
+    vec_free(&sorted);
+    return true;
+}
+
+/* Gives each frame that has no rule yet the one that no pattern has touched. */
+static bool add_rules(struct filter_plan *plan, const struct filter *filter, struct error *err)
+{
+    for (size_t i = plan->rules.count; i < plan->frames->frames.count; i++) {
+        struct frame_rule rule = {.shown = (uint32_t)i,
+                                  .focus = filter->focus.count == 0,
+                                  .show_from = filter->show_from.count == 0,
+                                  .hide = !filter->raw &&
+                                          plan->frames->frames.at[i].origin == ORIGIN_PROFILER};
+        if (!vec_push(&plan->rules, rule, err))
+            return false;
+    }
+    return true;
+}
+
+bool filter_plan_init(struct filter_plan *plan, const struct filter *filter,
+                      struct frame_table *frames, struct error *err)
+{
+    *plan = (struct filter_plan){.frames = frames,
+                                 .grouped = filter->group != GROUP_NONE,
+                                 .inverted = filter->inverted,
+                                 .raw = filter->raw};
+    bool ok =
+        add_rules(plan, filter, err) &&
+        apply_patterns(plan, &filter->focus, offsetof(struct frame_rule, focus), err) &&
+        apply_patterns(plan, &filter->ignore, offsetof(struct frame_rule, ignore), err) &&
+        apply_patterns(plan, &filter->hide, offsetof(struct frame_rule, hide), err) &&
+        apply_patterns(plan, &filter->show_from, offsetof(struct frame_rule, show_from), err) &&
+        (!plan->grouped || add_groups(plan, frames, filter->group, err));
+    plan->hidden_frame = frame_add_label(frames, "[hidden]", ORIGIN_SYSTEM, err);
+    return ok && plan->hidden_frame != NONE && add_rules(plan, filter, err) &&
+           number_labels(plan, err);
+}
+
+void filter_plan_destroy(struct filter_plan *plan)
+{
+    vec_free(&plan->rules);
+}

@@ -1,0 +1,136 @@
+#include "analysis/history_builder.h"
+
+/* It leaves room to add the totals of two histories. */
+#define MAX_MAGNITUDE (INT64_MAX / 2 - 1)
+
+bool history_damaged(const char *table, struct error *err)
+{
+    error_set(err, ERROR_INPUT, "the database is damaged: %s refers to a row that is not there",
+              table);
+    return error_advise(err, "Make it again with 'heaplapse ingest'.");
+}
+
+int64_t history_read_number(sqlite3_stmt *row, int column)
+{
+    int64_t number = sqlite3_column_int64(row, column);
+    return MIN_OF(MAX_OF(number, -MAX_MAGNITUDE - 1), MAX_MAGNITUDE + 1);
+}
+
+static uint32_t find_or_add(struct history_builder *builder, uint32_t parent, uint32_t frame,
+                            struct error *err)
+{
+    struct history *history = builder->history;
+    if (frame == NONE)
+        return NONE;
+    uint32_t next = (uint32_t)history->nodes.count;
+    uint32_t node = map_get_or_add(&builder->children, map_pair(parent, frame), next, err);
+    if (node != next)
+        return node;
+    uint16_t depth = (uint16_t)(builder->depths.at[parent] + 1);
+    bool ok = vec_push(&history->nodes, ((struct history_node){parent, frame, NONE}), err) &&
+              vec_push(&builder->depths, depth, err);
+    return ok ? node : NONE;
+}
+
+uint32_t history_add_node(struct history_builder *builder, uint32_t parent, uint32_t frame,
+                          struct error *err)
+{
+    struct history *history = builder->history;
+    if (builder->depths.at[parent] > HISTORY_MAX_DEPTH) { /* it is under "[deeper]" */
+        parent = history->nodes.at[parent].parent;
+    } else if (builder->depths.at[parent] == HISTORY_MAX_DEPTH) {
+        uint32_t deeper = frame_add_label(history->frames, "[deeper]", ORIGIN_SYSTEM, err);
+        parent = find_or_add(builder, parent, deeper, err);
+    }
+    return parent == NONE ? NONE : find_or_add(builder, parent, frame, err);
+}
+
+bool history_check_sums(struct history_builder *builder, struct change change, struct error *err)
+{
+    int64_t net = MAX_OF(llabs(change.size), llabs(change.count));
+    int64_t allocated = MAX_OF(change.allocated_size, change.allocated_count);
+    if (MAX_OF(net, allocated) > MAX_MAGNITUDE - builder->magnitude) {
+        error_set(err, ERROR_INPUT, "the sizes in the input are too large to add up");
+        return error_advise(err, "No heap is that large, so the input is probably damaged.");
+    }
+    builder->magnitude += MAX_OF(net, allocated);
+    return true;
+}
+
+bool history_add_change(struct history_builder *builder, struct change change, struct error *err)
+{
+    return history_check_sums(builder, change, err) &&
+           vec_push(&builder->history->changes, change, err);
+}
+
+bool history_end_dump(struct history_builder *builder, struct error *err)
+{
+    struct history *history = builder->history;
+    return !error_is_set(err) &&
+           vec_push(&history->dump_ends, (uint32_t)history->changes.count, err);
+}
+
+bool history_load(struct history *history, sqlite3 *db, const struct history_query *query,
+                  struct frame_table *frames, struct error *err)
+{
+    *history = (struct history){.heap = query->heap, .frames = frames};
+    struct history_builder builder = {.history = history, .db = db};
+    bool ok = vec_push(&history->nodes, ((struct history_node){NONE, NONE, NONE}), err) &&
+              vec_push(&builder.depths, 0, err) && history_end_dump(&builder, err);
+    if (query->heap->kind == HEAP_JAVA)
+        ok = ok && history_load_classes(&builder, query->metric == METRIC_RETAINED, err);
+    else if (query->heap->kind == HEAP_SAMPLES)
+        ok = ok && history_load_samples(&builder, query, err);
+    else
+        ok = ok && history_load_stacks(&builder, err);
+    map_destroy(&builder.children);
+    vec_free(&builder.depths);
+    return ok;
+}
+
+void history_destroy(struct history *history)
+{
+    vec_free(&history->nodes);
+    vec_free(&history->changes);
+    vec_free(&history->dump_ends);
+    vec_free(&history->times);
+}
+
+/* How many samples were taken before `ts`. */
+static size_t count_before(const i64_vec *times, int64_t ts)
+{
+    size_t low = 0, high = times->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (times->at[middle] < ts)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+int64_t history_weigh(const struct history *history, struct span span, struct measure measure,
+                      int64_t *weights)
+{
+    size_t first = 0, end = history->changes.count;
+    if (history->heap->kind != HEAP_SAMPLES) {
+        first = history->dump_ends.at[span.from];
+        end = history->dump_ends.at[span.to];
+    } else if (span.is_range) {
+        first = count_before(&history->times, span.from_ts);
+        end = count_before(&history->times, span.to_ts);
+    }
+
+    memset(weights, 0, history->nodes.count * sizeof *weights);
+    for (size_t i = first; i < end; i++)
+        weights[history->changes.at[i].node] += change_weight(&history->changes.at[i], measure);
+    int64_t shrunk = 0;
+    for (size_t i = 0; i < history->nodes.count; i++) {
+        if (weights[i] < 0) {
+            shrunk -= weights[i];
+            weights[i] = 0;
+        }
+    }
+    return shrunk;
+}

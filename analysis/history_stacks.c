@@ -1,0 +1,218 @@
+/* Histories of call stacks: native heaps, and samples.
+ *
+ * The changes are read first, with a callsite's id where their node will be. One pass up the
+ * callsites then finds those that are used, and one pass down merges them by name. Names are read
+ * only for the frames that are used. */
+#include "analysis/history_builder.h"
+
+struct callsite {
+    uint32_t parent;
+    union {
+        uint32_t frame_id; /* until it is merged */
+        uint32_t node;
+    };
+    int64_t heft; /* how much it counts when merged lines compete; 0 if it is not used */
+};
+
+/* One of the functions that a frame stands for, outermost first. */
+struct call {
+    uint32_t frame, site;
+    bool is_last;
+};
+
+struct merger {
+    struct history_builder *builder;
+    VEC(struct callsite) callsites;
+    sqlite3_stmt *functions;
+    VEC(struct call) calls;
+    struct map first_calls; /* by frame id */
+    i64_vec site_hefts;     /* by node, as far as nodes have sites */
+};
+
+static bool read_callsites(struct merger *merger, struct error *err)
+{
+    sqlite3_stmt *rows = sql_query(
+        merger->builder->db, err,
+        "SELECT id, ifnull(parent_id, -1), frame_id FROM stack_profile_callsite ORDER BY id", "");
+    for (int64_t id = 0; sql_next(rows, err); id++) {
+        int64_t parent = sqlite3_column_int64(rows, 1);
+        struct callsite callsite = {.parent = (uint32_t)parent,
+                                    .frame_id = (uint32_t)sqlite3_column_int64(rows, 2)};
+        if (sqlite3_column_int64(rows, 0) != id || parent < -1 || parent >= id)
+            history_damaged("stack_profile_callsite", err);
+        else if (!vec_push(&merger->callsites, callsite, err))
+            break;
+    }
+    sqlite3_finalize(rows);
+    return !error_is_set(err);
+}
+
+/* What is still live at the end counts for far more than what came and went. */
+static bool weigh_callsites(struct merger *merger, struct error *err)
+{
+    const struct history *history = merger->builder->history;
+    struct callsite *callsites = merger->callsites.at;
+    for (size_t i = 0; i < history->changes.count; i++) {
+        const struct change *change = &history->changes.at[i];
+        if (change->node == NONE)
+            continue;
+        if (change->node >= merger->callsites.count)
+            return history_damaged("a sample", err);
+        callsites[change->node].heft += change->size + change->allocated_size / 1024;
+    }
+    for (size_t i = 0; i < history->changes.count; i++) {
+        uint32_t id = history->changes.at[i].node;
+        if (id != NONE && callsites[id].heft < 1)
+            callsites[id].heft = 1;
+    }
+    for (size_t id = merger->callsites.count; id-- > 0;)
+        if (callsites[id].parent != NONE)
+            callsites[callsites[id].parent].heft += callsites[id].heft;
+    return true;
+}
+
+/* The index of the frame's first call, or NONE. */
+static uint32_t read_calls(struct merger *merger, uint32_t frame_id, struct error *err)
+{
+    uint32_t next = (uint32_t)merger->calls.count;
+    uint32_t first = map_get_or_add(&merger->first_calls, frame_id, next, err);
+    if (first != next)
+        return first;
+
+    struct frame_table *frames = merger->builder->history->frames;
+    sqlite3_stmt *rows = merger->functions;
+    for (sql_rebind(rows, err, "x", frame_id); sql_next(rows, err);) {
+        const char *file = sql_text(rows, 2);
+        uint32_t line = sql_index(rows, 3);
+        struct call call = {
+            .frame = frame_add_function(frames, sql_text(rows, 0), sql_text(rows, 1), err),
+            .site = *file ? frame_add_site(frames, file, line == NONE ? 0 : line, err) : NONE};
+        if (!vec_push(&merger->calls, call, err))
+            break;
+    }
+    if (merger->calls.count == first)
+        history_damaged("stack_profile_callsite", err);
+    else
+        vec_last(&merger->calls).is_last = true;
+    return error_is_set(err) ? NONE : first;
+}
+
+static bool offer_site(struct merger *merger, uint32_t node, uint32_t site, int64_t heft,
+                       struct error *err)
+{
+    i64_vec *hefts = &merger->site_hefts;
+    if (node >= hefts->count && !vec_resize(hefts, (size_t)node + 1, err))
+        return false;
+    if (heft > hefts->at[node]) {
+        hefts->at[node] = heft;
+        merger->builder->history->nodes.at[node].site = site;
+    }
+    return true;
+}
+
+static bool merge_callsite(struct merger *merger, struct callsite *callsite, struct error *err)
+{
+    uint32_t first = read_calls(merger, callsite->frame_id, err);
+    if (first == NONE)
+        return false;
+    uint32_t node = callsite->parent == NONE ? 0 : merger->callsites.at[callsite->parent].node;
+    for (const struct call *call = &merger->calls.at[first];; call++) {
+        node = history_add_node(merger->builder, node, call->frame, err);
+        if (node == NONE ||
+            (call->site != NONE && !offer_site(merger, node, call->site, callsite->heft, err)))
+            return false;
+        if (call->is_last)
+            break;
+    }
+    callsite->node = node;
+    return true;
+}
+
+static uint32_t add_stackless_node(struct history_builder *builder, struct error *err)
+{
+    uint32_t frame = frame_add_label(builder->history->frames, "[no stack]", ORIGIN_SYSTEM, err);
+    return history_add_node(builder, 0, frame, err);
+}
+
+/* Builds the tree, and moves each change from its callsite to its node. */
+static bool merge(struct history_builder *builder, struct error *err)
+{
+    struct merger merger = {.builder = builder};
+    merger.functions = sql_query(
+        builder->db, err,
+        "SELECT n.name, coalesce(nullif(m.name, ''), n.library), n.source_file, n.line_number "
+        "FROM stack_function n LEFT JOIN stack_profile_frame f ON f.id = n.frame_id"
+        " LEFT JOIN stack_profile_mapping m ON m.id = f.mapping "
+        "WHERE n.frame_id = ? ORDER BY n.position",
+        "");
+    bool ok = read_callsites(&merger, err) && weigh_callsites(&merger, err);
+    for (size_t id = 0; ok && id < merger.callsites.count; id++)
+        if (merger.callsites.at[id].heft > 0)
+            ok = merge_callsite(&merger, &merger.callsites.at[id], err);
+
+    for (size_t i = 0; ok && i < builder->history->changes.count; i++) {
+        uint32_t *node = &builder->history->changes.at[i].node;
+        *node = *node == NONE ? add_stackless_node(builder, err) : merger.callsites.at[*node].node;
+        ok = *node != NONE;
+    }
+    sqlite3_finalize(merger.functions);
+    vec_free(&merger.callsites);
+    vec_free(&merger.calls);
+    map_destroy(&merger.first_calls);
+    vec_free(&merger.site_hefts);
+    return ok;
+}
+
+bool history_load_stacks(struct history_builder *builder, struct error *err)
+{
+    const struct heap *heap = builder->history->heap;
+    sqlite3_stmt *rows =
+        sql_query(builder->db, err,
+                  "SELECT callsite_id, allocated_bytes, allocated_count, freed_bytes, freed_count "
+                  "FROM heap_stack_change WHERE dump_id = ?",
+                  "");
+    for (size_t i = 0; i < heap->dumps.count; i++) {
+        for (sql_rebind(rows, err, "I", heap->dumps.at[i].id); sql_next(rows, err);) {
+            int64_t size = history_read_number(rows, 1), count = history_read_number(rows, 2);
+            struct change change = {.node = sql_index(rows, 0),
+                                    .size = size - history_read_number(rows, 3),
+                                    .count = count - history_read_number(rows, 4),
+                                    .allocated_size = MAX_OF(size, 0),
+                                    .allocated_count = MAX_OF(count, 0)};
+            history_add_change(builder, change, err);
+        }
+        history_end_dump(builder, err);
+    }
+    sqlite3_finalize(rows);
+    return !error_is_set(err) && merge(builder, err);
+}
+
+bool history_load_samples(struct history_builder *builder, const struct history_query *query,
+                          struct error *err)
+{
+    struct history *history = builder->history;
+    sqlite3_stmt *rows = sql_query(
+        builder->db, err,
+        "SELECT callsite_id, weight, ts FROM stack_sample WHERE metric_id = ?1"
+        " AND (?2 IS NULL OR utid IN (SELECT utid FROM thread t JOIN process p USING (upid)"
+        "  WHERE ?2 IN (p.name, CAST(p.pid AS TEXT))))"
+        " AND (?3 IS NULL OR utid IN (SELECT utid FROM thread WHERE ?3 IN (name, CAST(tid AS "
+        "TEXT)))) "
+        "ORDER BY ts",
+        "Itt", query->heap->metric_id, query->process, query->thread);
+    while (sql_next(rows, err)) {
+        struct change change = {sql_index(rows, 0), history_read_number(rows, 1), .count = 1};
+        if (history_add_change(builder, change, err) && query->heap->has_times &&
+            !vec_push(&history->times, sqlite3_column_int64(rows, 2), err))
+            break;
+    }
+    sqlite3_finalize(rows);
+    if (history->changes.count == 0 && (query->process || query->thread)) {
+        error_set(err, ERROR_USAGE, "no sample was taken in the %s '%s'",
+                  query->thread ? "thread" : "process",
+                  query->thread ? query->thread : query->process);
+        error_advise(err, "To list them: heaplapse query INPUT 'SELECT pid, process.name, tid, "
+                          "thread.name FROM thread LEFT JOIN process USING (upid)'");
+    }
+    return !error_is_set(err) && merge(builder, err);
+}

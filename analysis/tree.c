@@ -1,0 +1,229 @@
+/* Builds a tree in three steps, each a loop over flat arrays in which parents come first:
+ *
+ *  1. Each source's history is filtered into one draft, where equal labels merge.
+ *  2. If the tree is inverted, the draft's stacks are copied backwards into another.
+ *  3. The draft is summed and laid out in its final order.
+ *
+ * A step costs as much as it has nodes, but inverting as much as all its stacks have frames. */
+#include "analysis/tree.h"
+
+enum side { SIDE_NOW, SIDE_BASE };
+
+struct draft_node {
+    uint32_t parent, frame, site;
+    int64_t heaviest; /* the weight of the node that gave the frame and the site */
+    int64_t self[2];  /* by side */
+};
+
+struct draft {
+    const struct filter_plan *plan;
+    VEC(struct draft_node) nodes;
+    struct map children; /* by parent and label */
+};
+
+static bool draft_init(struct draft *draft, const struct filter_plan *plan, struct error *err)
+{
+    *draft = (struct draft){.plan = plan};
+    return vec_push(&draft->nodes, ((struct draft_node){NONE, NONE, NONE}), err);
+}
+
+static void draft_destroy(struct draft *draft)
+{
+    vec_free(&draft->nodes);
+    map_destroy(&draft->children);
+}
+
+static uint32_t draft_label(const struct draft *draft, size_t node)
+{
+    return draft->plan->rules.at[draft->nodes.at[node].frame].label;
+}
+
+/* The child with this frame's label, which is added if need be. NONE on failure. */
+static uint32_t draft_add(struct draft *draft, uint32_t parent, uint32_t frame, uint32_t site,
+                          int64_t weight, struct error *err)
+{
+    uint32_t next = (uint32_t)draft->nodes.count;
+    uint64_t key = map_pair(parent, draft->plan->rules.at[frame].label);
+    uint32_t index = map_get_or_add(&draft->children, key, next, err);
+    if (index == NONE ||
+        (index == next && !vec_push(&draft->nodes, ((struct draft_node){.parent = parent}), err)))
+        return NONE;
+    struct draft_node *node = &draft->nodes.at[index];
+    if (weight > node->heaviest) {
+        node->heaviest = weight;
+        node->frame = frame;
+        node->site = site;
+    }
+    return index;
+}
+
+/* How far the filters have come with the stack that ends at a node of the history. */
+struct progress {
+    uint32_t node; /* in the draft */
+    bool focused, ignored, showing;
+};
+
+/* Takes one more frame. `weight` is that of all stacks that pass through it. */
+static bool advance(struct draft *draft, struct progress *progress, const struct history_node *node,
+                    int64_t weight, struct error *err)
+{
+    const struct filter_plan *plan = draft->plan;
+    const struct frame_rule *rule = &plan->rules.at[node->frame];
+    progress->focused |= rule->focus;
+    progress->ignored |= rule->ignore;
+    progress->showing |= rule->show_from;
+    if (progress->ignored || !progress->showing || rule->hide ||
+        (plan->grouped && progress->node != 0 && draft_label(draft, progress->node) == rule->label))
+        return true;
+    progress->node = draft_add(draft, progress->node, rule->shown,
+                               plan->grouped ? NONE : node->site, weight, err);
+    return progress->node != NONE;
+}
+
+static bool end_stack(struct draft *draft, struct progress progress, enum side side, int64_t weight,
+                      struct error *err)
+{
+    if (weight == 0 || !progress.focused || progress.ignored || !progress.showing)
+        return true;
+    if (progress.node == 0)
+        progress.node = draft_add(draft, 0, draft->plan->hidden_frame, NONE, weight, err);
+    if (progress.node != NONE)
+        draft->nodes.at[progress.node].self[side] += weight;
+    return progress.node != NONE;
+}
+
+static bool draft_filter(struct draft *draft, const struct tree_source *source, enum side side,
+                         struct tree *tree, struct error *err)
+{
+    const struct history_node *nodes = source->history->nodes.at;
+    size_t count = source->history->nodes.count;
+    int64_t *selves = mem_resize(NULL, count, sizeof *selves, err);
+    int64_t *totals = mem_new(count, sizeof *totals, err);
+    struct progress *progress = mem_resize(NULL, count, sizeof *progress, err);
+    bool ok = selves && totals && progress;
+    if (ok) {
+        int64_t shrunk = history_weigh(source->history, source->span, source->measure, selves);
+        for (size_t i = count - 1; i > 0; i--)
+            if ((totals[i] += selves[i]) != 0)
+                totals[nodes[i].parent] += totals[i];
+        if (side == SIDE_NOW) {
+            tree->shrunk = shrunk;
+            tree->unfiltered = totals[0];
+        }
+        progress[0] = (struct progress){0};
+    }
+    for (size_t i = 1; ok && i < count; i++) {
+        if (totals[i] == 0)
+            continue;
+        progress[i] = progress[nodes[i].parent];
+        ok = advance(draft, &progress[i], &nodes[i], totals[i], err) &&
+             end_stack(draft, progress[i], side, selves[i], err);
+    }
+    free(selves);
+    free(totals);
+    free(progress);
+    return ok;
+}
+
+static bool draft_invert(struct draft *draft, struct error *err)
+{
+    struct draft inverted;
+    bool ok = draft_init(&inverted, draft->plan, err);
+    const struct draft_node *nodes = draft->nodes.at;
+    for (size_t last = 1; ok && last < draft->nodes.count; last++) {
+        const int64_t *self = nodes[last].self;
+        int64_t weight = self[SIDE_NOW] + self[SIDE_BASE];
+        uint32_t copy = 0;
+        for (size_t i = last; weight > 0 && i != 0 && copy != NONE; i = nodes[i].parent)
+            copy = draft_add(&inverted, copy, nodes[i].frame, nodes[i].site, weight, err);
+        ok = copy != NONE;
+        if (ok) {
+            inverted.nodes.at[copy].self[SIDE_NOW] += self[SIDE_NOW];
+            inverted.nodes.at[copy].self[SIDE_BASE] += self[SIDE_BASE];
+        }
+    }
+    draft_destroy(draft);
+    *draft = inverted;
+    return ok;
+}
+
+/* Where a draft's node goes. */
+struct place {
+    uint32_t size;   /* the nodes in its subtree that weigh something, itself included */
+    uint32_t index;  /* first counted from its parent's, and then from the root's */
+    uint32_t filled; /* how much of its subtree has been given to its children */
+    uint32_t next;   /* with the same label, or 0 */
+};
+
+/* Going through all nodes by label brings each node's children in order, without a sort. */
+static bool find_places(const struct draft *draft, struct place *places, struct error *err)
+{
+    uint32_t *firsts = mem_new(draft->plan->label_count, sizeof *firsts, err);
+    if (!firsts)
+        return false;
+    const struct draft_node *nodes = draft->nodes.at;
+    for (uint32_t i = (uint32_t)draft->nodes.count - 1; i > 0; i--) {
+        if (places[i].size == 0 && nodes[i].self[SIDE_NOW] == 0 && nodes[i].self[SIDE_BASE] == 0)
+            continue;
+        places[nodes[i].parent].size += ++places[i].size;
+        places[i].next = firsts[draft_label(draft, i)];
+        firsts[draft_label(draft, i)] = i;
+    }
+    places[0].size++;
+    for (uint32_t label = 0; label < draft->plan->label_count; label++) {
+        for (uint32_t i = firsts[label]; i != 0; i = places[i].next) {
+            places[i].index = 1 + places[nodes[i].parent].filled;
+            places[nodes[i].parent].filled += places[i].size;
+        }
+    }
+    for (size_t i = 1; i < draft->nodes.count; i++)
+        places[i].index += places[nodes[i].parent].index;
+    free(firsts);
+    return true;
+}
+
+static bool lay_out(struct tree *tree, const struct draft *draft, struct error *err)
+{
+    struct place *places = mem_new(draft->nodes.count, sizeof *places, err);
+    bool ok =
+        places && find_places(draft, places, err) && vec_resize(&tree->nodes, places[0].size, err);
+    struct tree_node *nodes = tree->nodes.at;
+    for (size_t i = 0; ok && i < draft->nodes.count; i++) {
+        const struct draft_node *from = &draft->nodes.at[i];
+        if (places[i].size == 0)
+            continue;
+        uint32_t parent = i == 0 ? NONE : places[from->parent].index;
+        nodes[places[i].index] =
+            (struct tree_node){.parent = parent,
+                               .end = places[i].index + places[i].size,
+                               .depth = i == 0 ? 0 : nodes[parent].depth + 1,
+                               .frame = from->frame,
+                               .site = from->site,
+                               .now = {from->self[SIDE_NOW], from->self[SIDE_NOW]},
+                               .base = {from->self[SIDE_BASE], from->self[SIDE_BASE]}};
+    }
+    for (size_t i = tree->nodes.count; i-- > 1;) {
+        nodes[nodes[i].parent].now.total += nodes[i].now.total;
+        nodes[nodes[i].parent].base.total += nodes[i].base.total;
+        tree->depth = MAX_OF(tree->depth, nodes[i].depth);
+    }
+    free(places);
+    return ok;
+}
+
+bool tree_build(struct tree *tree, const struct filter_plan *plan, const struct tree_source *now,
+                const struct tree_source *base, struct error *err)
+{
+    *tree = (struct tree){.plan = plan, .is_diff = base != NULL};
+    struct draft draft;
+    bool ok = draft_init(&draft, plan, err) && draft_filter(&draft, now, SIDE_NOW, tree, err) &&
+              (!base || draft_filter(&draft, base, SIDE_BASE, tree, err)) &&
+              (!plan->inverted || draft_invert(&draft, err)) && lay_out(tree, &draft, err);
+    draft_destroy(&draft);
+    return ok;
+}
+
+void tree_destroy(struct tree *tree)
+{
+    vec_free(&tree->nodes);
+}
