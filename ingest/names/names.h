@@ -1,6 +1,7 @@
 /* Gives frames, classes and fields their real names. It works on the database once all other data
- * is in, and changes only stack_profile_symbol, the symbol_set_id and deobfuscated_name columns,
- * and stack_function, which it fills. */
+ * is in. It adds to stack_profile_symbol, sets the symbol_set_id and deobfuscated_name columns, and
+ * fills stack_function and unnamed_library. What the user should hear, such as how many names a
+ * map changed, goes into `problem` as notes and warnings, so that a cached database says it too. */
 #pragma once
 
 #include "base/buf.h"
@@ -9,16 +10,24 @@
 #include "base/wait.h"
 
 struct names_options {
-    text_vec symbol_dirs;
+    text_vec symbol_dirs;   /* folders to search, or single libraries */
     text_vec mapping_files; /* FILE, or PACKAGE=FILE */
 };
 
 struct names_report {
     /* Trace packets for the names that came from files, to append to the trace. */
     struct buf packets;
+    /* llvm-symbolizer was missing or failed, so the same inputs may do better another time. */
+    bool worth_retrying;
+    /* Of the trace's own symbol packets: those that fit no mapping, and addresses with no frame. */
+    int64_t unknown_mappings, unknown_frames;
 };
 
 void names_report_destroy(struct names_report *report);
+
+/* Fails with ERROR_INPUT if a folder or a file cannot be read. It is quick: call it before the long
+ * work of recording or ingesting. */
+bool names_check_options(const struct names_options *options, struct error *err);
 
 /* `found` holds the trace's own symbol and mapping packets in file order, as the fields 61 and 64
  * of one message. */

@@ -1,0 +1,75 @@
+#include "base/wire.h"
+#include "ingest/names/naming.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+void names_report_destroy(struct names_report *report)
+{
+    buf_destroy(&report->packets);
+}
+
+bool naming_tell(const struct naming *naming, const char *severity, const char *code,
+                 const char *remedy, const char *format, ...)
+{
+    struct buf cause = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&cause, format, args);
+    va_end(args);
+    bool ok = buf_check(&cause, naming->err) &&
+              sql_run(naming->db, naming->err,
+                      "INSERT INTO problem(severity, code, cause, remedy) VALUES (?, ?, ?, ?)",
+                      "ttbt", severity, code, buf_bytes(&cause), remedy);
+    buf_destroy(&cause);
+    return ok;
+}
+
+void naming_keep_packet(const struct naming *naming, uint32_t field, struct bytes message)
+{
+    struct buf packet = {0};
+    wire_add_bytes(&packet, field, message);
+    wire_add_bytes(&naming->report->packets, FIELD_PACKET, buf_bytes(&packet));
+    naming->report->packets.failed |= packet.failed;
+    buf_destroy(&packet);
+}
+
+const char *mapping_path(const char *argument)
+{
+    size_t package_size = strcspn(argument, "=/");
+    bool has_package = argument[package_size] == '=' && access(argument, F_OK) != 0;
+    return has_package ? argument + package_size + 1 : argument;
+}
+
+bool names_check_options(const struct names_options *options, struct error *err)
+{
+    for (size_t i = 0; i < options->symbol_dirs.count; i++) {
+        if (access(options->symbol_dirs.at[i], R_OK) != 0) {
+            error_set_errno(err, ERROR_INPUT, "cannot read symbols from %s",
+                            options->symbol_dirs.at[i]);
+            return error_advise(
+                err,
+                "--symbols takes a folder with unstripped libraries in it, such as app/build.");
+        }
+    }
+    for (size_t i = 0; i < options->mapping_files.count; i++) {
+        const char *path = mapping_path(options->mapping_files.at[i]);
+        struct stat status;
+        if (access(path, R_OK) != 0 || stat(path, &status) != 0)
+            error_set_errno(err, ERROR_INPUT, "cannot read the map %s", path);
+        else if (S_ISDIR(status.st_mode))
+            error_set(err, ERROR_INPUT, "%s is a folder, not a map", path);
+        else
+            continue;
+        return error_advise(err, "R8 writes it to app/build/outputs/mapping/VARIANT/mapping.txt.");
+    }
+    return true;
+}
+
+bool names_resolve(sqlite3 *db, struct bytes found, const struct names_options *options,
+                   const struct cancel *cancel, struct names_report *report, struct error *err)
+{
+    const struct naming naming = {db, cancel, report, err};
+    (void)found;
+    return names_check_options(options, err) && functions_fill(&naming);
+}
