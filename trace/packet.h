@@ -1,7 +1,13 @@
 /* One packet of a trace, opened just far enough to route it. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/buf.h"
+
+enum {
+    PACKET_SIZE_LIMIT = 1 << 28,      /* the most that Perfetto's writers can express */
+    PACKET_EXPANSION_LIMIT = 1 << 29, /* for what one compressed packet holds */
+    PACKET_FIELD_LIMIT = 256,         /* real packets have under a dozen */
+};
 
 /* A packet's kind is the number of the field that holds its payload. */
 enum packet_kind {
@@ -52,6 +58,14 @@ struct packet {
 
 /* False if the bytes are no protobuf message. */
 bool packet_parse(struct packet *packet, struct bytes bytes);
+
+static inline bool packet_is_compressed(const struct packet *packet)
+{
+    return packet->kind == PACKET_DEFLATED || packet->kind == PACKET_ZSTD;
+}
+
+/* Appends the records that a compressed packet holds. A damaged one is ERROR_INPUT. */
+bool packet_expand(const struct packet *packet, struct buf *out, struct error *err);
 
 /* Names one writer in the whole file. */
 static inline uint64_t packet_writer(const struct packet *packet)
