@@ -38,9 +38,22 @@ struct device_info {
 typedef VEC(struct device_info) device_vec;
 
 /* Appends what is attached, in any state, whatever the route's serial. It raises no dialog, and
- * a device that this process has open stays usable. */
+ * a device that is open stays usable: over USB it is listed as "busy", even to its holder. */
 bool device_list(const struct route *route, struct wait wait, device_vec *devices,
                  struct error *err);
+
+static inline bool device_is_ready(const struct device_info *info)
+{
+    return strcmp(info->state, "device") == 0;
+}
+
+/* The same, but says what is wrong with the device, and how to put it right. */
+bool device_check_ready(const struct device_info *info, struct error *err);
+
+/* What to do when the list is empty. */
+#define DEVICE_ATTACH_ADVICE                                                                       \
+    "Plug in a phone with USB debugging turned on (in Settings, under Developer options), or "     \
+    "start an emulator."
 
 struct device;
 
@@ -48,7 +61,8 @@ struct device;
  * accept our key, the deadline is put off by two minutes. */
 struct device *device_open(const struct route *route, struct wait wait, struct error *err);
 /* After a lost link: tries for the same device until it is ready or the wait ends, which is
- * ERROR_TIMEOUT. Streams from before stay dead; close them before or after. */
+ * ERROR_TIMEOUT. Streams from before stay dead; close them before or after. Other threads may go
+ * on using the device, but only one at a time may call this. */
 bool device_reopen(struct device *device, struct wait wait, struct error *err);
 /* NULL is allowed. */
 void device_close(struct device *device);

@@ -51,6 +51,7 @@ class Case(unittest.TestCase):
             XDG_CACHE_HOME=str(self.home / "cache"),
             XDG_RUNTIME_DIR=str(self.home),
             ADB_SERVER_SOCKET=f"localfilesystem:{self.home}/no-adb-server",
+            ADB=str(self.home / "no-adb"),  # so that no server is started, to outlive the test
             ADB_USB="0", ADB_EMU="0", ADB_MDNS="0")
 
     def heaplapse(self, *args, exit=0, stdin=None, binary=False, env=None, **options):
