@@ -49,7 +49,7 @@ static inline struct bytes bytes_cut(struct bytes *rest, char separator)
 {
     const uint8_t *found = rest->size ? memchr(rest->data, separator, rest->size) : NULL;
     struct bytes head = {rest->data, found ? (size_t)(found - rest->data) : rest->size};
-    *rest = bytes_after(*rest, head.size + (found != NULL));
+    *rest = found ? bytes_of(found + 1, rest->size - head.size - 1) : bytes_after(head, head.size);
     return head;
 }
 
