@@ -20,11 +20,15 @@ struct input_options {
     /* No option sets these. */
     const struct cancel *cancel; /* or NULL */
     bool hide_problems;          /* the caller shows the trace's problems itself */
+    bool hide_names;             /* and what became of the names */
 };
 
 /* --symbols and --mapping:
  *     {"Names", input_option_table, offsetof(struct settings, input)} */
 extern const struct option input_option_table[];
+
+/* Whether the folders and files can be read. Call it before long work that ends in an ingest. */
+bool input_check_options(const struct input_options *options, struct error *err);
 
 enum input_detail {
     INPUT_SUMMARY, /* everything but the rows for each Java object and reference */

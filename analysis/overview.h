@@ -1,0 +1,69 @@
+/* A recording at a glance: its device, processes, heaps and marks, and what went wrong. It reads
+ * summaries alone, so it is quick at any size. Texts are never NULL; unknown ones are empty. */
+#pragma once
+
+#include "analysis/catalog.h"
+#include "base/units.h"
+
+struct overview_device {
+    const char *serial, *model, *fingerprint, *abi;
+    int64_t android_sdk; /* 0 if unknown */
+};
+
+struct profiler_cost {
+    int64_t samples, unwinding_errors, unwinding_ns, blocked_ns;
+};
+
+/* One lifetime of a pid that has dumps, or whose exit was recorded. */
+struct overview_process {
+    uint32_t upid;
+    int64_t pid;
+    const char *name;
+    struct amount start_ts, end_ts;
+    const char *exit_reason, *exit_detail; /* as in process_exit */
+    struct amount peak_rss;                /* bytes */
+    bool has_cost;
+    struct profiler_cost cost;
+};
+
+enum overview_severity { OVERVIEW_NOTE, OVERVIEW_WARNING, OVERVIEW_LOSS };
+/* "note", "warning" and "loss". */
+extern const char *const overview_severity_names[];
+
+struct overview_problem {
+    enum overview_severity severity;
+    uint32_t upid; /* or NONE */
+    const char *code, *heap, *cause, *remedy;
+};
+
+struct overview_gap {
+    int64_t ts, duration;
+    bool is_suspend; /* or else the link was down */
+};
+
+/* A library with frames that have no name. */
+struct overview_library {
+    const char *path, *build_id;
+    int64_t frames, live_bytes, allocated_bytes, samples;
+};
+
+struct overview {
+    struct catalog catalog; /* the heaps with their dumps, the marks, the start and the end */
+    const char *app;
+    struct overview_device device;
+    VEC(struct overview_process) processes; /* by upid */
+    int64_t other_processes;                /* known only by name or by counters */
+    VEC(struct overview_gap) gaps;          /* by time */
+    int64_t suspended;                      /* nanoseconds, over all gaps */
+    VEC(struct overview_library) unnamed;   /* the heaviest first */
+    VEC(struct overview_problem) problems;  /* the worst first */
+    bool whole;                             /* no problem is a loss */
+    int64_t java_dumps, java_dumps_with_objects;
+    struct intern texts;
+};
+
+bool overview_load(struct overview *overview, sqlite3 *db, struct error *err);
+/* Fills only `problems` and `whole`. */
+bool overview_load_problems(struct overview *overview, sqlite3 *db, struct error *err);
+/* Call it after a failed load too. */
+void overview_destroy(struct overview *overview);

@@ -1,0 +1,182 @@
+#include "cli/workflow/query/runner.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/workflow/query/dialect.h"
+
+enum { STEPS_BETWEEN_CHECKS = 20000 };
+
+struct run {
+    struct query *query;
+    int64_t deadline;
+};
+
+static bool is_among(const char *name, const char *const *names, size_t count)
+{
+    for (size_t i = 0; name && i < count; i++)
+        if (sqlite3_stricmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool pragma_only_reads(const char *name, const char *argument)
+{
+    static const char *const describing[] = {
+        "table_info",  "table_xinfo", "table_list",       "index_list",      "index_info",
+        "index_xinfo", "quick_check", "foreign_key_list", "integrity_check",
+    };
+    static const char *const settings[] = {
+        "user_version", "application_id", "page_size",     "page_count",
+        "encoding",     "function_list",  "database_list", "compile_options",
+    };
+    return is_among(name, describing, COUNT_OF(describing)) ||
+           (!argument && is_among(name, settings, COUNT_OF(settings)));
+}
+
+/* The connection is read-only already. This closes the ways to other files and to its settings. */
+static int authorize(void *context, int action, const char *first, const char *second,
+                     const char *database, const char *view)
+{
+    static const char *const per_object[] = {
+        "heap_graph_object",    "heap_graph_reference",   "heap_graph_dominator_tree",
+        "heap_graph_primitive", "heap_graph_object_data", "java_object",
+        "java_reference",
+    };
+    (void)database;
+    struct run *run = context;
+    if (action == SQLITE_ATTACH || (action == SQLITE_PRAGMA && !pragma_only_reads(first, second)))
+        return SQLITE_DENY;
+    if ((action == SQLITE_READ && is_among(first, per_object, COUNT_OF(per_object))) ||
+        is_among(view, per_object, COUNT_OF(per_object)))
+        run->query->read_objects = true;
+    return SQLITE_OK;
+}
+
+static int must_stop(void *context)
+{
+    const struct run *run = context;
+    return cancel_is_requested(run->query->cancel) || clock_now() > run->deadline;
+}
+
+static int line_of(const char *script, const char *place)
+{
+    int line = 1;
+    for (; script < place; script++)
+        line += *script == '\n';
+    return line;
+}
+
+static bool fail_in_database(const struct run *run, struct error *err)
+{
+    sqlite3 *db = run->query->db;
+    if (sqlite3_errcode(db) == SQLITE_INTERRUPT && !cancel_is_requested(run->query->cancel)) {
+        error_set(err, ERROR_TIMEOUT, "the query ran for longer than %s",
+                  duration_label(run->query->time_limit).text);
+        return error_advise(err, "Narrow it to one dump, or run it with 'heaplapse query'.");
+    }
+    return sql_fail(db, err);
+}
+
+/* `statement` runs from where the failed statement starts to the end of the script. */
+static bool fail(const struct run *run, const char *statement, struct error *err)
+{
+    sqlite3 *db = run->query->db;
+    switch (sqlite3_errcode(db) & 0xff) {
+    case SQLITE_READONLY:
+    case SQLITE_AUTH:
+        error_set(err, ERROR_USAGE, "the database is open for reading only");
+        return error_advise(err, "CREATE TEMP TABLE and CREATE TEMP VIEW work. To change the file, "
+                                 "its settings or other files, use the sqlite3 shell.");
+    case SQLITE_ERROR:
+    case SQLITE_CONSTRAINT:
+    case SQLITE_MISMATCH:
+    case SQLITE_TOOBIG:
+        error_set(err, ERROR_USAGE, "%s", sqlite3_errmsg(db));
+        return dialect_advise(db, statement, err);
+    default:
+        return fail_in_database(run, err);
+    }
+}
+
+static bool send_rows(const struct run *run, sqlite3_stmt *statement, const char *text,
+                      struct error *err)
+{
+    struct query *query = run->query;
+    struct query_sink *sink = query->sink;
+    int code = sqlite3_step(statement);
+    if (code != SQLITE_ROW && code != SQLITE_DONE)
+        return fail(run, text, err);
+    if (sqlite3_column_count(statement) == 0)
+        return true;
+
+    if (!sink->begin(sink, statement, err))
+        return false;
+    for (int64_t count = 0; code == SQLITE_ROW; code = sqlite3_step(statement)) {
+        if (query->row_limit && count++ == query->row_limit) {
+            query->cut_short = true;
+            break;
+        }
+        if (!sink->row(sink, statement, err))
+            return false;
+    }
+    return (code == SQLITE_ROW || code == SQLITE_DONE || fail(run, text, err)) &&
+           sink->end(sink, err);
+}
+
+/* Where in `text` SQLite found fault, as far as this version of it tells. */
+static const char *place_of_fault(sqlite3 *db, const char *text)
+{
+#if SQLITE_VERSION_NUMBER >= 3038000
+    int offset = sqlite3_error_offset(db);
+    if (offset > 0 && (size_t)offset < strlen(text))
+        return text + offset;
+#endif
+    (void)db;
+    return text;
+}
+
+/* Runs the statement at `*rest`, and moves past it; on failure, to the fault. */
+static bool run_statement(const struct run *run, const char **rest, struct error *err)
+{
+    sqlite3 *db = run->query->db;
+    const char *text = *rest;
+    sqlite3_stmt *statement = NULL;
+    const char *tail;
+    if (sqlite3_prepare_v2(db, text, -1, &statement, &tail) != SQLITE_OK) {
+        *rest = place_of_fault(db, text);
+        return fail(run, text, err);
+    }
+    bool ok = !statement || send_rows(run, statement, text, err);
+    sqlite3_finalize(statement);
+    if (ok)
+        *rest = tail;
+    return ok;
+}
+
+static bool run_script(const struct run *run, char *script, struct error *err)
+{
+    bool has_lines = line_of(script, script + text_trim(bytes_of_text(script)).size) > 1;
+    for (const char *rest = script; *(rest = dialect_skip_space(rest));) {
+        if (!dialect_translate(script + (rest - script), err) || !run_statement(run, &rest, err))
+            return err->kind == ERROR_USAGE && has_lines &&
+                   error_prefix(err, "line %d", line_of(script, rest));
+    }
+    return true;
+}
+
+bool query_run(struct query *query, const char *sql, struct error *err)
+{
+    char *script = mem_copy_text(sql, err);
+    if (!script)
+        return false;
+    struct run run = {query, query->time_limit ? clock_now() + query->time_limit : INT64_MAX};
+    query->cut_short = query->read_objects = false;
+    sqlite3_set_authorizer(query->db, authorize, &run);
+    sqlite3_progress_handler(query->db, STEPS_BETWEEN_CHECKS, must_stop, &run);
+    bool ok = run_script(&run, script, err);
+    sqlite3_progress_handler(query->db, 0, NULL, NULL);
+    sqlite3_set_authorizer(query->db, NULL, NULL);
+    free(script);
+    return ok;
+}
