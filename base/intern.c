@@ -68,3 +68,9 @@ uint32_t intern_find(const struct intern *pool, struct bytes bytes)
     uint64_t key;
     return find(pool, bytes, &key);
 }
+
+const char *intern_keep(struct intern *pool, const char *text, struct error *err)
+{
+    uint32_t index = intern_add_text(pool, text, err);
+    return index == NONE ? "" : intern_text(pool, index);
+}

@@ -20,6 +20,8 @@ void intern_destroy(struct intern *pool);
 /* The index, or NONE when memory runs out. */
 uint32_t intern_add(struct intern *pool, struct bytes bytes, struct error *err);
 uint32_t intern_add_text(struct intern *pool, const char *text, struct error *err);
+/* The pool's copy of the text; or "", with `err` set, when memory runs out. */
+const char *intern_keep(struct intern *pool, const char *text, struct error *err);
 /* The index, or NONE if these bytes were never added. */
 uint32_t intern_find(const struct intern *pool, struct bytes bytes);
 

@@ -5,6 +5,8 @@
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* A `*` in the pattern stands for any run of characters, and all else for itself. */
+bool text_matches_glob(const char *text, const char *pattern);
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
 /* How many single-character edits turn one into the other. Looks at the first 255 bytes. */

@@ -18,12 +18,15 @@ struct step {
     const char *field; /* Java: the previous step's field that leads here, or empty */
 };
 
+typedef VEC(struct step) step_vec;
+
 struct suspect {
     const struct heap *heap;
     const char *name; /* a function or a class; or the holder, if no class of the app's piles up */
     const char *holder;    /* Java: the field whose collection grows. Otherwise empty */
+    text_vec also_held_by; /* Java: other fields that grow with the same objects */
     const char *root;      /* Java: the kind of root where the path starts. Otherwise empty */
-    VEC(struct step) path; /* outermost first, and without the profiler's frames */
+    step_vec path;         /* outermost first, and without the profiler's frames */
     size_t named;          /* the step whose flame graph node shows the growth */
     uint32_t stack_count;  /* native: how many stacks grow; the path is that of the largest */
 
@@ -57,8 +60,7 @@ struct findings {
     suspect_vec levelled;    /* large things that grew and stopped */
     suspect_vec unexplained; /* growth of anonymous RSS and swap beyond the heaps'; no path */
     const char *per;
-    struct frame_table frames;
-    struct intern texts;
+    struct frame_table frames; /* also owns the texts */
 };
 
 struct leak_query {
@@ -66,6 +68,19 @@ struct leak_query {
     struct amount floor; /* in place of each heap's own */
 };
 
+static inline bool heap_records_frees(const struct heap *heap)
+{
+    return heap->kind == HEAP_NATIVE || heap->kind == HEAP_JAVA;
+}
+
+/* Whether they are one heap of one process, perhaps in different lifetimes or recordings. */
+static inline bool heap_is_like(const struct heap *a, const struct heap *b)
+{
+    return strcmp(a->name, b->name) == 0 && strcmp(a->process, b->process) == 0;
+}
+
+/* The heap's own, or heapprofd's default if the trace does not tell. Zero for Java. */
+int64_t heap_sampling_interval(const struct heap *heap);
 /* The least growth that counts in a heap. */
 int64_t heap_growth_floor(const struct heap *heap);
 
@@ -75,9 +90,17 @@ bool findings_search(struct findings *findings, sqlite3 *db, const struct catalo
 /* Call it after a failed search too. */
 void findings_destroy(struct findings *findings);
 
-/* Whether a heap was searched, and no kind of heap went without: one short life of a process that
- * also had a long one does not spoil the answer. */
+/* Whether a heap was searched, and none had too few dumps. A short life of a process that also had
+ * a long one does not spoil the answer. */
 bool findings_are_conclusive(const struct findings *findings);
 
 /* Appends a step as one text: "Cache::insert (cache.cc:12)", or "a.Bus.listeners -> a.List". */
 void step_add_text(struct buf *out, const struct frame_table *frames, const struct step *step);
+/* Appends "320 KiB/s", "2.00 KiB/min" or "48.0 KiB per 'scroll'". */
+void suspect_add_rate(struct buf *out, const struct findings *findings,
+                      const struct suspect *suspect);
+/* Appends which heap it is, and what was judged or why nothing was. */
+void search_add_text(struct buf *out, const struct findings *findings,
+                     const struct heap_search *search);
+/* Appends its name, and " held by" its holder if it has one. */
+void suspect_add_title(struct buf *out, const struct suspect *suspect);

@@ -294,6 +294,8 @@ struct trend trend_judge(const struct trend_series *series)
     if (trend.growth >= series->floor && judge_growth(series, peak, &trend))
         return trend;
 
+    double time = series->at[trend.to] - series->at[trend.from];
+    trend.rate = time > 0 ? (double)trend.growth / time : 0;
     int64_t lowest = end - trend.growth, freed = series->freed ? series->freed[last] : 0;
     bool turns_over = freed >= series->floor && freed / CHURN_TURNS > peak;
     int64_t settled = MIN_OF(end, series->live[last - last / 4]) - series->live[0];

@@ -8,22 +8,35 @@
 struct scope {
     struct heap_query heaps;
     const char *range;
-    const char *warmup; /* a dump, a mark or a time: what comes before it is left out */
+    const char *warmup; /* left out at the start: a time, a number of points, or up to a mark */
     const char *per;    /* a mark: the axis counts its repetitions, and not seconds */
+    bool spans_gaps;    /* keep the dumps on both sides of a dropped link: they are no series */
 };
 
 struct window {
     const struct heap *heap;
-    u32_vec dumps;  /* their numbers. All are whole, and no dropped link lies between them */
-    VEC(double) at; /* for each: seconds awake since the first, or repetitions */
+    u32_vec dumps;  /* their numbers. All are whole */
+    VEC(double) at; /* for each: seconds awake, or repetitions */
 };
 
-/* With `per`, each repetition has one dump: the first after its mark. A heap that has no dump in
+/* Of the runs of dumps between dropped links, it takes the longest.
+ * With `per`, each repetition has one dump: the first after its mark. A heap that has no dump in
  * the scope gets an empty window. A mark that the recording lacks is ERROR_NO_DATA. */
 bool window_init(struct window *window, sqlite3 *db, const struct catalog *catalog,
                  const struct heap *heap, const struct scope *scope, struct error *err);
 /* Call it after a failed init too. */
 void window_destroy(struct window *window);
+
+/* Adds to `values` what a counter of the process, such as "mem.rss", was at each dump. Sets
+ * `*found` if there is such a counter. */
+bool window_read_counter(const struct window *window, sqlite3 *db, const char *name,
+                         int64_t *values, bool *found, struct error *err);
+
+/* For sizes from a database. No heap is near the limit, and sums below it do not overflow. */
+static inline int64_t size_within_reason(int64_t size)
+{
+    return MAX_OF(0, MIN_OF(size, INT64_C(1) << 38));
+}
 
 static inline const struct dump *window_dump(const struct window *window, size_t point)
 {

@@ -1,0 +1,301 @@
+/* Finds what grows in a native heap, and names it.
+ *
+ * Each stack has an author: the innermost function of the app's. The stacks of one author are
+ * judged together, so that growth spread over many callers adds up. An author that also serves
+ * callers who do not leak is only a helper, and the blame moves up to the callers who do. Last,
+ * stacks_join_causes() looks at the functions further out.
+ *
+ * It takes time in proportion to the changes times the depth of their stacks. */
+#include "analysis/leaks/stacks.h"
+
+enum {
+    MANY_STACKS = 6, /* this many of a size make a spread, whatever each looks like alone */
+    FEW_CALLERS = 4, /* with more that leak, the fault is in what they all call */
+    MAX_HELPERS = 8, /* how far the blame moves up */
+};
+
+/* A stack, seen from one function on it. */
+struct entry {
+    uint32_t frame, node, stack;
+    bool leaks;
+};
+
+struct group {
+    struct entry *at;
+    size_t count;
+};
+
+struct blamer {
+    struct stack_set *set;
+    uint32_t *chosen; /* room for every stack */
+    size_t chosen_count;
+    struct error *err;
+};
+
+static int compare_entries(const void *a, const void *b)
+{
+    const struct entry *x = a, *y = b;
+    if (x->frame != y->frame)
+        return COMPARE(x->frame, y->frame);
+    return x->node != y->node ? COMPARE(x->node, y->node) : COMPARE(x->stack, y->stack);
+}
+
+/* Takes off sorted entries the leading ones that share a frame. */
+static struct group group_next(struct group *rest)
+{
+    struct group head = {rest->at, 0};
+    while (head.count < rest->count && rest->at[head.count].frame == rest->at[0].frame)
+        head.count++;
+    rest->at += head.count;
+    rest->count -= head.count;
+    return head;
+}
+
+static struct stack *entry_stack(const struct blamer *blamer, const struct entry *entry)
+{
+    return &blamer->set->stacks.at[entry->stack];
+}
+
+enum choice { CHOOSE_ALL, CHOOSE_KEEPERS, CHOOSE_SUSPECTS, CHOOSE_GROWING, CHOOSE_LEAKING };
+
+static bool is_chosen(const struct blamer *blamer, const struct entry *entry, enum choice choice)
+{
+    const struct stack *stack = entry_stack(blamer, entry);
+    switch (choice) {
+    case CHOOSE_KEEPERS:
+        return !stack_is_transient(stack) && stack->cause == NONE;
+    case CHOOSE_SUSPECTS:
+        return !stack->is_large || stack->behaviour == BEHAVIOUR_GROWING;
+    case CHOOSE_GROWING:
+        return stack->behaviour == BEHAVIOUR_GROWING;
+    case CHOOSE_LEAKING:
+        return entry->leaks;
+    default:
+        return true;
+    }
+}
+
+/* Leaves the stacks that it judged in `chosen`. */
+static struct trend group_judge(struct blamer *blamer, struct group group, enum choice choice)
+{
+    blamer->chosen_count = 0;
+    for (size_t i = 0; i < group.count; i++)
+        if (is_chosen(blamer, &group.at[i], choice))
+            blamer->chosen[blamer->chosen_count++] = group.at[i].stack;
+    return stacks_judge(blamer->set, blamer->chosen, blamer->chosen_count);
+}
+
+/* A full cache whose callers change looks like growth under the newer caller. The author's total
+ * then stands still. */
+static bool is_handover(struct blamer *blamer, struct group group)
+{
+    const int64_t *live = blamer->set->live;
+    size_t last = blamer->set->search->window->dumps.count - 1;
+    group_judge(blamer, group, CHOOSE_LEAKING);
+    int64_t gained = live[last] - live[last / 2];
+    group_judge(blamer, group, CHOOSE_ALL);
+    return llabs(live[last] - live[last / 2]) < gained / 3;
+}
+
+/* Marks the entries that leak, trying the widest reading first. */
+static bool find_leaks(struct blamer *blamer, struct group group)
+{
+    struct evenness keepers = {0};
+    int64_t allocated = 0;
+    for (size_t i = 0; i < group.count; i++) {
+        const struct stack *stack = entry_stack(blamer, &group.at[i]);
+        allocated += stack->allocated;
+        if (!stack_is_transient(stack))
+            evenness_add(&keepers, stack->growth);
+    }
+    if (allocated < blamer->set->search->floor)
+        return false;
+
+    enum choice choice = evenness_parts(keepers) >= MANY_STACKS ? CHOOSE_KEEPERS : CHOOSE_SUSPECTS;
+    while (group_judge(blamer, group, choice).behaviour != BEHAVIOUR_GROWING)
+        if (++choice > CHOOSE_GROWING)
+            return false;
+    for (size_t i = 0; i < group.count; i++) {
+        /* A stack that keeps nothing is no part of a leak, however small it is. */
+        const struct stack *stack = entry_stack(blamer, &group.at[i]);
+        group.at[i].leaks = is_chosen(blamer, &group.at[i], choice) &&
+                            (stack->is_large || llabs(stack->growth) > stack->allocated / 64);
+    }
+    return !is_handover(blamer, group);
+}
+
+/* Whether the function is also reached along a path where it does real work and does not leak. */
+static bool is_helper(const struct blamer *blamer, struct group group)
+{
+    size_t leaking_paths = 0;
+    bool frees_elsewhere = false, holds_elsewhere = false;
+    for (size_t first = 0, end; first < group.count; first = end) {
+        bool leaks = false, holds = false;
+        int64_t freed = 0;
+        for (end = first; end < group.count && group.at[end].node == group.at[first].node; end++) {
+            const struct stack *stack = entry_stack(blamer, &group.at[end]);
+            leaks |= group.at[end].leaks;
+            holds |= stack->is_large;
+            freed += stack->allocated - stack->growth;
+        }
+        leaking_paths += leaks;
+        frees_elsewhere |= !leaks && freed >= blamer->set->search->floor;
+        holds_elsewhere |= !leaks && holds;
+    }
+    return frees_elsewhere || (holds_elsewhere && leaking_paths <= FEW_CALLERS);
+}
+
+/* Moves each entry to its function's caller. Fails if one that leaks has no caller as good. */
+static bool move_to_callers(const struct stack_set *set, struct group group)
+{
+    for (struct entry *entry = group.at; entry < group.at + group.count; entry++) {
+        uint32_t caller = stacks_find_author(set, stacks_node(set, entry->node)->parent);
+        uint32_t frame = caller == NONE ? NONE : stacks_node(set, caller)->frame;
+        if (entry->leaks && (caller == NONE || stacks_is_app_frame(set, frame) <
+                                                   stacks_is_app_frame(set, entry->frame)))
+            return false;
+        entry->frame = frame;
+        entry->node = caller == NONE ? entry->node : caller;
+    }
+    qsort(group.at, group.count, sizeof *group.at, compare_entries);
+    return true;
+}
+
+/* Whether a few callers, each growing on its own, account for the growth. */
+static bool callers_explain(struct blamer *blamer, struct group callers, int64_t growth)
+{
+    size_t count = 0;
+    int64_t explained = 0;
+    while (callers.count && count <= FEW_CALLERS) {
+        struct trend trend = group_judge(blamer, group_next(&callers), CHOOSE_LEAKING);
+        if (trend.behaviour == BEHAVIOUR_GROWING) {
+            count++;
+            explained += trend.growth;
+        }
+    }
+    return count <= FEW_CALLERS && explained >= growth - growth / 5;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_HELPERS deep */
+static bool blame_group(struct blamer *blamer, struct group group, int depth)
+{
+    uint32_t frame = group.at[0].frame;
+    struct trend trend = group_judge(blamer, group, CHOOSE_LEAKING);
+    if (trend.behaviour != BEHAVIOUR_GROWING)
+        return true;
+    if (depth < MAX_HELPERS && is_helper(blamer, group) && move_to_callers(blamer->set, group) &&
+        callers_explain(blamer, group, trend.growth)) {
+        while (group.count)
+            if (!blame_group(blamer, group_next(&group), depth + 1))
+                return false;
+        return true;
+    }
+    group_judge(blamer, group, CHOOSE_LEAKING);
+    return stacks_blame(blamer->set, frame, blamer->chosen, blamer->chosen_count, blamer->err);
+}
+
+/* Gives a suspect the path of its largest stack, and the name of `frame`. */
+static bool describe(const struct stack_set *set, struct suspect *suspect, uint32_t frame,
+                     const uint32_t *members, size_t count, struct error *err)
+{
+    const struct frame *frames = set->history->frames->frames.at;
+    const struct stack *largest = &set->stacks.at[members[0]];
+    for (size_t i = 0; i < count; i++) {
+        const struct stack *stack = &set->stacks.at[members[i]];
+        suspect->stack_count += stack->growth > 0;
+        if (stack->growth > largest->growth)
+            largest = stack;
+    }
+    suspect->name = frames[frame].short_name;
+
+    u32_vec nodes = {0};
+    bool ok = true;
+    for (uint32_t node = largest->node; ok && node != 0; node = stacks_node(set, node)->parent) {
+        uint32_t shown = stacks_node(set, node)->frame;
+        if (frames[shown].origin != ORIGIN_PROFILER || shown == frame)
+            ok = vec_push(&nodes, node, err);
+    }
+    while (ok && nodes.count) {
+        const struct history_node *node = stacks_node(set, nodes.at[--nodes.count]);
+        if (node->frame == frame)
+            suspect->named = suspect->path.count;
+        ok = vec_push(&suspect->path, ((struct step){node->frame, node->site, ""}), err);
+    }
+    vec_free(&nodes);
+    return ok;
+}
+
+static bool add_suspects(struct stack_set *set, struct error *err)
+{
+    for (size_t i = 0; i < set->causes.count; i++) {
+        const struct cause *cause = &set->causes.at[i];
+        if (cause->frame == NONE)
+            continue;
+        struct trend trend = stacks_judge(set, cause->members.at, cause->members.count);
+        struct suspect *suspect =
+            search_add(set->search, &set->search->findings->suspects, set->live, &trend, err);
+        if (!suspect ||
+            !describe(set, suspect, cause->frame, cause->members.at, cause->members.count, err))
+            return false;
+    }
+    return true;
+}
+
+static bool add_levelled(struct blamer *blamer, struct group group)
+{
+    struct stack_set *set = blamer->set;
+    int64_t allocated = 0;
+    for (size_t i = 0; i < group.count; i++)
+        allocated += entry_stack(blamer, &group.at[i])->allocated;
+    if (allocated < set->search->floor)
+        return true;
+    struct trend trend = group_judge(blamer, group, CHOOSE_KEEPERS);
+    /* A few loads in a row, each of which stopped. */
+    if (trend.behaviour == BEHAVIOUR_GROWING)
+        trend.behaviour = BEHAVIOUR_LEVELLED;
+    if (!search_lists_levelled(set->search, &trend))
+        return true;
+    struct suspect *levelled =
+        search_add(set->search, &set->search->findings->levelled, set->live, &trend, blamer->err);
+    return levelled && describe(set, levelled, group.at[0].frame, blamer->chosen,
+                                blamer->chosen_count, blamer->err);
+}
+
+static struct group group_by_author(const struct stack_set *set, struct entry *entries)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < set->stacks.count; i++) {
+        uint32_t author = set->stacks.at[i].author;
+        if (author != 0)
+            entries[count++] = (struct entry){stacks_node(set, author)->frame, author, i};
+    }
+    qsort(entries, count, sizeof *entries, compare_entries);
+    return (struct group){entries, count};
+}
+
+static bool blame_all(struct stack_set *set, struct error *err)
+{
+    struct blamer blamer = {set, mem_new(set->stacks.count, sizeof(uint32_t), err), 0, err};
+    struct entry *entries = mem_new(set->stacks.count, sizeof *entries, err);
+    bool ok = blamer.chosen && entries;
+    for (struct group rest = ok ? group_by_author(set, entries) : (struct group){0};
+         ok && rest.count;) {
+        struct group group = group_next(&rest);
+        ok = !find_leaks(&blamer, group) || blame_group(&blamer, group, 0);
+    }
+    ok = ok && stacks_join_causes(set, err) && add_suspects(set, err);
+    for (struct group rest = ok ? group_by_author(set, entries) : (struct group){0};
+         ok && rest.count;)
+        ok = add_levelled(&blamer, group_next(&rest));
+    free(entries);
+    free(blamer.chosen);
+    return ok;
+}
+
+bool search_native(const struct search *search, const struct history *history, struct error *err)
+{
+    struct stack_set set;
+    bool ok = stack_set_init(&set, search, history, err) && blame_all(&set, err);
+    stack_set_destroy(&set);
+    return ok;
+}

@@ -1,0 +1,197 @@
+#include "analysis/leaks/stacks.h"
+
+#include "base/text.h"
+
+enum rank { RANK_PLUMBING, RANK_PLATFORM, RANK_APP };
+
+/* Code that allocates on behalf of whoever calls it. */
+static bool is_plumbing(const struct frame *frame)
+{
+    static const char *const endings[] = {"malloc", "calloc", "realloc", "memalign", "strdup",
+                                          "memdup", "Malloc", "Calloc",  "Realloc"};
+    static const char *const starts[] = {
+        "std::", "__gnu_cxx::", "alloc::", "core::", "sk_malloc", "ERROR ", "["};
+    if (frame->origin == ORIGIN_PROFILER || frame->is_allocator)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_ends_with(frame->short_name, endings[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with(frame->short_name, starts[i]))
+            return true;
+    return false;
+}
+
+static bool rank_frames(struct stack_set *set, struct error *err)
+{
+    const struct frame_table *table = set->history->frames;
+    set->ranks = mem_new(table->frames.count, sizeof *set->ranks, err);
+    for (size_t i = 0; set->ranks && i < table->frames.count; i++) {
+        const struct frame *frame = &table->frames.at[i];
+        if (!is_plumbing(frame))
+            set->ranks[i] = frame->origin == ORIGIN_APP ? RANK_APP : RANK_PLATFORM;
+    }
+    return set->ranks != NULL;
+}
+
+bool stacks_is_app_frame(const struct stack_set *set, uint32_t frame)
+{
+    return set->ranks[frame] == RANK_APP;
+}
+
+uint32_t stacks_find_author(const struct stack_set *set, uint32_t node)
+{
+    uint32_t platform = NONE;
+    for (; node != 0; node = stacks_node(set, node)->parent) {
+        enum rank rank = set->ranks[stacks_node(set, node)->frame];
+        if (rank == RANK_APP)
+            return node;
+        if (rank == RANK_PLATFORM && platform == NONE)
+            platform = node;
+    }
+    return platform;
+}
+
+/* Makes a stack of each node that changed by the window's end, and counts its deltas in `end`. */
+static bool find_stacks(struct stack_set *set, size_t change_count, uint32_t *stack_of_node,
+                        struct error *err)
+{
+    memset(stack_of_node, 0xff, set->history->nodes.count * sizeof *stack_of_node);
+    for (size_t i = 0; i < change_count; i++) {
+        uint32_t node = set->history->changes.at[i].node;
+        if (stack_of_node[node] == NONE) {
+            stack_of_node[node] = (uint32_t)set->stacks.count;
+            if (!vec_push(&set->stacks, ((struct stack){.node = node, .cause = NONE}), err))
+                return false;
+        }
+        set->stacks.at[stack_of_node[node]].end++;
+    }
+    return true;
+}
+
+static void sort_deltas(struct stack_set *set, const uint32_t *stack_of_node)
+{
+    uint32_t place = 0;
+    for (size_t i = 0; i < set->stacks.count; i++) {
+        struct stack *stack = &set->stacks.at[i];
+        stack->first = place;
+        place += stack->end;
+        stack->end = stack->first;
+    }
+    const u32_vec *dumps = &set->search->window->dumps;
+    for (uint32_t point = 0, i = 0; point < dumps->count; point++) {
+        for (; i < set->history->dump_ends.at[dumps->at[point]]; i++) {
+            const struct change *change = &set->history->changes.at[i];
+            struct stack *stack = &set->stacks.at[stack_of_node[change->node]];
+            set->deltas[stack->end++] = (struct stack_delta){
+                point, change->size, change->allocated_size, change->allocated_count};
+            if (point > 0) {
+                stack->growth += change->size;
+                stack->allocated += change->allocated_size;
+            }
+        }
+    }
+}
+
+static void judge_alone(struct stack_set *set, uint32_t index)
+{
+    struct stack *stack = &set->stacks.at[index];
+    int64_t live = 0, peak = 0;
+    for (uint32_t i = stack->first; i < stack->end; i++) {
+        live += set->deltas[i].size;
+        peak = MAX_OF(peak, live);
+    }
+    stack->is_large = peak >= set->search->floor;
+    if (stack->is_large)
+        stack->behaviour = stacks_judge(set, &index, 1).behaviour;
+    stack->author = stacks_find_author(set, stack->node);
+    if (stack->author == NONE)
+        stack->author = stack->node;
+}
+
+bool stack_set_init(struct stack_set *set, const struct search *search,
+                    const struct history *history, struct error *err)
+{
+    *set = (struct stack_set){.search = search, .history = history};
+    const u32_vec *dumps = &search->window->dumps;
+    size_t change_count = history->dump_ends.at[vec_last(dumps)];
+    uint32_t *stack_of_node = mem_new(history->nodes.count, sizeof *stack_of_node, err);
+    set->deltas = mem_new(change_count, sizeof *set->deltas, err);
+    set->live = mem_new(dumps->count, sizeof *set->live, err);
+    set->freed = mem_new(dumps->count, sizeof *set->freed, err);
+    bool ok = stack_of_node && set->deltas && set->live && set->freed && rank_frames(set, err) &&
+              find_stacks(set, change_count, stack_of_node, err);
+    if (ok) {
+        sort_deltas(set, stack_of_node);
+        for (uint32_t i = 0; i < set->stacks.count; i++)
+            judge_alone(set, i);
+    }
+    free(stack_of_node);
+    return ok;
+}
+
+void stack_set_destroy(struct stack_set *set)
+{
+    for (size_t i = 0; i < set->causes.count; i++)
+        vec_free(&set->causes.at[i].members);
+    vec_free(&set->causes);
+    vec_free(&set->stacks);
+    free(set->deltas);
+    free(set->ranks);
+    free(set->live);
+    free(set->freed);
+}
+
+struct trend stacks_judge(struct stack_set *set, const uint32_t *members, size_t count)
+{
+    const struct window *window = set->search->window;
+    struct trend_series series = window_series(window, set->live, set->search->floor);
+    memset(set->live, 0, series.count * sizeof *set->live);
+    memset(set->freed, 0, series.count * sizeof *set->freed);
+    int64_t allocated = 0, samples = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct stack *stack = &set->stacks.at[members[i]];
+        for (uint32_t j = stack->first; j < stack->end; j++) {
+            const struct stack_delta *delta = &set->deltas[j];
+            set->live[delta->point] += delta->size;
+            set->freed[delta->point] += delta->allocated - delta->size;
+            allocated += delta->allocated;
+            samples += delta->samples;
+        }
+    }
+    for (size_t i = 1; i < series.count; i++) {
+        set->live[i] += set->live[i - 1];
+        set->freed[i] += set->freed[i - 1];
+    }
+    series.freed = set->freed;
+    series.interval = heap_sampling_interval(window->heap);
+    series.block = samples > 0 ? allocated / samples : 0;
+    return trend_judge(&series);
+}
+
+static bool cause_take(struct stack_set *set, uint32_t cause, uint32_t member, struct error *err)
+{
+    set->stacks.at[member].cause = cause;
+    set->causes.at[cause].growth += set->stacks.at[member].growth;
+    return vec_push(&set->causes.at[cause].members, member, err);
+}
+
+bool stacks_blame(struct stack_set *set, uint32_t frame, const uint32_t *members, size_t count,
+                  struct error *err)
+{
+    uint32_t cause = (uint32_t)set->causes.count;
+    bool ok = vec_push(&set->causes, ((struct cause){.frame = frame}), err);
+    for (size_t i = 0; ok && i < count; i++) {
+        uint32_t before = set->stacks.at[members[i]].cause;
+        if (before == NONE) {
+            ok = cause_take(set, cause, members[i], err);
+        } else if (before != cause) {
+            struct cause *absorbed = &set->causes.at[before];
+            absorbed->frame = NONE;
+            for (size_t j = 0; ok && j < absorbed->members.count; j++)
+                ok = cause_take(set, cause, absorbed->members.at[j], err);
+            vec_free(&absorbed->members);
+        }
+    }
+    return ok;
+}

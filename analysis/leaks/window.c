@@ -1,0 +1,162 @@
+#include "analysis/leaks/window.h"
+
+#include "base/units.h"
+
+/* Narrows [*first, *last] to a range. One that fits other heaps and not this one, as when the
+ * process lived at another time, leaves nothing. */
+static bool narrow(const struct catalog *catalog, const struct heap *heap, const char *range,
+                   uint32_t *first, uint32_t *last, struct error *err)
+{
+    struct error misfit = {0};
+    struct span span;
+    if (span_of_range(catalog, heap, range, &span, &misfit)) {
+        *first = MAX_OF(*first, span.from);
+        *last = MIN_OF(*last, span.to);
+        return true;
+    }
+    *last = 0;
+    for (size_t i = 0; misfit.kind != ERROR_MEMORY && i < catalog->heaps.count; i++) {
+        const struct heap *other = &catalog->heaps.at[i];
+        if (other->dumps.count && span_of_range(catalog, other, range, &span, &(struct error){0}))
+            return true;
+    }
+    return error_copy(err, &misfit);
+}
+
+static bool require_mark(const struct catalog *catalog, const char *name, struct error *err)
+{
+    for (size_t i = 0; i < catalog->marks.count; i++)
+        if (strcmp(catalog->marks.at[i].name, name) == 0)
+            return true;
+    error_set(err, ERROR_NO_DATA, "the recording has no mark '%s'", name);
+    return error_advise(err, "'heaplapse mark NAME' makes one while recording, and "
+                             "'heaplapse info' lists those that there are.");
+}
+
+/* Where the warm-up ends, as a time or as a number of points. Each lifetime has its own. */
+static bool find_warmup(sqlite3 *db, const struct catalog *catalog, const struct heap *heap,
+                        const char *warmup, int64_t *end_ts, int64_t *points, struct error *err)
+{
+    int64_t value;
+    if (integer_parse(warmup, &value, &(struct error){0})) {
+        *points = value;
+    } else if (duration_parse(warmup, &value, &(struct error){0})) {
+        int64_t born =
+            sql_number(db, err, "SELECT start_ts FROM process WHERE upid = ?", "x", heap->upid);
+        *end_ts = MAX_OF(catalog->start_ts, MIN_OF(born, heap->dumps.at[0].ts)) + value;
+    } else if (require_mark(catalog, warmup, err)) {
+        for (size_t i = catalog->marks.count; i-- > 0;)
+            if (strcmp(catalog->marks.at[i].name, warmup) == 0)
+                *end_ts = catalog->marks.at[i].ts;
+    }
+    return !error_is_set(err);
+}
+
+/* Keeps the first dump after each mark, and stands it at the number of marks so far. */
+static void place_by_mark(struct window *window, const struct catalog *catalog, const char *name)
+{
+    size_t kept = 0, mark = 0, seen = 0;
+    for (size_t point = 0; point < window->dumps.count; point++) {
+        size_t before = seen;
+        for (; mark < catalog->marks.count &&
+               catalog->marks.at[mark].ts <= window_dump(window, point)->ts;
+             mark++)
+            seen += strcmp(catalog->marks.at[mark].name, name) == 0;
+        if (seen > before) {
+            window->dumps.at[kept] = window->dumps.at[point];
+            window->at.at[kept++] = (double)seen;
+        }
+    }
+    window->dumps.count = window->at.count = kept;
+}
+
+static void keep_points(struct window *window, size_t first, size_t end)
+{
+    for (size_t point = first; point < end; point++) {
+        window->dumps.at[point - first] = window->dumps.at[point];
+        window->at.at[point - first] = window->at.at[point];
+    }
+    window->dumps.count = window->at.count = end - first;
+}
+
+/* Sets the axis to the seconds awake, and keeps the longest run that no dropped link cuts. */
+static bool place_by_time(struct window *window, sqlite3 *db, bool whole_run, struct error *err)
+{
+    sqlite3_stmt *gaps = sql_query(db, err,
+                                   "SELECT total(reason = 'link'), total(dur * (reason != 'link'))"
+                                   " FROM gap WHERE ts >= ? AND ts < ?",
+                                   "");
+    size_t start = 0, best_start = 0, best_end = MIN_OF(window->dumps.count, 1);
+    for (size_t point = 1; point < window->dumps.count; point++) {
+        int64_t before = window_dump(window, point - 1)->ts, now = window_dump(window, point)->ts;
+        if (!sql_rebind(gaps, err, "II", before, now) || !sql_next(gaps, err))
+            break;
+        double length = (double)MAX_OF(now - before, 0), asleep = sqlite3_column_double(gaps, 1);
+        length -= asleep > 0 ? MIN_OF(asleep, length) : 0;
+        window->at.at[point] = window->at.at[point - 1] + length / (double)SECOND;
+        if (!whole_run && sqlite3_column_double(gaps, 0) > 0)
+            start = point;
+        if (point + 1 - start >= best_end - best_start) {
+            best_start = start;
+            best_end = point + 1;
+        }
+    }
+    sqlite3_finalize(gaps);
+    keep_points(window, best_start, best_end);
+    return !error_is_set(err);
+}
+
+bool window_init(struct window *window, sqlite3 *db, const struct catalog *catalog,
+                 const struct heap *heap, const struct scope *scope, struct error *err)
+{
+    *window = (struct window){.heap = heap};
+    uint32_t first = 1, last = (uint32_t)heap->dumps.count;
+    int64_t warm_ts = 0, warm_points = 0;
+    if ((scope->range && !narrow(catalog, heap, scope->range, &first, &last, err)) ||
+        (scope->per && !require_mark(catalog, scope->per, err)) ||
+        (scope->warmup &&
+         !find_warmup(db, catalog, heap, scope->warmup, &warm_ts, &warm_points, err)))
+        return false;
+
+    for (uint32_t number = first; number <= last; number++) {
+        const struct dump *dump = &heap->dumps.at[number - 1];
+        if (dump->whole && dump->ts >= warm_ts && !vec_push(&window->dumps, number, err))
+            return false;
+    }
+    if (!vec_resize(&window->at, window->dumps.count, err) ||
+        !place_by_time(window, db, scope->spans_gaps, err))
+        return false;
+    if (scope->per)
+        place_by_mark(window, catalog, scope->per);
+    size_t count = window->dumps.count;
+    keep_points(window, warm_points > 0 ? MIN_OF((size_t)warm_points, count) : 0, count);
+    return true;
+}
+
+void window_destroy(struct window *window)
+{
+    vec_free(&window->dumps);
+    vec_free(&window->at);
+}
+
+bool window_read_counter(const struct window *window, sqlite3 *db, const char *name,
+                         int64_t *values, bool *found, struct error *err)
+{
+    sqlite3_stmt *value = sql_query(
+        db, err,
+        "SELECT coalesce("
+        " (SELECT value FROM counter WHERE track_id = t.id AND ts <= ?3 ORDER BY ts DESC LIMIT 1),"
+        " (SELECT value FROM counter WHERE track_id = t.id ORDER BY ts LIMIT 1))"
+        " FROM process_counter_track t WHERE upid = ?1 AND name = ?2",
+        "");
+    for (size_t point = 0; point < window->dumps.count; point++) {
+        if (!sql_rebind(value, err, "xtI", window->heap->upid, name,
+                        window_dump(window, point)->ts) ||
+            !sql_next(value, err))
+            break;
+        values[point] += size_within_reason(sqlite3_column_int64(value, 0));
+        *found = true;
+    }
+    sqlite3_finalize(value);
+    return !error_is_set(err);
+}

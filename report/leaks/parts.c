@@ -1,0 +1,103 @@
+#include "report/leaks/parts.h"
+
+#include "base/text.h"
+
+enum {
+    SPARKLINE_WIDTH = 24,
+    LOWEST_BLOCK = 0x2581,
+    STEPS_BEFORE = 11,
+    STEPS_AFTER = 4,
+};
+
+void sparkline_add(struct buf *out, const int64_t *values, size_t count)
+{
+    double least = count ? (double)values[0] : 0, greatest = least;
+    for (size_t i = 0; i < count; i++) {
+        least = MIN_OF(least, (double)values[i]);
+        greatest = MAX_OF(greatest, (double)values[i]);
+    }
+    size_t width = MIN_OF(count, SPARKLINE_WIDTH);
+    for (size_t i = 0; i < width; i++) {
+        double value = (double)values[width > 1 ? i * (count - 1) / (width - 1) : 0];
+        double share = greatest > least ? (value - least) / (greatest - least) : 0;
+        utf8_add(out, LOWEST_BLOCK + (uint32_t)(share * 7.999));
+    }
+}
+
+static void add_omission(struct buf *out, size_t count)
+{
+    if (count)
+        buf_printf(out, "       ... %zu more\n", count);
+}
+
+void path_add_lines(struct buf *out, const struct frame_table *frames, const step_vec *path,
+                    size_t named, const char *root)
+{
+    /* A path from a root keeps its start too, since that is where the hold begins. */
+    size_t head = *root ? STEPS_BEFORE / 2 : 0;
+    size_t skipped = named > STEPS_BEFORE + 1 ? named - STEPS_BEFORE : 0;
+    size_t end = path->count > named + STEPS_AFTER + 2 ? named + STEPS_AFTER + 1 : path->count;
+    struct buf step = {0};
+    for (size_t i = 0; i < end; i++) {
+        if (i == head) {
+            add_omission(out, skipped);
+            i += skipped;
+        }
+        step.size = 0;
+        step_add_text(&step, frames, &path->at[i]);
+        if (i == 0 && *root)
+            buf_printf(&step, " (%s)", root);
+        buf_add_text(out, i == named ? "     > " : "       ");
+        text_add_printable(out, buf_bytes(&step));
+        buf_add_char(out, '\n');
+    }
+    add_omission(out, path->count - end);
+    out->failed |= step.failed;
+    buf_destroy(&step);
+}
+
+json_t *json_with(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+json_t *json_with_item(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+json_t *json_of_optional(const char *text)
+{
+    return json_of_text(*text ? text : NULL);
+}
+
+static json_t *step_json(const struct frame_table *frames, const struct step *step)
+{
+    const struct frame *frame = &frames->frames.at[step->frame];
+    struct site site = step->site == NONE ? (struct site){""} : frames->sites.at[step->site];
+    return json_pack("{so ss so so so so}", "name", json_of_text(frame->name), "origin",
+                     origin_name(frame->origin), "library", json_of_optional(frame->library),
+                     "file", json_of_optional(site.file), "line",
+                     site.line ? json_integer(site.line) : json_null(), "field",
+                     json_of_optional(step->field));
+}
+
+json_t *json_with_path(json_t *object, const struct frame_table *frames, const step_vec *path)
+{
+    json_t *texts = json_array(), *steps = json_array();
+    struct buf text = {0};
+    for (size_t i = 0; i < path->count; i++) {
+        text.size = 0;
+        step_add_text(&text, frames, &path->at[i]);
+        texts = json_with_item(texts, text.failed ? NULL : json_of_bytes(buf_bytes(&text)));
+        steps = json_with_item(steps, step_json(frames, &path->at[i]));
+    }
+    buf_destroy(&text);
+    return json_with(json_with(object, "path", texts), "frames", steps);
+}

@@ -1,0 +1,212 @@
+#include "report/leaks/suspects.h"
+
+#include "base/table.h"
+#include "base/text.h"
+#include "report/leaks/parts.h"
+
+#include <inttypes.h>
+
+/* Moves what `line` holds to `out`, safe for a terminal. */
+static void end_line(struct buf *out, struct buf *line)
+{
+    text_add_printable(out, buf_bytes(line));
+    buf_add_char(out, '\n');
+    out->failed |= line->failed;
+    line->size = 0;
+}
+
+static void add_dumps(struct buf *out, const struct suspect *suspect)
+{
+    buf_printf(out, "dumps %" PRIu32 " to %" PRIu32, suspect->dumps.at[suspect->from],
+               suspect->dumps.at[suspect->to]);
+}
+
+static void add_growth(struct buf *out, const struct findings *findings,
+                       const struct suspect *suspect)
+{
+    sparkline_add(out, suspect->sizes.at, suspect->sizes.count);
+    buf_printf(out, "  %s at ", size_change_label(suspect->growth).text);
+    suspect_add_rate(out, findings, suspect);
+    if (suspect->instance_growth > 0)
+        buf_printf(out, ", +%s instance%s", count_label(suspect->instance_growth).text,
+                   plural(suspect->instance_growth));
+    if (suspect->stack_count > 1)
+        buf_printf(out, ", over %s stacks", count_label(suspect->stack_count).text);
+}
+
+static void write_suspect(struct buf *out, struct buf *line, const struct findings *findings,
+                          size_t index)
+{
+    const struct suspect *suspect = &findings->suspects.at[index];
+    buf_printf(line, "%2zu. ", index + 1);
+    suspect_add_title(line, suspect);
+    end_line(out, line);
+    buf_add_text(line, "    ");
+    add_growth(line, findings, suspect);
+    end_line(out, line);
+    buf_add_text(line, "    ");
+    heap_add_title(line, suspect->heap);
+    buf_add_text(line, ", ");
+    add_dumps(line, suspect);
+    end_line(out, line);
+    path_add_lines(out, &findings->frames, &suspect->path, suspect->named, suspect->root);
+    for (size_t i = 0; i < suspect->also_held_by.count; i++) {
+        buf_printf(line, "    grows with it: %s", suspect->also_held_by.at[i]);
+        end_line(out, line);
+    }
+    buf_add_char(out, '\n');
+}
+
+static void add_omitted(struct buf *out, const suspect_vec *list, size_t limit)
+{
+    if (list->count > limit)
+        buf_printf(out, "  and %zu smaller, which --top shows\n", list->count - limit);
+}
+
+static void write_levelled(struct buf *out, struct buf *cell, const struct findings *findings,
+                           size_t limit)
+{
+    const struct heap_search *searches = findings->searches.at;
+    bool has_one_process =
+        searches[0].window.heap->upid == searches[findings->searches.count - 1].window.heap->upid;
+    struct table table = {0};
+    for (int i = 0; i < 5; i++)
+        table_add_column(&table, "", i == 1 ? ALIGN_RIGHT : ALIGN_LEFT);
+    for (size_t i = 0; i < MIN_OF(findings->levelled.count, limit); i++) {
+        const struct suspect *entry = &findings->levelled.at[i];
+        sparkline_add(cell, entry->sizes.at, entry->sizes.count);
+        table_add_bytes(&table, buf_bytes(cell));
+        table_add_cell(&table, size_change_label(entry->growth).text);
+        if (has_one_process)
+            table_add_cell(&table, entry->heap->name);
+        else
+            table_printf(&table, "%s, pid %" PRId64, entry->heap->name, entry->heap->pid);
+        cell->size = 0;
+        add_dumps(cell, entry);
+        table_add_bytes(&table, buf_bytes(cell));
+        cell->size = 0;
+        suspect_add_title(cell, entry);
+        table_add_bytes(&table, buf_bytes(cell));
+        cell->size = 0;
+    }
+    buf_add_text(out, "Grew and levelled off, as a cache or a one-off load does:\n");
+    table_write(&table, "  ", out);
+    table_destroy(&table);
+    add_omitted(out, &findings->levelled, limit);
+    buf_add_char(out, '\n');
+}
+
+static void write_unexplained(struct buf *out, struct buf *line, const struct findings *findings)
+{
+    buf_add_text(out, "Anonymous RSS and swap grow beyond the recorded heaps (mmap, graphics, "
+                      "thread stacks):\n");
+    for (size_t i = 0; i < findings->unexplained.count; i++) {
+        const struct suspect *entry = &findings->unexplained.at[i];
+        buf_add_text(line, "  ");
+        add_growth(line, findings, entry);
+        buf_printf(line, " in %s (pid %" PRId64 ")", entry->heap->process, entry->heap->pid);
+        end_line(out, line);
+    }
+    buf_add_char(out, '\n');
+}
+
+void findings_write_text(struct buf *out, const struct findings *findings, size_t limit)
+{
+    struct buf line = {0};
+    size_t count = findings->suspects.count, searched = 0;
+    for (size_t i = 0; i < findings->searches.count; i++)
+        searched += findings->searches.at[i].state == SEARCH_DONE;
+    if (count)
+        buf_printf(out, "%zu suspect%s\n\n", count, plural((int64_t)count));
+    else if (searched)
+        buf_printf(out, "No suspects%s\n\n",
+                   findings_are_conclusive(findings) ? "" : " in what could be judged");
+    for (size_t i = 0; i < MIN_OF(count, limit); i++)
+        write_suspect(out, &line, findings, i);
+    add_omitted(out, &findings->suspects, limit);
+    if (findings->levelled.count)
+        write_levelled(out, &line, findings, limit);
+    if (findings->unexplained.count)
+        write_unexplained(out, &line, findings);
+    for (size_t i = 0; i < findings->searches.count; i++) {
+        search_add_text(&line, findings, &findings->searches.at[i]);
+        end_line(out, &line);
+    }
+    buf_destroy(&line);
+}
+
+static json_t *heap_json(const struct heap *heap)
+{
+    return json_pack("{so so sI sI}", "heap", json_of_text(heap->name), "process",
+                     json_of_optional(heap->process), "pid", (json_int_t)heap->pid, "upid",
+                     (json_int_t)heap->upid);
+}
+
+static json_t *with_series(json_t *object, const struct suspect *suspect)
+{
+    json_t *dumps = json_array(), *sizes = json_array();
+    for (size_t i = 0; i < suspect->sizes.count; i++) {
+        dumps = json_with_item(dumps, json_integer(suspect->dumps.at[i]));
+        sizes = json_with_item(sizes, json_integer(suspect->sizes.at[i]));
+    }
+    object = json_with(object, "from_dump", json_integer(suspect->dumps.at[suspect->from]));
+    object = json_with(object, "to_dump", json_integer(suspect->dumps.at[suspect->to]));
+    return json_with(json_with(object, "dumps", dumps), "sizes_bytes", sizes);
+}
+
+static json_t *with_holders(json_t *object, const struct suspect *suspect)
+{
+    json_t *others = json_array();
+    for (size_t i = 0; i < suspect->also_held_by.count; i++)
+        others = json_with_item(others, json_of_text(suspect->also_held_by.at[i]));
+    object = json_with(object, "instance_growth", json_integer(suspect->instance_growth));
+    object = json_with(object, "holder", json_of_optional(suspect->holder));
+    object = json_with(object, "other_holders", others);
+    return json_with(object, "root_type", json_of_optional(suspect->root));
+}
+
+static json_t *suspect_json(const struct findings *findings, const struct suspect *suspect)
+{
+    json_t *object = json_with(heap_json(suspect->heap), "name", json_of_text(suspect->name));
+    object = json_with(object, "growth_bytes", json_integer(suspect->growth));
+    object = json_with(object, "bytes_per_second", json_real(suspect->bytes_per_second));
+    if (findings->per)
+        object =
+            json_with(object, "bytes_per_repetition", json_real(suspect->bytes_per_repetition));
+    object = with_series(object, suspect);
+    if (suspect->path.count == 0)
+        return object;
+    if (suspect->heap->kind == HEAP_JAVA)
+        object = with_holders(object, suspect);
+    else
+        object = json_with(object, "stack_count", json_integer(suspect->stack_count));
+    object = json_with(object, "named_frame", json_integer((json_int_t)suspect->named));
+    return json_with_path(object, &findings->frames, &suspect->path);
+}
+
+static json_t *list_json(const struct findings *findings, const suspect_vec *list)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < list->count; i++)
+        array = json_with_item(array, suspect_json(findings, &list->at[i]));
+    return array;
+}
+
+json_t *findings_json(const struct findings *findings, bool is_conclusive)
+{
+    static const char *const states[] = {[SEARCH_DONE] = "judged",
+                                         [SEARCH_TOO_FEW_DUMPS] = "too_few_dumps",
+                                         [SEARCH_NO_FREES] = "no_frees"};
+    json_t *heaps = json_array();
+    for (size_t i = 0; i < findings->searches.count; i++) {
+        const struct heap_search *search = &findings->searches.at[i];
+        json_t *heap = heap_json(search->window.heap);
+        heap = json_with(heap, "state", json_string(states[search->state]));
+        heap = json_with(heap, "dump_count", json_integer((json_int_t)search->window.dumps.count));
+        heaps = json_with_item(heaps, json_with(heap, "floor_bytes", json_integer(search->floor)));
+    }
+    return json_pack("{so so so so so sb}", "suspects", list_json(findings, &findings->suspects),
+                     "levelled_off", list_json(findings, &findings->levelled), "unexplained",
+                     list_json(findings, &findings->unexplained), "heaps", heaps, "per",
+                     json_of_text(findings->per), "conclusive", is_conclusive);
+}
