@@ -94,6 +94,7 @@ void history_destroy(struct history *history)
     vec_free(&history->changes);
     vec_free(&history->dump_ends);
     vec_free(&history->times);
+    vec_free(&history->threads);
 }
 
 /* How many samples were taken before `ts`. */

@@ -36,6 +36,8 @@ struct history {
     u32_vec dump_ends;
     /* For samples that have times: that of each change, ascending. Otherwise empty. */
     i64_vec times;
+    /* For samples: the utid of each change, or NONE. Otherwise empty. */
+    u32_vec threads;
 };
 
 struct history_query {

@@ -193,7 +193,7 @@ bool history_load_samples(struct history_builder *builder, const struct history_
     struct history *history = builder->history;
     sqlite3_stmt *rows = sql_query(
         builder->db, err,
-        "SELECT callsite_id, weight, ts FROM stack_sample WHERE metric_id = ?1"
+        "SELECT callsite_id, weight, ts, utid FROM stack_sample WHERE metric_id = ?1"
         " AND (?2 IS NULL OR utid IN (SELECT utid FROM thread t JOIN process p USING (upid)"
         "  WHERE ?2 IN (p.name, CAST(p.pid AS TEXT))))"
         " AND (?3 IS NULL OR utid IN (SELECT utid FROM thread WHERE ?3 IN (name, CAST(tid AS "
@@ -202,8 +202,10 @@ bool history_load_samples(struct history_builder *builder, const struct history_
         "Itt", query->heap->metric_id, query->process, query->thread);
     while (sql_next(rows, err)) {
         struct change change = {sql_index(rows, 0), history_read_number(rows, 1), .count = 1};
-        if (history_add_change(builder, change, err) && query->heap->has_times &&
-            !vec_push(&history->times, sqlite3_column_int64(rows, 2), err))
+        if (!history_add_change(builder, change, err) ||
+            !vec_push(&history->threads, sql_index(rows, 3), err) ||
+            (query->heap->has_times &&
+             !vec_push(&history->times, sqlite3_column_int64(rows, 2), err)))
             break;
     }
     sqlite3_finalize(rows);
