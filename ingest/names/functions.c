@@ -1,5 +1,4 @@
 /* Fills stack_function: each frame as people read it. */
-#include "base/intern.h"
 #include "base/text.h"
 #include "ingest/names/naming.h"
 
@@ -42,7 +41,7 @@ static void demangler_destroy(struct demangler *demangler)
     intern_destroy(&demangler->mangled);
 }
 
-struct bytes library_name(const char *path)
+struct bytes library_of_path(const char *path)
 {
     const char *name = text_base_name(path), *in_archive = strstr(name, ".apk!");
     if (in_archive)
@@ -66,17 +65,19 @@ static struct bytes name_by_address(struct buf *out, struct bytes library, uint6
 enum { FRAME_ID, FRAME_NAME, DEOBFUSCATED, REL_PC, PATH, SYMBOL_NAME, SOURCE_FILE, LINE_NUMBER };
 
 /* Only the outermost function is the one that the frame itself names. */
-static struct bytes best_name(sqlite3_stmt *row, bool is_outermost)
+static struct bytes best_name(const struct naming *naming, sqlite3_stmt *row, bool is_outermost)
 {
-    struct bytes name = sql_bytes(row, is_outermost ? DEOBFUSCATED : SYMBOL_NAME);
-    if (is_outermost && !name.size)
-        name = sql_bytes(row, SYMBOL_NAME);
-    if (is_outermost && !name.size)
-        name = sql_bytes(row, FRAME_NAME);
+    static const int columns[] = {DEOBFUSCATED, SYMBOL_NAME, FRAME_NAME};
+    if (!is_outermost)
+        return sql_bytes(row, SYMBOL_NAME);
+    uint32_t label = map_get(&naming->frame_labels, sql_index(row, FRAME_ID));
+    struct bytes name = label == NONE ? bytes_of_text("") : intern_bytes(&naming->texts, label);
+    for (size_t i = 0; i < COUNT_OF(columns) && !name.size; i++)
+        name = sql_bytes(row, columns[i]);
     return name;
 }
 
-bool functions_fill(const struct naming *naming)
+bool functions_fill(struct naming *naming)
 {
     struct error *err = naming->err;
     sqlite3_stmt *rows = sql_query(
@@ -95,8 +96,8 @@ bool functions_fill(const struct naming *naming)
         uint32_t frame = sql_index(rows, FRAME_ID);
         position = frame == previous ? position + 1 : 0;
         previous = frame;
-        struct bytes library = library_name(sql_text(rows, PATH));
-        struct bytes name = demangle(&demangler, best_name(rows, position == 0), err);
+        struct bytes library = library_of_path(sql_text(rows, PATH));
+        struct bytes name = demangle(&demangler, best_name(naming, rows, position == 0), err);
         bool named = name.size > 0;
         if (!named)
             name = name_by_address(&address, library, (uint64_t)sqlite3_column_int64(rows, REL_PC));

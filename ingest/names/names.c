@@ -9,8 +9,15 @@ void names_report_destroy(struct names_report *report)
     buf_destroy(&report->packets);
 }
 
-bool naming_tell(const struct naming *naming, const char *severity, const char *code,
-                 const char *remedy, const char *format, ...)
+bool naming_add_symbol(struct naming *naming, uint32_t set, struct bytes name, struct bytes file,
+                       uint32_t line, uint32_t inlined)
+{
+    return sql_rerun(naming->insert_symbol, naming->err, "xxbbxx", naming->symbol_count++, set,
+                     name, file, line, inlined);
+}
+
+bool naming_tell(struct naming *naming, const char *severity, const char *code, const char *remedy,
+                 const char *format, ...)
 {
     struct buf cause = {0};
     va_list args;
@@ -25,7 +32,7 @@ bool naming_tell(const struct naming *naming, const char *severity, const char *
     return ok;
 }
 
-void naming_keep_packet(const struct naming *naming, uint32_t field, struct bytes message)
+void naming_keep_packet(struct naming *naming, uint32_t field, struct bytes message)
 {
     struct buf packet = {0};
     wire_add_bytes(&packet, field, message);
@@ -69,7 +76,18 @@ bool names_check_options(const struct names_options *options, struct error *err)
 bool names_resolve(sqlite3 *db, struct bytes found, const struct names_options *options,
                    const struct cancel *cancel, struct names_report *report, struct error *err)
 {
-    const struct naming naming = {db, cancel, report, err};
-    (void)found;
-    return names_check_options(options, err) && functions_fill(&naming);
+    struct naming naming = {.db = db, .cancel = cancel, .report = report, .err = err};
+    naming.symbol_count =
+        (uint32_t)sql_number(db, err, "SELECT max(id) + 1 FROM stack_profile_symbol", "");
+    naming.insert_symbol = sql_query(
+        db, err, "INSERT INTO stack_profile_symbol VALUES (?, ?, ?, nullif(?, ''), ?, ?)", "");
+    bool ok = !error_is_set(err) && names_check_options(options, err) &&
+              symbols_resolve(&naming, found, &options->symbol_dirs) &&
+              mappings_resolve(&naming, found, &options->mapping_files) &&
+              functions_fill(&naming) && unnamed_fill(&naming, options->symbol_dirs.count > 0) &&
+              buf_check(&report->packets, err);
+    sqlite3_finalize(naming.insert_symbol);
+    map_destroy(&naming.frame_labels);
+    intern_destroy(&naming.texts);
+    return ok;
 }

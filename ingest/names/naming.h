@@ -4,6 +4,7 @@
  * the trace's own are. So a trace with those packets appended gives the same database again. */
 #pragma once
 
+#include "base/intern.h"
 #include "base/proto.h"
 #include "ingest/names/names.h"
 #include "protos/symbols.pb-c.h"
@@ -16,24 +17,38 @@ struct naming {
     const struct cancel *cancel;
     struct names_report *report;
     struct error *err;
+
+    sqlite3_stmt *insert_symbol;
+    uint32_t symbol_count; /* the id of the next row, and so of the next set */
+
+    /* For Java frames that read better than their deobfuscated_name: by id, an index into `texts`.
+     */
+    struct map frame_labels;
+    struct intern texts;
 };
 
+/* Adds a row to stack_profile_symbol. An empty file, and NONE for the others, are NULL. */
+bool naming_add_symbol(struct naming *naming, uint32_t set, struct bytes name, struct bytes file,
+                       uint32_t line, uint32_t inlined);
+
 /* Adds a row to `problem`. `remedy` may be NULL. */
-bool naming_tell(const struct naming *naming, const char *severity, const char *code,
-                 const char *remedy, const char *format, ...) PRINTF_LIKE(5);
+bool naming_tell(struct naming *naming, const char *severity, const char *code, const char *remedy,
+                 const char *format, ...) PRINTF_LIKE(5);
 /* Adds a packet with one field to the report. */
-void naming_keep_packet(const struct naming *naming, uint32_t field, struct bytes message);
+void naming_keep_packet(struct naming *naming, uint32_t field, struct bytes message);
 
 /* symbols.c: applies the ModuleSymbols among `found`, then those that the folders yield. */
-bool symbols_resolve(const struct naming *naming, struct bytes found, const text_vec *dirs);
-/* mappings.c: the same for DeobfuscationMappings and map files. */
-bool mappings_resolve(const struct naming *naming, struct bytes found, const text_vec *files);
+bool symbols_resolve(struct naming *naming, struct bytes found, const text_vec *dirs);
+/* symbol_files.c: appends to `modules` a ModuleSymbols field for each mapping that it can name. */
+bool symbol_files_resolve(struct naming *naming, const text_vec *dirs, struct buf *modules);
+/* mappings.c: applies the DeobfuscationMappings among `found`, then the map files. */
+bool mappings_resolve(struct naming *naming, struct bytes found, const text_vec *files);
 /* functions.c: fills stack_function. */
-bool functions_fill(const struct naming *naming);
+bool functions_fill(struct naming *naming);
 /* unnamed.c: fills unnamed_library from that. */
-bool unnamed_fill(const struct naming *naming, bool symbols_were_given);
+bool unnamed_fill(struct naming *naming, bool symbols_were_given);
 
 /* The FILE of "FILE" or "PACKAGE=FILE". */
 const char *mapping_path(const char *argument);
 /* A library's own name, from a mapping's: "libfoo.so" for "/data/app/x/base.apk!libfoo.so". */
-struct bytes library_name(const char *path);
+struct bytes library_of_path(const char *path);

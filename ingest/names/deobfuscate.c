@@ -1,0 +1,201 @@
+#include "ingest/names/deobfuscate.h"
+
+struct renamer {
+    struct naming *naming;
+    const struct java_names *names;
+    struct deobfuscation *job;
+    uint32_t package;
+    struct map classes; /* from an index into the trace's classes, to one into the mapping's */
+    struct map counted; /* kinds and texts */
+    sqlite3_stmt *updates[JAVA_KIND_COUNT];
+
+    VEC(const Sym__Member *) members; /* the candidates for the name in hand */
+    text_vec whole_names;
+    struct buf text;
+};
+
+static bool is_covered(const struct renamer *r, const struct java_name *name)
+{
+    bool is_in_package = name->package != NONE && name->package == r->package;
+    if (name->kind != JAVA_FRAME)
+        return is_in_package || name->package == NONE;
+    if (r->job->was_asked_for)
+        return is_in_package || name->package == NONE || name->package == ANY_PACKAGE;
+    return is_in_package || (name->package == ANY_PACKAGE && r->job->mapping->package.len);
+}
+
+/* A member that was inlined or moved from another class has its whole name already. */
+static struct bytes whole_name(struct renamer *r, const Sym__Class *class,
+                               const Sym__Member *member)
+{
+    struct bytes name = proto_bytes(member->name);
+    r->text.size = 0;
+    if (java_last_part(name).size == name.size) {
+        buf_add_bytes(&r->text, proto_bytes(class->name));
+        buf_add_char(&r->text, '.');
+    }
+    buf_add_bytes(&r->text, name);
+    return buf_bytes(&r->text);
+}
+
+/* Entries in a row for the same lines are a chain of inlined calls, the innermost first. */
+static bool is_inlined(const struct renamer *r, size_t index)
+{
+    if (index + 1 == r->members.count)
+        return false;
+    const Sym__Member *member = r->members.at[index], *next = r->members.at[index + 1];
+    return member->has_first_short_line && next->has_first_short_line &&
+           member->first_short_line == next->first_short_line &&
+           member->last_short_line == next->last_short_line;
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* With no line number any candidate may be meant, so the name is all of theirs: "a.B.x | a.B.y". */
+static struct bytes join_candidates(struct renamer *r, const Sym__Class *class, bool with_inlined)
+{
+    struct naming *naming = r->naming;
+    text_vec *names = &r->whole_names;
+    names->count = 0;
+    for (size_t i = 0; i < r->members.count; i++) {
+        if (!with_inlined && is_inlined(r, i))
+            continue;
+        uint32_t name =
+            intern_add(&naming->texts, whole_name(r, class, r->members.at[i]), naming->err);
+        if (name == NONE || !vec_push(names, intern_text(&naming->texts, name), naming->err))
+            break;
+    }
+    vec_sort(names, compare_texts);
+    r->text.size = 0;
+    for (size_t i = 0; i < names->count; i++)
+        if (i == 0 || names->at[i] != names->at[i - 1])
+            buf_printf(&r->text, "%s%s", i ? " | " : "", names->at[i]);
+    return buf_bytes(&r->text);
+}
+
+static bool covers_line(const Sym__Member *member, uint32_t line)
+{
+    return line != NONE && line >= member->first_short_line &&
+           (!member->has_last_short_line || line <= member->last_short_line);
+}
+
+/* The entries for a frame's line become its symbols. Returns the outermost, or NULL if there is
+ * none. */
+static const Sym__Member *add_inline_chain(struct renamer *r, const Sym__Class *class,
+                                           const struct java_name *frame)
+{
+    struct naming *naming = r->naming;
+    const Sym__Member *outermost = NULL;
+    for (size_t i = 0; i < r->members.count; i++)
+        if (covers_line(r->members.at[i], frame->line))
+            outermost = r->members.at[i];
+    if (!outermost)
+        return NULL;
+    uint32_t set = naming->symbol_count;
+    for (size_t i = 0; i < r->members.count; i++) {
+        const Sym__Member *member = r->members.at[i];
+        if (covers_line(member, frame->line))
+            naming_add_symbol(naming, set, whole_name(r, class, member), bytes_of_text(""),
+                              member->has_first_line ? member->first_line : NONE,
+                              member != outermost);
+    }
+    sql_run(naming->db, naming->err,
+            "UPDATE stack_profile_frame SET symbol_set_id = ? WHERE id = ?", "xx", set, frame->row);
+    return outermost;
+}
+
+static struct bytes name_frame(struct renamer *r, const Sym__Class *class,
+                               const struct java_name *frame)
+{
+    struct naming *naming = r->naming;
+    const Sym__Member *exact = add_inline_chain(r, class, frame);
+    /* Perfetto's name also lists all that was inlined into the method, which can be hundreds. */
+    struct bytes label = exact ? whole_name(r, class, exact) : join_candidates(r, class, false);
+    uint32_t kept = intern_add(&naming->texts, label, naming->err);
+    if (kept != NONE)
+        map_set(&naming->frame_labels, frame->row, kept, naming->err);
+    return exact ? label : join_candidates(r, class, true);
+}
+
+/* Empty if the class has no such member. */
+static struct bytes name_member(struct renamer *r, const Sym__Class *class,
+                                const struct java_name *name)
+{
+    bool is_field = name->kind == JAVA_FIELD;
+    Sym__Member *const *members = is_field ? class->fields : class->methods;
+    struct bytes short_name = java_last_part(intern_bytes(&r->names->texts, name->text));
+    r->members.count = 0;
+    for (size_t i = 0; i < (is_field ? class->n_fields : class->n_methods); i++)
+        if (bytes_equal(proto_bytes(members[i]->short_name), short_name) &&
+            !vec_push(&r->members, members[i], r->naming->err))
+            break;
+    if (!r->members.count)
+        return bytes_of_text("");
+    return is_field ? join_candidates(r, class, true) : name_frame(r, class, name);
+}
+
+/* Keeps what surrounds the class in "java.lang.Class<a.b[]>". */
+static struct bytes name_class(struct renamer *r, const Sym__Class *class, struct bytes type)
+{
+    struct bytes element = java_element_type(type);
+    size_t start = (size_t)(element.data - type.data);
+    r->text.size = 0;
+    buf_add(&r->text, type.data, start);
+    buf_add_bytes(&r->text, proto_bytes(class->name));
+    buf_add_bytes(&r->text, bytes_after(type, start + element.size));
+    return buf_bytes(&r->text);
+}
+
+static void rename_one(struct renamer *r, const struct java_name *name)
+{
+    uint32_t index = map_get(&r->classes, name->owner);
+    if (index == NONE || !is_covered(r, name))
+        return;
+    const Sym__Class *class = r->job->mapping->classes[index];
+    struct bytes old = intern_bytes(&r->names->texts, name->text);
+    struct bytes renamed =
+        name->kind == JAVA_CLASS ? name_class(r, class, old) : name_member(r, class, name);
+    if (!renamed.size)
+        return;
+    sql_rerun(r->updates[name->kind], r->naming->err, "bx", renamed, name->row);
+
+    uint64_t key = map_pair(name->kind, name->kind == JAVA_CLASS ? name->owner : name->text);
+    if (!bytes_equal(renamed, old) &&
+        map_get_or_add(&r->counted, key, name->row, r->naming->err) == name->row)
+        r->job->changed[name->kind]++;
+}
+
+bool deobfuscate(struct naming *naming, const struct java_names *names, struct deobfuscation *job)
+{
+    static const char *const updates[JAVA_KIND_COUNT] = {
+        [JAVA_CLASS] = "UPDATE _java_type SET deobfuscated_name = ? WHERE id = ?",
+        [JAVA_FIELD] = "UPDATE _java_field SET deobfuscated_name = ? WHERE id = ?",
+        [JAVA_FRAME] = "UPDATE stack_profile_frame SET deobfuscated_name = ? WHERE id = ?",
+    };
+    struct error *err = naming->err;
+    struct renamer r = {naming, names, job,
+                        intern_find(&names->packages, proto_bytes(job->mapping->package))};
+    for (size_t i = 0; i < COUNT_OF(updates); i++)
+        r.updates[i] = sql_query(naming->db, err, updates[i], "");
+    for (uint32_t i = 0; i < job->mapping->n_classes; i++) {
+        uint32_t class =
+            intern_find(&names->classes, proto_bytes(job->mapping->classes[i]->short_name));
+        if (class != NONE)
+            map_set(&r.classes, class, i, err);
+    }
+    for (size_t i = 0; r.classes.count && i < names->all.count && !error_is_set(err); i++)
+        rename_one(&r, &names->all.at[i]);
+    buf_check(&r.text, err);
+
+    for (size_t i = 0; i < COUNT_OF(updates); i++)
+        sqlite3_finalize(r.updates[i]);
+    map_destroy(&r.classes);
+    map_destroy(&r.counted);
+    vec_free(&r.members);
+    vec_free(&r.whole_names);
+    buf_destroy(&r.text);
+    return !error_is_set(err);
+}

@@ -1,0 +1,177 @@
+/* A map can have millions of lines, and a heap has some thousands of its classes. The members of
+ * all the others are skipped at the cost of finding their line ends. */
+#include "ingest/names/map_file.h"
+
+#include "base/file.h"
+#include "base/proto.h"
+#include "base/units.h"
+#include "base/wire.h"
+#include "ingest/names/proguard.h"
+#include "protos/symbols.pb-c.h"
+
+#include <unistd.h>
+
+enum { READ_SIZE = 256 * 1024 };
+enum {
+    FIELD_CLASSES = 3,
+    FIELD_SHORT_NAME = 1,
+    FIELD_NAME = 2,
+    FIELD_FIELDS = 3,
+    FIELD_METHODS = 4
+};
+#define MAX_UNCUT_SIZE GIB /* a UTF-16 file, or one line */
+
+struct reader {
+    struct map_file *map;
+    const struct java_names *names;
+    struct error *err;
+    size_t line_number;
+    struct buf class; /* the message of the current class; empty if the trace lacks it */
+    struct buf key;   /* its short name and a dot, and then a member's */
+    size_t key_start;
+};
+
+void map_file_destroy(struct map_file *map)
+{
+    buf_destroy(&map->message);
+    map_destroy(&map->class_names);
+    map_destroy(&map->field_types);
+    intern_destroy(&map->texts);
+}
+
+static bool remember(struct reader *in, struct map *map, uint32_t key, struct bytes text)
+{
+    uint32_t index = intern_add(&in->map->texts, text, in->err);
+    return index != NONE && map_set(map, key, index, in->err);
+}
+
+static void end_class(struct reader *in)
+{
+    if (in->class.size)
+        wire_add_bytes(&in->map->message, FIELD_CLASSES, buf_bytes(&in->class));
+    in->class.size = in->key.size = 0;
+}
+
+static bool start_class(struct reader *in, const struct proguard_line *line)
+{
+    end_class(in);
+    in->map->class_count++;
+    uint32_t class = intern_find(&in->names->classes, line->short_name);
+    if (class == NONE)
+        return true;
+    uint32_t earlier = map_get(&in->map->class_names, class);
+    if (earlier != NONE && !bytes_equal(intern_bytes(&in->map->texts, earlier), line->name)) {
+        error_set(in->err, ERROR_INPUT, "a second class is shortened to %s",
+                  intern_text(&in->names->classes, class));
+        return error_advise(in->err,
+                            "If this is several maps joined, give each as --mapping PACKAGE=FILE.");
+    }
+    wire_add_bytes(&in->class, FIELD_SHORT_NAME, line->short_name);
+    wire_add_bytes(&in->class, FIELD_NAME, line->name);
+    buf_add_bytes(&in->key, line->short_name);
+    buf_add_char(&in->key, '.');
+    in->key_start = in->key.size;
+    return remember(in, &in->map->class_names, class, line->name);
+}
+
+static bool add_member(struct reader *in, const struct proguard_line *line)
+{
+    in->key.size = in->key_start;
+    buf_add_bytes(&in->key, line->short_name);
+    uint32_t text = intern_find(&in->names->texts, buf_bytes(&in->key));
+    if (text == NONE)
+        return true;
+    Sym__Member member = SYM__MEMBER__INIT;
+    PROTO_SET(&member, short_name, proto_borrow(line->short_name));
+    PROTO_SET(&member, name, proto_borrow(line->name));
+    if (line->short_lines.given) {
+        PROTO_SET(&member, first_short_line, line->short_lines.first);
+        PROTO_SET(&member, last_short_line, line->short_lines.last);
+    }
+    const struct proguard_range *lines = line->lines.given ? &line->lines : &line->short_lines;
+    if (lines->given) {
+        PROTO_SET(&member, first_line, lines->first);
+        PROTO_SET(&member, last_line, lines->last);
+    }
+    proto_pack_field(&in->class, line->kind == PROGUARD_FIELD ? FIELD_FIELDS : FIELD_METHODS,
+                     &member.base);
+    return line->kind != PROGUARD_FIELD || remember(in, &in->map->field_types, text, line->type);
+}
+
+static bool read_line(struct reader *in, struct bytes text)
+{
+    if (!in->class.size && in->map->class_count && proguard_is_indented(text))
+        return true;
+    struct proguard_line line;
+    bool is_well_formed = proguard_parse_line(text, &line);
+    if (is_well_formed && line.kind == PROGUARD_NOTHING)
+        return true;
+    if (is_well_formed && line.kind == PROGUARD_CLASS)
+        return start_class(in, &line);
+    if (is_well_formed && in->class.size)
+        return add_member(in, &line);
+    error_set(in->err, ERROR_INPUT, "it is neither a class nor a member of one");
+    return error_advise(in->err, "--mapping takes the whole mapping.txt of R8 or ProGuard, with "
+                                 "lines like 'com.example.Inbox -> a.b:'.");
+}
+
+/* `raw` is whole lines, as the file has them. */
+static bool read_lines(struct reader *in, struct bytes raw, struct buf *text, const char *path)
+{
+    text->size = 0;
+    text_normalize(text, raw);
+    if (!buf_check(text, in->err))
+        return false;
+    for (struct bytes rest = buf_bytes(text); rest.size;) {
+        in->line_number++;
+        if (!read_line(in, bytes_cut(&rest, '\n')))
+            return error_prefix(in->err, "%s: line %zu", path, in->line_number);
+    }
+    return true;
+}
+
+/* How much of `raw` is whole lines, looking back no further than `old_size`. UTF-16 cannot be cut
+ * at a byte, so it waits for the end of the file. */
+static size_t whole_lines_size(const struct buf *raw, size_t old_size)
+{
+    if (raw->size < 4 || memchr(raw->data, '\0', 4))
+        return 0;
+    for (size_t size = raw->size; size > old_size; size--)
+        if (raw->data[size - 1] == '\n')
+            return size;
+    return 0;
+}
+
+bool map_file_read(struct map_file *map, const char *path, const struct java_names *names,
+                   const struct cancel *cancel, struct error *err)
+{
+    *map = (struct map_file){0};
+    int fd = file_open(path, err);
+    if (fd < 0)
+        return false;
+    struct reader in = {.map = map, .names = names, .err = err};
+    struct buf raw = {0}, text = {0};
+    bool ok = true;
+    for (ssize_t size = 1; ok && size > 0;) {
+        char *room = buf_reserve(&raw, READ_SIZE);
+        ok = buf_check(&raw, err) && cancel_check(cancel, err) &&
+             (size = file_read(fd, room, READ_SIZE, path, err)) >= 0 &&
+             (raw.size < MAX_UNCUT_SIZE ||
+              error_set(err, ERROR_INPUT, "%s has no line end in 1 GiB", path));
+        if (!ok)
+            break;
+        raw.size += (size_t)size;
+        size_t whole = size ? whole_lines_size(&raw, raw.size - (size_t)size) : raw.size;
+        ok = read_lines(&in, bytes_of(raw.data, whole), &text, path);
+        buf_consume(&raw, whole);
+    }
+    end_class(&in);
+    ok =
+        ok && buf_check(&in.class, err) && buf_check(&in.key, err) && buf_check(&map->message, err);
+    close(fd);
+    buf_destroy(&raw);
+    buf_destroy(&text);
+    buf_destroy(&in.class);
+    buf_destroy(&in.key);
+    return ok;
+}
