@@ -86,7 +86,8 @@ static void judge_buffer(struct audit *audit, const struct buffer_loss *buffer, 
         buffer->is_described ? buffer->holds_native || buffer->holds_java : audit->heaps.count > 0;
     struct problem problem = {holds_heap ? SEVERITY_LOSS : SEVERITY_WARNING};
     const char *contents = holds_heap ? "heap data" : "no heap data";
-    problem.remedy = "Counters or process names may be missing. Give that buffer more room.";
+    problem.remedy =
+        "Counters or process names may be missing. Record with a larger --counter-buffer.";
     if (holds_heap)
         problem.remedy = "Record with 'heaplapse record', which drains the buffers as they fill, "
                          "with a larger --native-buffer or --java-buffer, or with a longer "
@@ -131,14 +132,15 @@ static void judge_profile_flags(struct audit *audit, const struct process_eviden
         {PROFILE_OVERRAN, "shared_memory_overrun",
          "allocated faster than heapprofd could read: the memory that they share overran, and the "
          "profile ends there",
-         "Earlier dumps are whole. Record with a larger --shmem or --sampling, and let the app "
-         "block: leave out --no-block-client."},
+         "Earlier dumps are whole. Record with a larger --shared-memory or --sampling, and let the "
+         "app "
+         "block: leave out --no-block."},
         {PROFILE_CORRUPTED, "shared_memory_corrupt",
          "corrupted the memory that it shares with heapprofd, and the profile ends there",
          "Earlier dumps are whole. The app may be writing out of bounds: try it under HWASan."},
         {PROFILE_HIT_GUARDRAIL, "guardrail_hit",
          "was profiled only until heapprofd reached its limit on memory or CPU time",
-         "Raise or leave out those limits, or record with a larger --sampling."},
+         "Raise --max-profiler-memory and --max-profiler-cpu, or record with a larger --sampling."},
         {PROFILE_BAD_STACK, "invalid_stack_bounds",
          "ran on a stack whose bounds heapprofd could not find, and the profile ends there",
          "Earlier dumps are whole. Fibers and coroutines with their own stacks cause this."},
@@ -172,7 +174,7 @@ static void judge_cost(struct audit *audit, const struct process_evidence *proce
                     NUMBER(process->unwinding_errors), NUMBER(process->samples), title.text);
 
     problem.code = "sampling_widened";
-    problem.remedy = "Later sizes are coarser estimates. A larger --shmem avoids it.";
+    problem.remedy = "Later sizes are coarser estimates. A larger --shared-memory avoids it.";
     if (process->widest_interval)
         verdict_add(audit, problem, err, "the sampling interval of %s was raised from %s to %s",
                     title.text, SIZE(process->first_interval), SIZE(process->widest_interval));

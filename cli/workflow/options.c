@@ -173,7 +173,7 @@ bool options_parse(const struct option_group *groups, const char *const *words, 
             ok = take_the_rest(&parser, err);
         else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
             arguments->help = true;
-        else if (word[0] == '-' && word[1])
+        else if (word[0] == '-' && word[1] && !text_starts_with(word, "-- ")) /* an SQL comment */
             ok = parse_option(&parser, word, err);
         else if (word[0] == '@' && word[1])
             ok = push_file(&parser, word + 1, err);

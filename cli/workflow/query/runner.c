@@ -156,13 +156,14 @@ static bool run_statement(const struct run *run, const char **rest, struct error
 
 static bool run_script(const struct run *run, char *script, struct error *err)
 {
-    bool has_lines = line_of(script, script + text_trim(bytes_of_text(script)).size) > 1;
-    for (const char *rest = script; *(rest = dialect_skip_space(rest));) {
-        if (!dialect_translate(script + (rest - script), err) || !run_statement(run, &rest, err))
-            return err->kind == ERROR_USAGE && has_lines &&
-                   error_prefix(err, "line %d", line_of(script, rest));
-    }
-    return true;
+    const char *rest = dialect_skip_space(script);
+    while (*rest && dialect_translate(script + (rest - script), err) &&
+           run_statement(run, &rest, err))
+        rest = dialect_skip_space(rest);
+    int line = line_of(script, rest) + MAX_OF(run->query->first_line, 1) - 1;
+    if (err->kind == ERROR_USAGE && line > 1)
+        error_prefix(err, "line %d", line);
+    return !error_is_set(err);
 }
 
 bool query_run(struct query *query, const char *sql, struct error *err)

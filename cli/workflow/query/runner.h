@@ -21,6 +21,7 @@ struct query {
     int64_t row_limit;           /* for each statement; 0 for none */
     int64_t time_limit;          /* in nanoseconds, for the whole run; 0 for none */
     const struct cancel *cancel; /* or NULL */
+    int first_line;              /* of the text in its file, for messages; 0 is as 1 */
 
     /* Set by a run. */
     bool cut_short;    /* a result had more rows than the limit */

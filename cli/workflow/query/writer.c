@@ -9,6 +9,8 @@
 /* A table is aligned a page at a time, so that a huge result takes little memory. */
 enum { PAGE_ROWS = 10000 };
 
+const char *const query_format_names[] = {"table", "csv", "json", NULL};
+
 static struct query_writer *writer_of(struct query_sink *sink)
 {
     return CONTAINER_OF(sink, struct query_writer, sink);

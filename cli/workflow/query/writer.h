@@ -6,6 +6,8 @@
 #include "cli/workflow/query/runner.h"
 
 enum query_format { QUERY_TABLE, QUERY_CSV, QUERY_JSON };
+/* "table", "csv" and "json", and then NULL. */
+extern const char *const query_format_names[];
 
 struct query_writer {
     struct query_sink sink; /* give this to the query */
