@@ -232,7 +232,6 @@ bool tracecfg_build_java_dump(struct tracecfg *config, const struct tracecfg_opt
                               const struct tracecfg_device *device, struct error *err)
 {
     struct tracecfg_options once = *options;
-    once.java = true;
     once.oom = once.cpu = false;
     once.java_interval = (struct amount){true, 0};
     struct draft draft;

@@ -24,6 +24,12 @@ struct lookup {
     size_t named_addresses, named_modules;
 };
 
+static bool is_same_module(const struct module *a, const struct module *b)
+{
+    return a->path == b->path && a->library == b->library && a->offset == b->offset &&
+           a->load_bias == b->load_bias;
+}
+
 static bool load_modules(struct lookup *lookup)
 {
     struct error *err = lookup->naming->err;
@@ -33,7 +39,7 @@ static bool load_modules(struct lookup *lookup)
         "FROM stack_profile_frame f JOIN stack_profile_mapping m ON m.id = f.mapping "
         "WHERE m.build_id != '' ORDER BY 1, 2, 3, 4, 5, 6",
         "");
-    while (sql_next(rows, err)) {
+    for (struct module *module = NULL; sql_next(rows, err);) {
         struct module next = {
             .path = intern_add(&lookup->naming->texts, sql_bytes(rows, 0), err),
             .library = libraries_want(&lookup->libraries, sql_bytes(rows, 1),
@@ -42,12 +48,9 @@ static bool load_modules(struct lookup *lookup)
                 (uint64_t)sqlite3_column_int64(rows, 2) - (uint64_t)sqlite3_column_int64(rows, 3),
             .load_bias = (uint64_t)sqlite3_column_int64(rows, 4),
         };
-        const struct module *last = lookup->modules.count ? &vec_last(&lookup->modules) : NULL;
-        bool is_same = last && last->path == next.path && last->library == next.library &&
-                       last->offset == next.offset && last->load_bias == next.load_bias;
-        if ((!is_same && !vec_push(&lookup->modules, next, err)) ||
-            !vec_push(&vec_last(&lookup->modules).rel_pcs, (uint64_t)sqlite3_column_int64(rows, 5),
-                      err))
+        if (!module || !is_same_module(module, &next))
+            module = vec_push(&lookup->modules, next, err) ? &vec_last(&lookup->modules) : NULL;
+        if (!module || !vec_push(&module->rel_pcs, (uint64_t)sqlite3_column_int64(rows, 5), err))
             break;
     }
     sqlite3_finalize(rows);
