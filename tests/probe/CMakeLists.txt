@@ -1,0 +1,2 @@
+add_executable(device-probe probe.c)
+target_link_libraries(device-probe PRIVATE adb)
