@@ -45,5 +45,12 @@ static inline uint64_t hash_mix(uint64_t x)
     return x ^ (x >> 32);
 }
 
+/* Starts to fetch the key's slot, for a look-up that comes soon. */
+static inline void map_prefetch(const struct map *map, uint64_t key)
+{
+    if (map->slots)
+        __builtin_prefetch(&map->slots[hash_mix(key) & (map->capacity - 1)]);
+}
+
 /* The same for the same bytes on every run. Not for security. */
 uint64_t hash_bytes(const void *data, size_t size);

@@ -88,6 +88,34 @@ static inline bool wire_next(struct wire *in, struct wire_field *field)
     return wire_fail(in);
 }
 
+/* The numbers of one repeated field of a message, packed or not. */
+struct wire_list {
+    struct wire message, packed;
+    uint32_t number;
+};
+
+static inline struct wire_list wire_list_open(struct bytes message, uint32_t field_number)
+{
+    return (struct wire_list){.message = wire_open(message), .number = field_number};
+}
+
+static inline bool wire_list_next(struct wire_list *list, uint64_t *value)
+{
+    struct wire_field field;
+    while (!wire_next_varint(&list->packed, value)) {
+        do {
+            if (!wire_next(&list->message, &field))
+                return false;
+        } while (field.number != list->number);
+        if (field.type != WIRE_BYTES) {
+            *value = field.value;
+            break;
+        }
+        list->packed = wire_open(field.bytes);
+    }
+    return true;
+}
+
 void wire_add_varint(struct buf *out, uint64_t value);
 void wire_add_number(struct buf *out, uint32_t field_number, uint64_t value);
 void wire_add_bytes(struct buf *out, uint32_t field_number, struct bytes bytes);

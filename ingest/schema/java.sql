@@ -23,9 +23,6 @@ CREATE TABLE _java_field(
 );
 CREATE VIEW java_field AS SELECT id, coalesce(deobfuscated_name, name) AS name FROM _java_field;
 
-CREATE TABLE _root_type(id INTEGER PRIMARY KEY, name TEXT NOT NULL);
-CREATE TABLE _heap_type(id INTEGER PRIMARY KEY, name TEXT NOT NULL);
-
 -- A class in a dump. A dump's rows are one range of ids.
 CREATE TABLE _java_class(
   id INTEGER PRIMARY KEY,
@@ -73,7 +70,7 @@ CREATE TABLE java_tree_size(
 
 -- Shortest paths from the roots, with field names. Objects of one class, held through one field by
 -- objects of one node, share a node. Chains fold: an object joins its holder's node if both are of
--- one class, or a nearby ancestor that was reached through the same field and class.
+-- one class, and a run of up to eight steps that repeats is kept once.
 CREATE TABLE java_path_node(
   id INTEGER PRIMARY KEY,
   parent_id INTEGER,
@@ -92,7 +89,7 @@ CREATE TABLE java_path_size(
   PRIMARY KEY (dump_id, node_id)
 ) WITHOUT ROWID;
 
--- Each Java dump. Its objects, if it kept them, are one range of ids.
+-- Each Java dump. An OutOfMemoryError can leave a row that has no graph, and so no dump_id.
 CREATE TABLE _java_dump(
   id INTEGER PRIMARY KEY,
   dump_id INTEGER UNIQUE,
@@ -101,8 +98,16 @@ CREATE TABLE _java_dump(
   reason TEXT,
   heap_size INTEGER,
   truncated INTEGER NOT NULL,
-  first_object INTEGER,
-  end_object INTEGER
+  has_objects INTEGER NOT NULL
+);
+
+-- Objects that a dump mentions but never defines. Perfetto counts them in the trace's first class,
+-- with a size of -1.
+CREATE TABLE _java_undefined(
+  dump_id INTEGER PRIMARY KEY,
+  count INTEGER, bytes INTEGER, native_bytes INTEGER,
+  live_count INTEGER, live_bytes INTEGER, live_native_bytes INTEGER,
+  retained_count INTEGER, retained_bytes INTEGER, retained_native_bytes INTEGER
 );
 
 -- Kept for every dump. object_id finds a row of heap_graph_object only where the dump has those.
@@ -110,6 +115,16 @@ CREATE TABLE _java_bitmap(
   id INTEGER PRIMARY KEY,
   dump_id INTEGER NOT NULL,
   object_id INTEGER NOT NULL UNIQUE,
+  is_bitmap INTEGER NOT NULL, -- 0 for an object of another class that has a bitmap's fields
   width INTEGER, height INTEGER, bitmap_id INTEGER, source_id INTEGER,
   self_size INTEGER, native_size INTEGER, reachable INTEGER
+);
+
+CREATE TABLE android_heap_graph_java_oome_details(
+  id INTEGER PRIMARY KEY, heap_graph_id INTEGER, allocation_size_bytes INTEGER,
+  total_bytes_free INTEGER, free_bytes_until_oom INTEGER, error_msg TEXT
+);
+
+CREATE TABLE heap_graph_thread_callsite(
+  id INTEGER PRIMARY KEY, heap_graph_id INTEGER, utid INTEGER, callsite_id INTEGER
 );

@@ -51,6 +51,23 @@ CREATE TABLE heap_stack_change(
   PRIMARY KEY (dump_id, callsite_id)
 ) WITHOUT ROWID;
 
+-- The same changes as Perfetto lists them: signed, and for each callstack id of the trace.
+CREATE TABLE _allocation(
+  id INTEGER PRIMARY KEY, dump_id INTEGER, callsite_id INTEGER, count INTEGER, size INTEGER
+);
+
+-- The dumps through which a stack held the same live bytes. A heap goes by its first dump's id.
+CREATE TABLE _stack_span(
+  id INTEGER PRIMARY KEY, first_dump_id INTEGER, callsite_id INTEGER, first_number INTEGER,
+  last_number INTEGER, live_bytes INTEGER, live_count INTEGER
+);
+
+-- The times that heapprofd gives a dump: those of the last allocations that it saw.
+CREATE TABLE _profile_window(
+  id INTEGER PRIMARY KEY, dump_id INTEGER UNIQUE, upid INTEGER, heap_name TEXT, ts INTEGER,
+  ts_end INTEGER
+);
+
 -- Weighted stacks that belong to no heap dump: CPU samples, and other tools' profiles.
 CREATE TABLE sample_metric(
   id INTEGER PRIMARY KEY,    -- the lowest is the default

@@ -1,0 +1,224 @@
+/* The dominator tree, by Lengauer and Tarjan's algorithm with path compression. (Semi-NCA is a
+ * little faster, but quadratic on a long list whose tail is shared.)
+ *
+ * A vertex is a reachable object under its depth-first number. Vertex 0 is a virtual root with an
+ * edge to every root, and is the only one with no object. The search itself handles the edges that
+ * point forward, so only those that point back are stored. Needs graph_find_paths() first. */
+#include "ingest/java/graph.h"
+
+struct vertex {
+    uint32_t ancestor; /* its parent in the search, and later a short cut towards the top */
+    uint32_t semi;     /* its semidominator, once it has been processed */
+    uint32_t lowest;   /* the vertex of least `semi` on the way up to `ancestor` */
+    uint32_t back_edges; /* the head of a list of the later vertices that point at it */
+};
+
+struct back_edge {
+    uint32_t from, next;
+};
+
+/* Where the search stands in one object's references. */
+struct visit {
+    uint32_t vertex, next_reference;
+};
+
+struct search {
+    struct graph *graph;
+    struct vertex *vertices;
+    uint32_t count;
+    uint32_t *object_of, *vertex_of; /* 0 for an object not yet visited */
+    VEC(struct back_edge) back_edges;
+    VEC(struct visit) visits;
+
+    uint32_t *idom;   /* by vertex; until then, the next in its bucket */
+    uint32_t *bucket; /* the head of the list of those whose semidominator it is */
+    uint32_t *path;   /* for evaluate() */
+};
+
+static bool visit(struct search *search, uint32_t object, uint32_t parent, struct error *err)
+{
+    const struct object *data = &search->graph->objects.at[object];
+    uint32_t vertex = search->count++;
+    search->vertex_of[object] = vertex;
+    search->object_of[vertex] = object;
+    search->vertices[vertex] = (struct vertex){
+        .ancestor = parent,
+        .semi = data->root_type == NOT_A_ROOT ? parent : 0,
+        .lowest = vertex,
+        .back_edges = NONE,
+    };
+    return data->reference_count == 0 ||
+           vec_push(&search->visits, ((struct visit){vertex, data->first_reference}), err);
+}
+
+static bool note_edge(struct search *search, uint32_t from, uint32_t to, struct error *err)
+{
+    struct vertex *target = &search->vertices[to];
+    if (from <= to || target->semi == 0) {
+        target->semi = MIN_OF(target->semi, from);
+        return true;
+    }
+    struct back_edge edge = {from, target->back_edges};
+    target->back_edges = (uint32_t)search->back_edges.count;
+    return vec_push(&search->back_edges, edge, err);
+}
+
+static bool search_from(struct search *search, uint32_t root, struct error *err)
+{
+    const struct graph *graph = search->graph;
+    bool ok = visit(search, root, 0, err);
+    while (ok && search->visits.count) {
+        struct visit top = vec_last(&search->visits);
+        const struct object *object = &graph->objects.at[search->object_of[top.vertex]];
+        const char *weak_field = graph_weak_field(graph, object);
+        uint32_t end = object->first_reference + object->reference_count, found = NONE;
+        while (ok && found == NONE && top.next_reference < end) {
+            uint32_t target = graph_follow(graph, top.next_reference++, weak_field);
+            if (target != NONE && search->vertex_of[target])
+                ok = note_edge(search, top.vertex, search->vertex_of[target], err);
+            else
+                found = target;
+        }
+        vec_last(&search->visits) = top;
+        search->visits.count -= top.next_reference == end;
+        if (ok && found != NONE)
+            ok = visit(search, found, top.vertex, err);
+    }
+    return ok;
+}
+
+/* The vertex of least semidominator on the way up from `start`, among those numbered `linked` or
+ * more, which have been processed. */
+static inline uint32_t evaluate(struct search *search, uint32_t start, uint32_t linked)
+{
+    struct vertex *vertices = search->vertices;
+    uint32_t length = 0, top = start;
+    for (; vertices[top].ancestor >= linked; top = vertices[top].ancestor)
+        search->path[length++] = top;
+    while (length > 0) {
+        uint32_t below = search->path[--length];
+        if (vertices[vertices[top].lowest].semi < vertices[vertices[below].lowest].semi)
+            vertices[below].lowest = vertices[top].lowest;
+        vertices[below].ancestor = vertices[top].ancestor;
+        top = below;
+    }
+    return vertices[start].lowest;
+}
+
+static void empty_bucket(struct search *search, uint32_t owner)
+{
+    for (uint32_t member = search->bucket[owner], next; member; member = next) {
+        uint32_t lowest = evaluate(search, member, owner + 1);
+        next = search->idom[member];
+        search->idom[member] = search->vertices[lowest].semi < owner ? lowest : owner;
+    }
+}
+
+static void find_immediate_dominators(struct search *search)
+{
+    struct vertex *vertices = search->vertices;
+    for (uint32_t w = search->count - 1; w > 0; w--) {
+        struct vertex *vertex = &vertices[w];
+        empty_bucket(search, w);
+        for (uint32_t edge = vertex->back_edges; edge != NONE && vertex->semi > 0;
+             edge = search->back_edges.at[edge].next) {
+            uint32_t lowest = evaluate(search, search->back_edges.at[edge].from, w + 1);
+            vertex->semi = MIN_OF(vertex->semi, vertices[lowest].semi);
+        }
+        /* Most objects have one holder. Neither that nor the top needs a bucket. */
+        if (vertex->semi == vertex->ancestor || vertex->semi == 0) {
+            search->idom[w] = vertex->semi;
+        } else {
+            search->idom[w] = search->bucket[vertex->semi];
+            search->bucket[vertex->semi] = w;
+        }
+    }
+    for (uint32_t w = 1; w < search->count; w++)
+        if (search->idom[w] != vertices[w].semi)
+            search->idom[w] = search->idom[search->idom[w]];
+}
+
+/* A dominator has a lower number than what it dominates, so one pass backwards sums the tree. */
+static bool sum_dominated(const struct search *search, struct error *err)
+{
+    struct graph *graph = search->graph;
+    size_t count = graph->objects.count;
+    graph->dominator = mem_new(count, sizeof(uint32_t), err);
+    graph->dominated_count = mem_new(count, sizeof(uint32_t), err);
+    graph->dominated_bytes = mem_new(count, sizeof(int64_t), err);
+    if (graph->native_bytes)
+        graph->dominated_native_bytes = mem_new(count, sizeof(int64_t), err);
+    if (error_is_set(err))
+        return false;
+
+    for (uint32_t w = search->count - 1; w > 0; w--) {
+        uint32_t object = search->object_of[w], above = search->object_of[search->idom[w]];
+        graph->dominator[object] = above;
+        graph->dominated_count[object] += 1;
+        graph->dominated_bytes[object] += graph->objects.at[object].size;
+        if (graph->native_bytes)
+            graph->dominated_native_bytes[object] += graph->native_bytes[object];
+        if (above == NONE)
+            continue;
+        graph->dominated_count[above] += graph->dominated_count[object];
+        graph->dominated_bytes[above] += graph->dominated_bytes[object];
+        if (graph->native_bytes)
+            graph->dominated_native_bytes[above] += graph->dominated_native_bytes[object];
+    }
+    return true;
+}
+
+/* Each subtree takes the next free places of its dominator's. */
+static void order_by_dominator(struct search *search)
+{
+    struct graph *graph = search->graph;
+    uint32_t *free_place = search->bucket;
+    graph->by_dominator = search->path;
+    search->path = NULL;
+    free_place[0] = 0;
+    for (uint32_t w = 1; w < search->count; w++) {
+        uint32_t object = search->object_of[w], place = free_place[search->idom[w]];
+        graph->by_dominator[place] = object;
+        free_place[search->idom[w]] += graph->dominated_count[object];
+        free_place[w] = place + 1;
+    }
+}
+
+bool graph_find_dominators(struct graph *graph, struct error *err)
+{
+    size_t count = (size_t)graph->reachable_count + 1;
+    struct search search = {
+        .graph = graph,
+        .count = 1,
+        .vertices = mem_new(count, sizeof(struct vertex), err),
+        .object_of = mem_new(count, sizeof(uint32_t), err),
+        .vertex_of = mem_new(graph->objects.count, sizeof(uint32_t), err),
+        .idom = mem_new(count, sizeof(uint32_t), err),
+        .bucket = mem_new(count, sizeof(uint32_t), err),
+        .path = mem_new(count, sizeof(uint32_t), err),
+    };
+    bool ok = !error_is_set(err);
+    if (ok)
+        search.object_of[0] = NONE;
+    for (uint32_t i = 0; ok && i < graph->reachable_count; i++) {
+        uint32_t root = graph->by_distance[i];
+        if (graph->distance[root] > 0)
+            break;
+        ok = search.vertex_of[root] || search_from(&search, root, err);
+    }
+    free(search.vertex_of);
+    vec_free(&search.visits);
+    if (ok)
+        find_immediate_dominators(&search);
+    free(search.vertices);
+    vec_free(&search.back_edges);
+
+    ok = ok && sum_dominated(&search, err);
+    if (ok)
+        order_by_dominator(&search);
+    free(search.object_of);
+    free(search.idom);
+    free(search.bucket);
+    free(search.path);
+    return ok;
+}

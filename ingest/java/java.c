@@ -1,0 +1,214 @@
+/* At most two graphs are in memory: the one being read, and the one with the worker. Whichever
+ * thread has less to do measures it: the worker if it writes only summaries, else this one. */
+#include "ingest/import.h"
+
+/* More dumps than this at once, each from its own writer, and the oldest is given up. */
+enum { MAX_OPEN_GRAPHS = 256 };
+
+struct summary_job {
+    struct job job;
+    struct java *java;
+    struct summary summary;
+    bool is_whole;
+};
+
+void java_start(struct import *import, enum ingest_objects objects)
+{
+    import->java = (struct java){
+        .objects = objects,
+        .errors = import_rows(import, "android_heap_graph_java_oome_details", "#nnnnt"),
+        .error_stacks = import_rows(import, "heap_graph_thread_callsite", "#nnn"),
+    };
+    notes_add_fact(import,
+                   (struct fact){"contents", objects == INGEST_OBJECTS_NONE ? "summary" : "full"});
+}
+
+/* Lets go of the process's last dump if this one is to take its place, and tells whether it is. */
+static bool make_room(struct java *java, const struct summary_job *job)
+{
+    for (size_t i = 0; i < java->held.count; i++) {
+        struct summary *held = &java->held.at[i];
+        if (held->upid != job->summary.upid)
+            continue;
+        if (!job->is_whole || held->ts > job->summary.ts)
+            return false;
+        summary_destroy(held);
+        java->held.count--;
+        memmove(held, held + 1, (java->held.count - i) * sizeof *held);
+        break;
+    }
+    return true;
+}
+
+static void summarize(struct job *base, struct error *err)
+{
+    struct summary_job *job = CONTAINER_OF(base, struct summary_job, job);
+    struct java *java = job->java;
+    struct summary *summary = &job->summary;
+    bool hold = java->objects == INGEST_OBJECTS_LAST && make_room(java, job);
+
+    bool ok = (summary->graph.distance || graph_measure(&summary->graph, err)) &&
+              summary_write_names(summary, err) && summary_write_classes(summary, err) &&
+              summary_write_bitmaps(summary, err) && summary_write_tree(summary, false, err) &&
+              summary_write_tree(summary, true, err) && summary_write_paths(summary, err);
+    if (ok && java->objects == INGEST_OBJECTS_ALL)
+        summary_write_objects(summary, err);
+    if (ok && hold && vec_push(&java->held, *summary, err))
+        *summary = (struct summary){0};
+}
+
+static void destroy_job(struct job *base)
+{
+    struct summary_job *job = CONTAINER_OF(base, struct summary_job, job);
+    summary_destroy(&job->summary);
+    free(job);
+}
+
+struct graph_record *java_find_record(struct import *import, uint32_t upid, int64_t ts)
+{
+    struct java *java = &import->java;
+    for (size_t i = java->records.count; i-- > 0 && java->records.count - i < MAX_OPEN_GRAPHS;)
+        if (java->records.at[i].dump == NONE && java->records.at[i].upid == upid &&
+            java->records.at[i].ts == ts)
+            return &java->records.at[i];
+    struct graph_record record = {NONE, upid, ts, CELL_NULL};
+    return vec_push(&java->records, record, import->err) ? &vec_last(&java->records) : NULL;
+}
+
+static void record_graph(struct import *import, uint32_t id, const struct graph_reader *reader)
+{
+    const struct dump *dump = &import->dumps.list.at[id];
+    stats_add(import, STAT_GRAPH_UNFINISHED, STAT_NO_INDEX, !reader->has_ended);
+    stats_add(import, STAT_GRAPH_MISSING_PACKET, dump->upid, reader->missing_packets);
+    stats_add(import, STAT_GRAPH_MALFORMED, dump->upid, reader->is_unsound + reader->unnamed_fields);
+    stats_add(import, STAT_GRAPH_INVALID_STRING, dump->upid, reader->unknown_locations);
+    if (reader->is_unsound && !reader->missing_packets)
+        dumps_damage(import, id, DUMP_MALFORMED);
+    if (reader->graph.objects.count)
+        time_range_add(&import->bounds, dump->ts);
+
+    struct graph_record *record = java_find_record(import, dump->upid, dump->ts);
+    if (record) {
+        record->dump = id;
+        record->heap_size = cell_if(reader->has_heap_size, reader->heap_size);
+        record->truncated = reader->missing_packets > 0;
+        record->has_objects = import->java.objects == INGEST_OBJECTS_ALL;
+    }
+}
+
+/* Takes the graph out of its reader. */
+static struct summary_job *make_job(struct import *import, uint32_t id, struct graph_reader *reader)
+{
+    struct java *java = &import->java;
+    struct summary_job *job = mem_new(1, sizeof *job, import->err);
+    if (!job)
+        return NULL;
+    *job = (struct summary_job){
+        .job = {summarize, destroy_job, .heavy = true},
+        .java = java,
+        .is_whole = reader->has_ended && !reader->missing_packets && !reader->is_unsound,
+        .summary = {.store = &import->store,
+                    .catalog = &java->catalog,
+                    .graph = reader->graph,
+                    .dump_id = id,
+                    .upid = import->dumps.list.at[id].upid,
+                    .ts = import->dumps.list.at[id].ts,
+                    .first_class = java->class_count,
+                    .first_object = java->object_count},
+    };
+    java->class_count += graph_stand_in(&reader->graph);
+    java->object_count += (int64_t)reader->graph.objects.count;
+    reader->graph = (struct graph){0};
+    return job;
+}
+
+static void close_graph(struct import *import, size_t index)
+{
+    struct java *java = &import->java;
+    struct open_graph open = java->open.at[index];
+    java->open.count--;
+    memmove(java->open.at + index, java->open.at + index + 1,
+            (java->open.count - index) * sizeof open);
+
+    import->dumps.list.at[open.dump].is_closed = true;
+    graph_reader_finish(import, &open.reader, &java->first_class);
+    record_graph(import, open.dump, &open.reader);
+    struct summary_job *job =
+        error_is_set(import->err) ? NULL : make_job(import, open.dump, &open.reader);
+    graph_reader_destroy(&open.reader);
+    if (!job)
+        return;
+    if (java->objects == INGEST_OBJECTS_ALL)
+        graph_measure(&job->summary.graph, import->err);
+    worker_submit(&import->store.worker, &job->job, import->err);
+}
+
+static struct open_graph *find_open(struct import *import, uint64_t writer, uint32_t dump)
+{
+    struct java *java = &import->java;
+    for (size_t i = 0; i < java->open.count; i++) {
+        if (java->open.at[i].dump == dump)
+            return &java->open.at[i];
+        if (java->open.at[i].writer == writer) { /* it began another without ending this one */
+            close_graph(import, i);
+            break;
+        }
+    }
+    if (java->open.count == MAX_OPEN_GRAPHS) {
+        dumps_damage(import, java->open.at[0].dump, DUMP_MALFORMED);
+        close_graph(import, 0);
+    }
+    struct open_graph fresh = {writer, dump};
+    return vec_push(&java->open, fresh, import->err) ? &vec_last(&java->open) : NULL;
+}
+
+void java_read_graph(struct import *import, const struct packet *packet)
+{
+    uint32_t id = dumps_find(import, packet, 0, DUMP_GRAPH);
+    if (id == NONE || import->dumps.list.at[id].is_closed)
+        return;
+    struct open_graph *open = find_open(import, packet_writer(packet), id);
+    if (!open)
+        return;
+    graph_reader_add(import, &open->reader, packet->payload);
+    if (open->reader.has_ended)
+        close_graph(import, (size_t)(open - import->java.open.at));
+}
+
+static void write_held(struct import *import)
+{
+    struct java *java = &import->java;
+    for (size_t i = 0; i < java->held.count && !error_is_set(import->err); i++) {
+        summary_write_objects(&java->held.at[i], import->err);
+        for (size_t k = 0; k < java->records.count; k++)
+            java->records.at[k].has_objects |= java->records.at[k].dump == java->held.at[i].dump_id;
+        store_drain(&import->store, import->err);
+    }
+}
+
+void java_finish(struct import *import)
+{
+    struct java *java = &import->java;
+    while (java->open.count)
+        close_graph(import, 0);
+    store_drain(&import->store, import->err);
+    write_held(import);
+
+    struct rows rows = import_rows(import, "_java_dump", "#nnntnnn");
+    for (size_t i = 0; i < java->records.count; i++) {
+        const struct graph_record *record = &java->records.at[i];
+        ROWS_ADD(&rows, cell_index(0, record->dump), record->upid, record->ts,
+                 cell_text(record->reason), record->heap_size, record->truncated,
+                 record->has_objects);
+    }
+    rows_close(&rows);
+    rows_close(&java->errors);
+    rows_close(&java->error_stacks);
+
+    for (size_t i = 0; i < java->held.count; i++)
+        summary_destroy(&java->held.at[i]);
+    vec_free(&java->held);
+    vec_free(&java->open);
+    vec_free(&java->records);
+    catalog_destroy(&java->catalog);
+}

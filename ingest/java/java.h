@@ -1,0 +1,44 @@
+/* Java heap dumps: their packets, and the way of each graph to the worker. */
+#pragma once
+
+#include "ingest/ingest.h"
+#include "ingest/java/reader.h"
+#include "ingest/java/summary.h"
+#include "trace/packet.h"
+
+/* A dump whose packets are still coming. */
+struct open_graph {
+    uint64_t writer;
+    uint32_t dump;
+    struct graph_reader reader;
+};
+
+/* A row of _java_dump. */
+struct graph_record {
+    uint32_t dump; /* NONE until its graph has come */
+    uint32_t upid;
+    int64_t ts, heap_size;
+    const char *reason;
+    bool truncated, has_objects;
+};
+
+struct java {
+    enum ingest_objects objects;
+    VEC(struct open_graph) open;
+    VEC(struct graph_record) records;
+    struct graph_class first_class;
+    int64_t class_count, object_count;
+    struct rows errors, error_stacks;
+
+    /* These two belong to the worker. */
+    struct catalog catalog;
+    VEC(struct summary) held; /* with INGEST_OBJECTS_LAST, each process's latest dump */
+};
+
+void java_start(struct import *import, enum ingest_objects objects);
+void java_read_graph(struct import *import, const struct packet *packet);
+/* What ART says of the process beside a dump, and of an OutOfMemoryError. */
+void java_read_metadata(struct import *import, const struct packet *packet);
+/* The record for that moment, made if it is new. NULL after a failure. */
+struct graph_record *java_find_record(struct import *import, uint32_t upid, int64_t ts);
+void java_finish(struct import *import);

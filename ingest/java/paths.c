@@ -1,0 +1,118 @@
+/* The path tree: shortest paths from the roots, merged where they have the same fields and classes.
+ * It answers "what holds these?" and "what grew?" without the objects. */
+#include "ingest/java/summary.h"
+
+/* The longest run of steps that folds when it repeats. */
+enum { MAX_PERIOD = 8 };
+
+struct node_totals {
+    struct weight self;
+    struct retention retained;
+};
+
+struct builder {
+    const struct summary *summary;
+    struct rows nodes;
+    VEC(struct node_totals) totals; /* by node */
+};
+
+/* If the path to `parent`, and then `step`, ends in the same run of steps twice: the node where the
+ * first run ends. Otherwise NONE. Without this, a chain of alternating classes would give a node
+ * for each object. */
+static uint32_t find_repeat(const struct catalog *catalog, uint32_t parent, uint32_t step)
+{
+    uint32_t nodes[2 * MAX_PERIOD] = {NONE}, steps[2 * MAX_PERIOD] = {step};
+    size_t length = 1;
+    for (uint32_t node = parent; node != NONE && length < COUNT_OF(steps); length++) {
+        nodes[length] = node;
+        steps[length] = catalog->path_nodes.at[node].step;
+        node = catalog->path_nodes.at[node].parent;
+    }
+    for (size_t period = 2; 2 * period <= length; period++)
+        if (memcmp(steps, steps + period, period * sizeof *steps) == 0)
+            return nodes[period];
+    return NONE;
+}
+
+static uint32_t find_node(struct builder *builder, uint32_t parent, uint32_t field,
+                          const struct object *object)
+{
+    struct catalog *catalog = builder->summary->catalog;
+    struct error *err = builder->nodes.err;
+    uint32_t type = builder->summary->named_types[object->class];
+    if (parent != NONE && catalog->path_nodes.at[parent].type == type)
+        return parent;
+
+    /* A root's type takes the place of a field, in numbers that no field reaches. */
+    uint32_t way = parent == NONE ? NONE - 1 - object->root_type : field;
+    uint32_t step =
+        map_get_or_add(&catalog->steps, map_pair(way, type), (uint32_t)catalog->steps.count, err);
+    uint32_t node = map_get(&catalog->path_children, map_pair(parent, step));
+    if (node != NONE || step == NONE)
+        return node;
+
+    node = find_repeat(catalog, parent, step);
+    if (node == NONE) {
+        node = (uint32_t)catalog->path_nodes.count;
+        if (!vec_push(&catalog->path_nodes, ((struct path_node){parent, type, step}), err) ||
+            !vec_resize(&builder->totals, catalog->path_nodes.count, err))
+            return NONE;
+        ROWS_ADD(&builder->nodes, cell_index(0, parent), builder->summary->upid,
+                 cell_index(0, field), type, cell_text(root_type_names[object->root_type]));
+    }
+    return map_set(&catalog->path_children, map_pair(parent, step), node, err) ? node : NONE;
+}
+
+/* An object that was never defined has no class, no size and no children, and gets no node. */
+static bool place_objects(struct builder *builder, uint32_t *node_of)
+{
+    const struct graph *graph = &builder->summary->graph;
+    for (uint32_t i = 0; i < graph->reachable_count; i++) {
+        graph_prefetch(graph, graph->by_distance, i, graph->holder);
+        uint32_t index = graph->by_distance[i], holder = graph->holder[index];
+        const struct object *object = &graph->objects.at[index];
+        node_of[index] = NONE;
+        if (object->size < 0)
+            continue;
+        uint32_t field = summary_field(builder->summary, graph->holder_field[index]);
+        node_of[index] = find_node(builder, holder == NONE ? NONE : node_of[holder], field, object);
+        if (node_of[index] == NONE)
+            return false;
+        weight_add(&builder->totals.at[node_of[index]].self,
+                   (struct weight){1, object->size, graph_native_bytes(graph, index)});
+    }
+    for (uint32_t place = 0; place < graph->reachable_count; place++) {
+        uint32_t node = node_of[graph->by_dominator[place]];
+        if (node != NONE)
+            retention_add(&builder->totals.at[node].retained, graph, place);
+    }
+    return true;
+}
+
+static void write_sizes(const struct builder *builder, struct error *err)
+{
+    struct rows rows = rows_open(builder->summary->store, "java_path_size", "nnnnnn", err);
+    for (uint32_t id = 0; id < builder->totals.count; id++) {
+        struct weight self = builder->totals.at[id].self;
+        struct weight retained = builder->totals.at[id].retained.weight;
+        if (self.count)
+            ROWS_ADD(&rows, builder->summary->dump_id, id, self.count, self.bytes, self.native_bytes,
+                     MAX_OF(retained.bytes, self.bytes) + retained.native_bytes);
+    }
+    rows_close(&rows);
+}
+
+bool summary_write_paths(const struct summary *summary, struct error *err)
+{
+    size_t known_nodes = summary->catalog->path_nodes.count;
+    struct builder builder = {summary, rows_open(summary->store, "java_path_node", "#nnnnt", err)};
+    builder.nodes.next_id = (int64_t)known_nodes;
+    uint32_t *node_of = mem_resize(NULL, summary->graph.objects.count, sizeof *node_of, err);
+    if (node_of && vec_resize(&builder.totals, known_nodes, err) &&
+        place_objects(&builder, node_of))
+        write_sizes(&builder, err);
+    rows_close(&builder.nodes);
+    vec_free(&builder.totals);
+    free(node_of);
+    return !error_is_set(err);
+}

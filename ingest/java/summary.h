@@ -1,0 +1,77 @@
+/* From a measured graph to rows. All of this runs on the store's worker, a dump at a time. */
+#pragma once
+
+#include "base/intern.h"
+#include "ingest/java/graph.h"
+#include "ingest/store/rows.h"
+
+/* A node of Perfetto's class trees. */
+struct tree_node {
+    uint32_t parent, type;
+    uint32_t native_child; /* or NONE */
+    uint8_t root_type, heap_type;
+};
+
+/* A node of the path tree. A step is a field and a type. */
+struct path_node {
+    uint32_t parent, type, step;
+};
+
+/* What lasts from dump to dump, so that a type, a field or a node has one id in all of them. */
+struct catalog {
+    struct intern types, fields;
+    struct intern names;   /* (upid, name): classes from two loaders share their nodes */
+    u32_vec type_of_name;  /* the first type with each name */
+    VEC(struct tree_node) tree_nodes;
+    struct map tree_children[2]; /* by shortest path, and by dominator */
+    VEC(struct path_node) path_nodes;
+    struct map steps, path_children;
+};
+
+void catalog_destroy(struct catalog *catalog);
+
+/* One dump on its way into the database. */
+struct summary {
+    struct store *store;
+    struct catalog *catalog;
+    struct graph graph;
+    uint32_t dump_id, upid;
+    int64_t ts;
+    int64_t first_class, first_object; /* the ids that its indexes count from */
+
+    /* Catalog ids: by class, a type and the first type of its name; by field, a field or NONE. */
+    uint32_t *types, *named_types, *fields;
+};
+
+/* Enters the dump's types and fields in the catalog. It comes before the others. */
+bool summary_write_names(struct summary *summary, struct error *err);
+bool summary_write_classes(const struct summary *summary, struct error *err);
+bool summary_write_bitmaps(const struct summary *summary, struct error *err);
+bool summary_write_tree(const struct summary *summary, bool by_dominator, struct error *err);
+bool summary_write_paths(const struct summary *summary, struct error *err);
+/* The rows for each object and reference, and their indexes. Dumps must come in the order of their
+ * object ids. */
+bool summary_write_objects(const struct summary *summary, struct error *err);
+void summary_destroy(struct summary *summary);
+
+static inline uint32_t summary_field(const struct summary *summary, uint32_t field)
+{
+    return field == NONE ? NONE : summary->fields[field];
+}
+
+/* Adds up what a group of objects dominates, counting nothing twice. Show it the group's objects in
+ * the order of `by_dominator`. */
+struct retention {
+    struct weight weight;
+    uint32_t covered_until; /* the end of the last subtree counted */
+};
+
+static inline void retention_add(struct retention *retention, const struct graph *graph,
+                                 uint32_t place)
+{
+    uint32_t object = graph->by_dominator[place];
+    if (place >= retention->covered_until) {
+        weight_add(&retention->weight, graph_dominated(graph, object));
+        retention->covered_until = place + graph->dominated_count[object];
+    }
+}

@@ -1,0 +1,50 @@
+-- Run once, when all rows are in.
+
+CREATE INDEX _counter_by_track ON _counter(track_id, ts);
+
+UPDATE _dump SET has_objects = (SELECT has_objects FROM _java_dump WHERE dump_id = _dump.id)
+WHERE kind = 'graph';
+
+UPDATE _dump SET (live_bytes, live_count, allocated_bytes, allocated_count) = (
+  SELECT CAST(total(c.live_bytes) AS INTEGER), CAST(total(c.live_count) AS INTEGER),
+    CAST(total(c.bytes) AS INTEGER), CAST(total(c.count) AS INTEGER)
+  FROM _java_class c WHERE c.dump_id = _dump.id)
+WHERE kind = 'graph' AND whole;
+
+INSERT INTO _primitive
+SELECT id, min(id) OVER (PARTITION BY object_id), object_id, name, type, value
+FROM (
+  SELECT row_number() OVER (ORDER BY object_id, position) - 1 AS id, * FROM (
+    SELECT object_id, 0 AS position, 'mId' AS name, 'long' AS type, bitmap_id AS value
+    FROM _java_bitmap
+    UNION ALL SELECT object_id, 1, 'mSourceId', 'long', source_id FROM _java_bitmap
+    UNION ALL SELECT object_id, 2, 'mWidth', 'int', width FROM _java_bitmap
+    UNION ALL SELECT object_id, 3, 'mHeight', 'int', height FROM _java_bitmap)
+  WHERE value IS NOT NULL);
+
+INSERT INTO _object_data
+SELECT row_number() OVER (ORDER BY id) - 1, object_id, id FROM _primitive WHERE id = field_set_id;
+
+-- The query planner must know which tables are small, and that a time stands for a whole dump.
+-- ANALYZE on a sample gives the first, and would get the second wrong.
+PRAGMA analysis_limit = 200;
+ANALYZE;
+DELETE FROM sqlite_stat1 WHERE tbl GLOB '_object_by_*' OR tbl IN
+  ('_reference_by_target', '_object', '_reference');
+INSERT INTO sqlite_stat1 VALUES
+  ('_object', '_object_by_dump', '6000000 1000000 100'),
+  ('_object', '_object_by_dominator', '5000000 3'),
+  ('_reference', NULL, '20000000'),
+  ('_reference', '_reference_by_target', '16000000 3');
+
+-- See objects.sql. This comes last, since the connection's own idea of the schema is now stale.
+PRAGMA writable_schema = ON;
+UPDATE sqlite_master SET type = 'index', tbl_name = '_reference',
+  sql = 'CREATE INDEX _reference_by_target ON _reference(owned_id) WHERE owned_id IS NOT NULL'
+WHERE name = '_reference_by_target';
+UPDATE sqlite_master SET type = 'index', tbl_name = '_object',
+  sql = 'CREATE INDEX _object_by_dominator ON _object(idom_id) WHERE idom_id IS NOT NULL'
+WHERE name = '_object_by_dominator';
+UPDATE sqlite_master SET type = 'index', tbl_name = '_object',
+  sql = 'CREATE INDEX _object_by_dump ON _object(ts, class_id)'
+WHERE name = '_object_by_dump';

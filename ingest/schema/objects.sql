@@ -1,0 +1,34 @@
+-- Java objects and references, for the dumps that keep them. A dump's objects are one range of
+-- ids, and so are an object's references.
+
+CREATE TABLE _object(
+  id INTEGER PRIMARY KEY,
+  upid INTEGER,
+  ts INTEGER,
+  class_id INTEGER,
+  self_size INTEGER,
+  native_size INTEGER,
+  first_reference INTEGER,
+  reference_count INTEGER,
+  place INTEGER,         -- (15 - root type) * 4 + heap type, so that most objects have 0 or 1
+  root_distance INTEGER, -- -1 if unreachable
+  idom_id INTEGER,
+  dominated_count INTEGER,
+  dominated_bytes INTEGER,
+  dominated_native_bytes INTEGER,
+  depth INTEGER
+);
+
+CREATE TABLE _reference(
+  id INTEGER PRIMARY KEY,
+  owner_id INTEGER,
+  owned_id INTEGER,
+  field_id INTEGER
+);
+
+-- CREATE INDEX would read and sort what was just written, which takes longer than writing it. So
+-- each index is filled, in key order, as a table with the same form on disk, and finish.sql then
+-- declares it to be the index.
+CREATE TABLE _reference_by_target(owned_id, id, PRIMARY KEY (owned_id, id)) WITHOUT ROWID;
+CREATE TABLE _object_by_dominator(idom_id, id, PRIMARY KEY (idom_id, id)) WITHOUT ROWID;
+CREATE TABLE _object_by_dump(ts, class_id, id, PRIMARY KEY (ts, class_id, id)) WITHOUT ROWID;

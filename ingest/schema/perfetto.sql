@@ -1,0 +1,72 @@
+-- Perfetto's built-in heap tables, over our compact ones.
+
+CREATE VIEW heap_profile_allocation AS
+SELECT a.id, w.ts_end AS ts, w.upid, coalesce(w.heap_name, 'unknown') AS heap_name, a.callsite_id,
+  a.count, a.size
+FROM _allocation a JOIN _profile_window w USING (dump_id);
+
+-- Dumps with equal times are one row here.
+CREATE VIEW heap_profile AS
+SELECT row_number() OVER (ORDER BY first) - 1 AS id, ts, ts_end, ts_end - ts AS dur, upid, heap_name
+FROM (SELECT min(id) AS first, ts, ts_end, upid, heap_name FROM _profile_window
+      GROUP BY upid, ts_end, heap_name);
+
+CREATE VIEW heap_graph AS
+SELECT id, ts, upid, reason AS dump_reason, heap_size, truncated FROM _java_dump;
+
+CREATE VIEW heap_graph_class AS
+SELECT c.id,
+  (SELECT name FROM _java_type WHERE id = c.type_id) AS name,
+  (SELECT deobfuscated_name FROM _java_type WHERE id = c.type_id) AS deobfuscated_name,
+  (SELECT location FROM _java_type WHERE id = c.type_id) AS location,
+  c.superclass_id, c.classloader_id,
+  (SELECT kind FROM _java_type WHERE id = c.type_id) AS kind
+FROM _java_class c;
+
+-- A view of one table, so that SQLite need not copy it to make it the right side of a LEFT JOIN.
+CREATE VIEW heap_graph_object AS
+SELECT id, upid, ts AS graph_sample_ts, self_size, native_size, first_reference AS reference_set_id,
+  root_distance >= 0 AS reachable,
+  CASE place % 4
+    WHEN 1 THEN 'HEAP_TYPE_APP' WHEN 2 THEN 'HEAP_TYPE_ZYGOTE' WHEN 3 THEN 'HEAP_TYPE_BOOT_IMAGE'
+  END AS heap_type,
+  class_id AS type_id,
+  CASE WHEN place >= 4 THEN 'ROOT_' || CASE 15 - place / 4
+    WHEN 0 THEN 'UNKNOWN' WHEN 1 THEN 'JNI_GLOBAL' WHEN 2 THEN 'JNI_LOCAL' WHEN 3 THEN 'JAVA_FRAME'
+    WHEN 4 THEN 'NATIVE_STACK' WHEN 5 THEN 'STICKY_CLASS' WHEN 6 THEN 'THREAD_BLOCK'
+    WHEN 7 THEN 'MONITOR_USED' WHEN 8 THEN 'THREAD_OBJECT' WHEN 9 THEN 'INTERNED_STRING'
+    WHEN 10 THEN 'FINALIZING' WHEN 11 THEN 'DEBUGGER' WHEN 12 THEN 'REFERENCE_CLEANUP'
+    WHEN 13 THEN 'VM_INTERNAL' WHEN 14 THEN 'JNI_MONITOR'
+  END END AS root_type,
+  root_distance,
+  (SELECT id FROM _object_data WHERE object_id = o.id) AS object_data_id
+FROM _object o;
+
+-- The joins say the same thing in each direction, so that a search by id, by owner or by set is a
+-- range of ids and needs no index.
+CREATE VIEW heap_graph_reference AS
+SELECT r.id, head.id AS reference_set_id, r.owner_id, r.owned_id,
+  (SELECT name FROM _java_field WHERE id = r.field_id) AS field_name,
+  (SELECT type_name FROM _java_field WHERE id = r.field_id) AS field_type_name,
+  (SELECT deobfuscated_name FROM _java_field WHERE id = r.field_id) AS deobfuscated_field_name
+FROM _reference r
+JOIN _object o ON o.id = r.owner_id
+  AND r.id >= o.first_reference AND r.id < o.first_reference + o.reference_count
+JOIN _reference head ON head.id = o.first_reference AND o.id = head.owner_id;
+
+-- These two hold the fields of bitmaps, and are filled from _java_bitmap.
+CREATE TABLE _object_data(id INTEGER PRIMARY KEY, object_id INTEGER UNIQUE, field_set_id INTEGER);
+CREATE VIEW heap_graph_object_data AS
+SELECT id, field_set_id, NULL AS value_string, NULL AS array_element_type,
+  NULL AS array_element_count, NULL AS array_data_id, NULL AS array_data_hash
+FROM _object_data;
+
+CREATE TABLE _primitive(id INTEGER PRIMARY KEY, field_set_id INTEGER, object_id INTEGER, name TEXT,
+  type TEXT, value INTEGER);
+CREATE INDEX _primitive_by_set ON _primitive(field_set_id);
+CREATE VIEW heap_graph_primitive AS
+SELECT id, field_set_id, 'android.graphics.Bitmap.' || name AS field_name, type AS field_type,
+  NULL AS bool_value, NULL AS byte_value, NULL AS char_value, NULL AS short_value,
+  CASE type WHEN 'int' THEN value END AS int_value,
+  CASE type WHEN 'long' THEN value END AS long_value, NULL AS float_value, NULL AS double_value
+FROM _primitive;

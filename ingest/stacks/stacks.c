@@ -1,0 +1,77 @@
+#include "ingest/import.h"
+
+void stacks_start(struct import *import)
+{
+    import->stacks = (struct stacks){
+        .mappings = import_rows(import, "stack_profile_mapping", "#tnnnnnt"),
+        .owners = import_rows(import, "_mapping_owner", "nn"),
+        .frames = import_rows(import, "stack_profile_frame", "#tnnntt"),
+        .symbols = import_rows(import, "stack_profile_symbol", "#nttnn"),
+        .callsites = import_rows(import, "stack_profile_callsite", "#nnn"),
+    };
+}
+
+uint32_t stacks_add_mapping(struct import *import, const struct mapping *mapping, uint64_t scope,
+                            uint32_t upid)
+{
+    struct stacks *stacks = &import->stacks;
+    const int64_t key[] = {
+        cell_text(mapping->build_id), mapping->exact_offset, mapping->start_offset,
+        mapping->start, mapping->end, mapping->load_bias, cell_text(mapping->name), (int64_t)scope,
+    };
+    uint32_t id = intern_add(&stacks->mapping_keys, bytes_of(key, sizeof key), import->err);
+    if (id == stacks->mappings.next_id) {
+        rows_add(&stacks->mappings, key, COUNT_OF(key) - 1); /* the row is the key less its scope */
+        if (upid != NONE)
+            ROWS_ADD(&stacks->owners, id, upid);
+    }
+    return id;
+}
+
+uint32_t stacks_add_named_mapping(struct import *import, const char *name)
+{
+    struct mapping mapping = {name, import_text(import, bytes_of_text(""))};
+    return stacks_add_mapping(import, &mapping, 0, NONE);
+}
+
+uint32_t stacks_add_frame(struct import *import, const struct frame *frame)
+{
+    struct stacks *stacks = &import->stacks;
+    const int64_t key[] = {frame->mapping, frame->rel_pc, cell_text(frame->name),
+                           cell_text(frame->source_file), frame->line};
+    size_t key_size = frame->has_source ? sizeof key : 3 * sizeof *key;
+    uint32_t id = intern_add(&stacks->frame_keys, bytes_of(key, key_size), import->err);
+    if (id != stacks->frames.next_id)
+        return id;
+
+    int64_t symbol = cell_if(frame->has_source, stacks->symbols.next_id);
+    if (frame->has_source)
+        ROWS_ADD(&stacks->symbols, symbol, cell_text(frame->name), cell_text(frame->source_file),
+                 frame->line, CELL_NULL);
+    ROWS_ADD(&stacks->frames, cell_text(frame->name), frame->mapping, frame->rel_pc, symbol,
+             cell_text(NULL), cell_text(frame->kind));
+    return id;
+}
+
+uint32_t stacks_add_callsite(struct import *import, uint32_t parent, uint32_t frame, uint32_t depth)
+{
+    struct stacks *stacks = &import->stacks;
+    uint32_t next = (uint32_t)stacks->children.count;
+    uint32_t id = map_get_or_add(&stacks->children, map_pair(parent, frame), next, import->err);
+    if (id == next)
+        ROWS_ADD(&stacks->callsites, depth, cell_index(0, parent), frame);
+    return id;
+}
+
+void stacks_finish(struct import *import)
+{
+    struct stacks *stacks = &import->stacks;
+    rows_close(&stacks->mappings);
+    rows_close(&stacks->owners);
+    rows_close(&stacks->frames);
+    rows_close(&stacks->symbols);
+    rows_close(&stacks->callsites);
+    intern_destroy(&stacks->mapping_keys);
+    intern_destroy(&stacks->frame_keys);
+    map_destroy(&stacks->children);
+}
