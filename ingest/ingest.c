@@ -62,8 +62,9 @@ static void read_packets(struct import *import, struct trace_reader *reader,
                          const struct ingest_options *options, struct buf *names)
 {
     struct packet packet;
-    for (size_t count = 0; !error_is_set(import->err) && cancel_check(options->cancel, import->err) &&
-                           trace_reader_next(reader, &packet, import->err);
+    for (size_t count = 0;
+         !error_is_set(import->err) && cancel_check(options->cancel, import->err) &&
+         trace_reader_next(reader, &packet, import->err);
          count++) {
         import->ts = clocks_place_packet(import, &packet);
         stats_note_packet(import, &packet);

@@ -1,6 +1,6 @@
 #include "ingest/java/summary.h"
 
-void catalog_destroy(struct catalog *catalog)
+void java_catalog_destroy(struct java_catalog *catalog)
 {
     intern_destroy(&catalog->types);
     intern_destroy(&catalog->fields);
@@ -33,7 +33,7 @@ static uint32_t add_once(struct intern *keys, struct rows *rows, const int64_t *
 
 static void write_types(struct summary *summary, struct error *err)
 {
-    struct catalog *catalog = summary->catalog;
+    struct java_catalog *catalog = summary->catalog;
     struct rows rows = rows_open(summary->store, "_java_type", "#ntttt", err);
     rows.next_id = intern_count(&catalog->types);
     for (size_t i = 0; i < summary->graph.classes.count && !error_is_set(err); i++) {

@@ -7,9 +7,9 @@
 #include "ingest/java/graph.h"
 
 struct vertex {
-    uint32_t ancestor; /* its parent in the search, and later a short cut towards the top */
-    uint32_t semi;     /* its semidominator, once it has been processed */
-    uint32_t lowest;   /* the vertex of least `semi` on the way up to `ancestor` */
+    uint32_t ancestor;   /* its parent in the search, and later a short cut towards the top */
+    uint32_t semi;       /* its semidominator, once it has been processed */
+    uint32_t lowest;     /* the vertex of least `semi` on the way up to `ancestor` */
     uint32_t back_edges; /* the head of a list of the later vertices that point at it */
 };
 

@@ -80,7 +80,8 @@ static void record_graph(struct import *import, uint32_t id, const struct graph_
     const struct dump *dump = &import->dumps.list.at[id];
     stats_add(import, STAT_GRAPH_UNFINISHED, STAT_NO_INDEX, !reader->has_ended);
     stats_add(import, STAT_GRAPH_MISSING_PACKET, dump->upid, reader->missing_packets);
-    stats_add(import, STAT_GRAPH_MALFORMED, dump->upid, reader->is_unsound + reader->unnamed_fields);
+    stats_add(import, STAT_GRAPH_MALFORMED, dump->upid,
+              reader->is_unsound + reader->unnamed_fields);
     stats_add(import, STAT_GRAPH_INVALID_STRING, dump->upid, reader->unknown_locations);
     if (reader->is_unsound && !reader->missing_packets)
         dumps_damage(import, id, DUMP_MALFORMED);
@@ -210,5 +211,5 @@ void java_finish(struct import *import)
     vec_free(&java->held);
     vec_free(&java->open);
     vec_free(&java->records);
-    catalog_destroy(&java->catalog);
+    java_catalog_destroy(&java->catalog);
 }

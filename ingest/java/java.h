@@ -31,7 +31,7 @@ struct java {
     struct rows errors, error_stacks;
 
     /* These two belong to the worker. */
-    struct catalog catalog;
+    struct java_catalog catalog;
     VEC(struct summary) held; /* with INGEST_OBJECTS_LAST, each process's latest dump */
 };
 

@@ -104,8 +104,8 @@ static void complete_objects(struct graph_reader *reader, const uint32_t *types)
         const struct graph_type *type = &reader->types.at[types[object->class]];
         if (object->size == 0)
             object->size = type->object_size;
-        bool has_fields =
-            type->kind != KIND_ARRAY && type->kind != KIND_STRING && type->kind != KIND_NO_REFERENCES;
+        bool has_fields = type->kind != KIND_ARRAY && type->kind != KIND_STRING &&
+                          type->kind != KIND_NO_REFERENCES;
         if (object->reference_count && has_fields && !object->names_its_fields)
             name_references(reader, object, types[object->class]);
     }
@@ -175,7 +175,8 @@ static bool is_class_object(const struct graph_class *class)
            text_ends_with(class->name, ">");
 }
 
-/* Classes are matched by name and location. That of a class object names the class it stands for. */
+/* Classes are matched by name and location. That of a class object names the class it stands for.
+ */
 static uint32_t class_key(struct import *import, struct intern *keys,
                           const struct graph_class *class)
 {
@@ -195,9 +196,9 @@ static void find_superclasses(struct import *import, struct graph *graph)
     uint32_t count = graph_stand_in(graph);
     struct intern keys = {0};
     struct {
-        uint32_t key;               /* by class */
-        bool has_class_objects;     /* by class */
-        uint32_t class, super_key;  /* by key; there are no more keys than classes */
+        uint32_t key;              /* by class */
+        bool has_class_objects;    /* by class */
+        uint32_t class, super_key; /* by key; there are no more keys than classes */
     } *of = mem_new(count + 1, sizeof *of, import->err);
 
     for (uint32_t i = 0; of && i < count; i++)

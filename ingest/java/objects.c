@@ -35,7 +35,8 @@ static void write_objects(const struct summary *summary, int64_t first_reference
                  object->reference_count, (NOT_A_ROOT - object->root_type) << 2 | object->heap_type,
                  reachable ? (int64_t)graph->distance[i] : -1,
                  cell_index(summary->first_object, reachable ? graph->dominator[i] : NONE),
-                 dominated.count, dominated.bytes, dominated.native_bytes, reachable ? depth[i] : 0);
+                 dominated.count, dominated.bytes, dominated.native_bytes,
+                 reachable ? depth[i] : 0);
     }
     rows_close(&rows);
     free(depth);
@@ -91,7 +92,8 @@ static void write_index(const struct summary *summary, const struct index *index
     struct rows rows = rows_open(summary->store, index->table, has_ts ? "nnn" : "nn", err);
     for (uint32_t key = 0, i = 0; key < index->key_count && !error_is_set(err); key++) {
         for (; i < starts[key]; i++) {
-            const int64_t cells[] = {index->ts, index->first_key + key, index->first_row + sorted[i]};
+            const int64_t cells[] = {index->ts, index->first_key + key,
+                                     index->first_row + sorted[i]};
             rows_add(&rows, cells + !has_ts, rows.width);
         }
     }
@@ -116,9 +118,9 @@ static void write_indexes(const struct summary *summary, int64_t first_reference
         return;
     for (size_t i = 0; i < count; i++)
         keys[i] = graph->distance[i] == NONE ? NONE : graph->dominator[i];
-    write_index(summary,
-                &(struct index){"_object_by_dominator", keys, count, count, first, first, CELL_NULL},
-                err);
+    write_index(
+        summary,
+        &(struct index){"_object_by_dominator", keys, count, count, first, first, CELL_NULL}, err);
 
     /* Class ids are the keys as they stand, since undefined objects have the trace's first. */
     for (size_t i = 0; i < count; i++)

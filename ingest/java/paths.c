@@ -19,7 +19,7 @@ struct builder {
 /* If the path to `parent`, and then `step`, ends in the same run of steps twice: the node where the
  * first run ends. Otherwise NONE. Without this, a chain of alternating classes would give a node
  * for each object. */
-static uint32_t find_repeat(const struct catalog *catalog, uint32_t parent, uint32_t step)
+static uint32_t find_repeat(const struct java_catalog *catalog, uint32_t parent, uint32_t step)
 {
     uint32_t nodes[2 * MAX_PERIOD] = {NONE}, steps[2 * MAX_PERIOD] = {step};
     size_t length = 1;
@@ -37,7 +37,7 @@ static uint32_t find_repeat(const struct catalog *catalog, uint32_t parent, uint
 static uint32_t find_node(struct builder *builder, uint32_t parent, uint32_t field,
                           const struct object *object)
 {
-    struct catalog *catalog = builder->summary->catalog;
+    struct java_catalog *catalog = builder->summary->catalog;
     struct error *err = builder->nodes.err;
     uint32_t type = builder->summary->named_types[object->class];
     if (parent != NONE && catalog->path_nodes.at[parent].type == type)
@@ -96,8 +96,8 @@ static void write_sizes(const struct builder *builder, struct error *err)
         struct weight self = builder->totals.at[id].self;
         struct weight retained = builder->totals.at[id].retained.weight;
         if (self.count)
-            ROWS_ADD(&rows, builder->summary->dump_id, id, self.count, self.bytes, self.native_bytes,
-                     MAX_OF(retained.bytes, self.bytes) + retained.native_bytes);
+            ROWS_ADD(&rows, builder->summary->dump_id, id, self.count, self.bytes,
+                     self.native_bytes, MAX_OF(retained.bytes, self.bytes) + retained.native_bytes);
     }
     rows_close(&rows);
 }

@@ -280,7 +280,8 @@ static void name_field(struct import *import, struct graph_reader *reader, uint6
 static void add_text(struct import *import, struct graph_reader *reader,
                      const struct wire_field *field)
 {
-    Heap__InternedText *entry = import_unpack(import, &heap__interned_text__descriptor, field->bytes);
+    Heap__InternedText *entry =
+        import_unpack(import, &heap__interned_text__descriptor, field->bytes);
     reader->is_unsound |= !entry;
     if (entry && field->number == GRAPH_FIELD_NAME)
         name_field(import, reader, entry->id, proto_bytes(entry->text));

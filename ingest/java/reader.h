@@ -44,8 +44,8 @@ struct graph_reader {
     bool has_heap_size;
     int64_t heap_size;
 
-    bool has_ended;   /* its last packet has come */
-    bool is_unsound;  /* bytes or objects had to be skipped */
+    bool has_ended;  /* its last packet has come */
+    bool is_unsound; /* bytes or objects had to be skipped */
     int64_t missing_packets, unnamed_fields, unknown_locations;
 };
 

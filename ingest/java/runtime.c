@@ -27,7 +27,8 @@ static uint32_t add_stack(struct import *import, const Trace__JavaStack *stack)
             .line = cell_if(entry->has_line, (uint32_t)entry->line),
         };
         if (entry->has_method)
-            callsite = stacks_add_callsite(import, callsite, stacks_add_frame(import, &frame), depth++);
+            callsite =
+                stacks_add_callsite(import, callsite, stacks_add_frame(import, &frame), depth++);
     }
     return callsite;
 }

@@ -18,22 +18,22 @@ struct path_node {
 };
 
 /* What lasts from dump to dump, so that a type, a field or a node has one id in all of them. */
-struct catalog {
+struct java_catalog {
     struct intern types, fields;
-    struct intern names;   /* (upid, name): classes from two loaders share their nodes */
-    u32_vec type_of_name;  /* the first type with each name */
+    struct intern names;  /* (upid, name): classes from two loaders share their nodes */
+    u32_vec type_of_name; /* the first type with each name */
     VEC(struct tree_node) tree_nodes;
     struct map tree_children[2]; /* by shortest path, and by dominator */
     VEC(struct path_node) path_nodes;
     struct map steps, path_children;
 };
 
-void catalog_destroy(struct catalog *catalog);
+void java_catalog_destroy(struct java_catalog *catalog);
 
 /* One dump on its way into the database. */
 struct summary {
     struct store *store;
-    struct catalog *catalog;
+    struct java_catalog *catalog;
     struct graph graph;
     uint32_t dump_id, upid;
     int64_t ts;

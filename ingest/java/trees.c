@@ -19,20 +19,21 @@ struct builder {
 
 static uint32_t add_node(struct builder *builder, struct tree_node node, bool is_native)
 {
-    struct catalog *catalog = builder->summary->catalog;
+    struct java_catalog *catalog = builder->summary->catalog;
     struct error *err = builder->nodes.err;
     if (!vec_push(&catalog->tree_nodes, node, err) ||
         !vec_resize(&builder->totals, catalog->tree_nodes.count, err))
         return NONE;
     ROWS_ADD(&builder->nodes, cell_index(0, node.parent), builder->summary->upid,
-             builder->by_dominator, node.type, is_native, cell_text(root_type_names[node.root_type]),
+             builder->by_dominator, node.type, is_native,
+             cell_text(root_type_names[node.root_type]),
              cell_text(is_native ? "HEAP_TYPE_NATIVE" : heap_type_names[node.heap_type]));
     return (uint32_t)catalog->tree_nodes.count - 1;
 }
 
 static uint32_t find_node(struct builder *builder, uint32_t parent, const struct object *object)
 {
-    struct catalog *catalog = builder->summary->catalog;
+    struct java_catalog *catalog = builder->summary->catalog;
     uint32_t type = builder->summary->named_types[object->class];
     if (parent != NONE && catalog->tree_nodes.at[parent].type == type)
         return parent;
@@ -69,7 +70,7 @@ static bool place_objects(struct builder *builder, uint32_t *node_of)
 
 static bool place_native_bytes(struct builder *builder)
 {
-    struct catalog *catalog = builder->summary->catalog;
+    struct java_catalog *catalog = builder->summary->catalog;
     for (uint32_t id = 0; id < catalog->tree_nodes.count; id++) {
         struct node_totals owner = builder->totals.at[id];
         struct tree_node node = catalog->tree_nodes.at[id];
@@ -111,7 +112,7 @@ static void write_sizes(struct builder *builder, struct error *err)
 
 bool summary_write_tree(const struct summary *summary, bool by_dominator, struct error *err)
 {
-    const struct catalog *catalog = summary->catalog;
+    const struct java_catalog *catalog = summary->catalog;
     if (intern_count(&catalog->types) > MAX_TYPES) {
         error_set(err, ERROR_INPUT, "the trace has more than 67 million Java classes");
         return error_advise(err, "Record fewer processes at a time.");

@@ -100,7 +100,8 @@ static struct ledger_entry *find_entry(struct ledger *ledger, uint64_t id, uint3
 
     /* Android 10's ids are addresses, so one can come back as another stack. */
     struct ledger_entry *entry = &ledger->entries.at[index];
-    if (index == next || entry->stack == NONE || ledger->stacks.at[entry->stack].callsite != callsite)
+    if (index == next || entry->stack == NONE ||
+        ledger->stacks.at[entry->stack].callsite != callsite)
         *entry = (struct ledger_entry){.stack = find_stack(ledger, callsite)};
     return entry->stack == NONE ? NULL : entry;
 }

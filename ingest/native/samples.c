@@ -34,8 +34,8 @@ static bool read_sample(struct bytes message, struct sample *sample, bool *is_pe
     }
     sample->callstack_id = values[SAMPLE_CALLSTACK];
     if (has_peak)
-        sample->totals = (struct amounts){amount_of(values[SAMPLE_PEAK]),
-                                          amount_of(values[SAMPLE_PEAK_COUNT])};
+        sample->totals =
+            (struct amounts){amount_of(values[SAMPLE_PEAK]), amount_of(values[SAMPLE_PEAK_COUNT])};
     else
         sample->totals = (struct amounts){
             amount_of(values[SAMPLE_ALLOCATED]), amount_of(values[SAMPLE_ALLOCATED_COUNT]),

@@ -65,7 +65,8 @@ static enum definition_kind kind_of_field(uint32_t number)
 void interned_read(struct import *import, const struct packet *packet)
 {
     struct interned *interned = &import->interned;
-    uint32_t index = packet->clears_state ? map_get(&interned->by_writer, packet_writer(packet)) : NONE;
+    uint32_t index =
+        packet->clears_state ? map_get(&interned->by_writer, packet_writer(packet)) : NONE;
     if (index != NONE) {
         dictionary_clear(interned->dictionaries.at[index]);
         interned->dictionaries.at[index]->serial = ++interned->serial;

@@ -38,7 +38,8 @@ static inline struct lookup look_up(const struct resolver *resolver, enum defini
     const struct definition *definition = &dictionary->definitions.at[index];
     if (definition->upid == resolver->upid || dictionary->is_inline)
         return (struct lookup){index, definition->row};
-    return (struct lookup){index, map_get(&dictionary->other_rows, map_pair(resolver->upid, index))};
+    return (struct lookup){index,
+                           map_get(&dictionary->other_rows, map_pair(resolver->upid, index))};
 }
 
 static uint32_t remember(const struct resolver *resolver, uint32_t index, uint32_t row)
@@ -66,7 +67,8 @@ static bool find_string(const struct resolver *resolver, enum definition_kind ki
     if (index == NONE)
         return false;
     struct wire_field field;
-    for (struct wire in = wire_open(message_of(resolver->dictionary, index)); wire_next(&in, &field);)
+    for (struct wire in = wire_open(message_of(resolver->dictionary, index));
+         wire_next(&in, &field);)
         if (field.number == FIELD_TEXT)
             *string = field.bytes;
     return true;
@@ -184,7 +186,8 @@ uint32_t dictionary_resolve(struct import *import, struct dictionary *dictionary
                             uint64_t callstack_id)
 {
     const struct resolver resolver = {import, dictionary, upid};
-    struct lookup found = look_up(&resolver, DEFINE_CALLSTACK, callstack_id, STAT_INVALID_CALLSTACK);
+    struct lookup found =
+        look_up(&resolver, DEFINE_CALLSTACK, callstack_id, STAT_INVALID_CALLSTACK);
     if (found.index == NONE || found.row != NONE)
         return found.row;
 

@@ -16,8 +16,14 @@ uint32_t stacks_add_mapping(struct import *import, const struct mapping *mapping
 {
     struct stacks *stacks = &import->stacks;
     const int64_t key[] = {
-        cell_text(mapping->build_id), mapping->exact_offset, mapping->start_offset,
-        mapping->start, mapping->end, mapping->load_bias, cell_text(mapping->name), (int64_t)scope,
+        cell_text(mapping->build_id),
+        mapping->exact_offset,
+        mapping->start_offset,
+        mapping->start,
+        mapping->end,
+        mapping->load_bias,
+        cell_text(mapping->name),
+        (int64_t)scope,
     };
     uint32_t id = intern_add(&stacks->mapping_keys, bytes_of(key, sizeof key), import->err);
     if (id == stacks->mappings.next_id) {

@@ -141,8 +141,10 @@ static void find_suspend(struct import *import, const struct snapshot *before,
 void clocks_finish(struct import *import)
 {
     static const char *const names[CLOCK_IDS] = {
-        NULL,       "REALTIME", "REALTIME_COARSE", "MONOTONIC", "MONOTONIC_COARSE", "MONOTONIC_RAW",
-        "BOOTTIME", [9] = "TSC", "PERF", "TRACE_FILE",
+        NULL,         "REALTIME",         "REALTIME_COARSE",
+        "MONOTONIC",  "MONOTONIC_COARSE", "MONOTONIC_RAW",
+        "BOOTTIME",   [9] = "TSC",        "PERF",
+        "TRACE_FILE",
     };
     struct clocks *clocks = &import->clocks;
     struct rows rows = import_rows(import, "clock_snapshot", "#nntnnn");

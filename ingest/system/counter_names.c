@@ -69,6 +69,7 @@ static const char *const psi[] = {
 };
 /* clang-format on */
 
-const struct counter_family meminfo_counters = {"meminfo", "bytes", 1024, meminfo, COUNT_OF(meminfo)};
+const struct counter_family meminfo_counters = {"meminfo", "bytes", 1024, meminfo,
+                                                COUNT_OF(meminfo)};
 const struct counter_family vmstat_counters = {"vmstat", NULL, 1, vmstat, COUNT_OF(vmstat)};
 const struct counter_family psi_counters = {"psi", NULL, 1, psi, COUNT_OF(psi)};

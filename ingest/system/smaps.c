@@ -46,9 +46,9 @@ static bool add_packed_row(struct import *import, uint32_t upid, const Trace__Pa
     bool whole = name < packed->n_names;
 #define COLUMN(field) .field = packed_value(packed->field, packed->n_##field, row, &whole)
     Trace__SmapsEntry entry = {
-        COLUMN(size_kb),          COLUMN(swap_kb),          COLUMN(shared_clean_kb),
-        COLUMN(shared_dirty_kb),  COLUMN(private_clean_kb), COLUMN(private_dirty_kb),
-        COLUMN(locked_kb),        COLUMN(pss_kb),
+        COLUMN(size_kb),         COLUMN(swap_kb),          COLUMN(shared_clean_kb),
+        COLUMN(shared_dirty_kb), COLUMN(private_clean_kb), COLUMN(private_dirty_kb),
+        COLUMN(locked_kb),       COLUMN(pss_kb),
     };
     struct extra extra = {
         .count = packed->n_counts ? packed->counts[row] : 1,

@@ -44,16 +44,11 @@ static const struct stat_type types[STAT_COUNT] = {
 
 /* traced's own, by field number. */
 static const struct stat_type service_types[] = {
-    [2] = {"traced_producers_connected", "info"},
-    [3] = {"traced_producers_seen", "info"},
-    [4] = {"traced_data_sources_registered", "info"},
-    [5] = {"traced_data_sources_seen", "info"},
-    [6] = {"traced_tracing_sessions", "info"},
-    [7] = {"traced_total_buffers", "info"},
-    [8] = {"traced_chunks_discarded", "info"},
-    [9] = {"traced_patches_discarded", "info"},
-    [12] = {"traced_flushes_requested", "info"},
-    [13] = {"traced_flushes_succeeded", "info"},
+    [2] = {"traced_producers_connected", "info"},     [3] = {"traced_producers_seen", "info"},
+    [4] = {"traced_data_sources_registered", "info"}, [5] = {"traced_data_sources_seen", "info"},
+    [6] = {"traced_tracing_sessions", "info"},        [7] = {"traced_total_buffers", "info"},
+    [8] = {"traced_chunks_discarded", "info"},        [9] = {"traced_patches_discarded", "info"},
+    [12] = {"traced_flushes_requested", "info"},      [13] = {"traced_flushes_succeeded", "info"},
     [14] = {"traced_flushes_failed", "data_loss"},
 };
 
@@ -82,7 +77,8 @@ static const struct stat_type buffer_types[] = {
 
 static const struct stat_type flush_succeeded = {"traced_final_flush_succeeded", "info"};
 static const struct stat_type flush_failed = {"traced_final_flush_failed", "data_loss"};
-static const struct stat_type sequence_loss = {"traced_buf_sequence_packet_loss", "data_loss", true};
+static const struct stat_type sequence_loss = {"traced_buf_sequence_packet_loss", "data_loss",
+                                               true};
 
 static void change(struct import *import, struct stat_value change, bool replace)
 {
@@ -90,7 +86,8 @@ static void change(struct import *import, struct stat_value change, bool replace
     uint32_t next = (uint32_t)stats->values.count;
     if (!vec_reserve(&stats->values, 1, import->err))
         return;
-    uint32_t at = map_get_or_add(&stats->by_key, map_pair(change.id, change.index), next, import->err);
+    uint32_t at =
+        map_get_or_add(&stats->by_key, map_pair(change.id, change.index), next, import->err);
     if (at == next)
         stats->values.at[stats->values.count++] = change;
     else if (at != NONE)
