@@ -76,8 +76,8 @@ static void add_up(const struct unnamed *unnamed, struct totals totals[BITS])
     struct error *err = unnamed->naming->err;
     sqlite3_stmt *rows = sql_query(
         unnamed->naming->db, err,
-        "SELECT callsite_id, (allocated_bytes - freed_bytes) * (kind != 'allocations'), "
-        "allocated_bytes, 0 "
+        "SELECT callsite_id, (c.allocated_bytes - freed_bytes) * (kind != 'allocations'), "
+        "c.allocated_bytes, 0 "
         "FROM _dump d CROSS JOIN heap_stack_change c ON c.dump_id = d.id WHERE d.number <= "
         "(SELECT max(number) FROM _dump w WHERE w.whole AND w.upid = d.upid AND w.heap = d.heap) "
         "UNION ALL "
