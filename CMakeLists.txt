@@ -21,7 +21,7 @@ add_layer(trace USES base protos LIBRARIES PkgConfig::zlib PkgConfig::zstd PkgCo
 add_layer(record USES base protos tracecfg adb trace)
 add_layer(ingest USES base protos trace LIBRARIES ${CXX_RUNTIME_LIBRARY})
 add_layer(analysis USES base)
-add_layer(report USES base protos analysis LIBRARIES PkgConfig::zlib)
+add_layer(report USES base protos analysis LIBRARIES PkgConfig::zlib PkgConfig::openssl)
 add_layer(cli USES base protos tracecfg adb trace record ingest analysis report
   LIBRARIES PkgConfig::libedit PkgConfig::microhttpd)
 

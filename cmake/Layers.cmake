@@ -24,6 +24,23 @@ function(add_layer name)
   foreach(asset ${assets})
     embed_file(${name} ${asset})
   endforeach()
+  if(assets)
+    list_assets(${name} ${assets})
+  endif()
+endfunction()
+
+# Compiles the list of a target's embedded files into it, as base/asset.h describes.
+function(list_assets target)
+  foreach(path ${ARGN})
+    string(MAKE_C_IDENTIFIER asset_${path} symbol)
+    string(APPEND declarations "extern const char ${symbol}[];\n")
+    string(APPEND rows "    {\"${path}\", ${symbol}},\n")
+  endforeach()
+  set(output ${PROJECT_BINARY_DIR}/assets/${target}_assets.c)
+  file(GENERATE OUTPUT ${output} CONTENT "#include \"base/asset.h\"\n${declarations}
+extern const struct asset ${target}_assets[];
+const struct asset ${target}_assets[] = {\n${rows}    {0},\n};\n")
+  target_sources(${target} PRIVATE ${output})
 endfunction()
 
 # Compiles a file into a target. ingest/schema/java.sql becomes the NUL-terminated

@@ -1,0 +1,135 @@
+/* Puts the page together. Its modules go in as they are, through an import map of data: URLs, so
+ * building needs no bundler. Everything from the input goes in deflated and in base64, so no name
+ * can end a script or start a tag. */
+#include "report/page/data.h"
+
+#include "base/asset.h"
+#include "base/text.h"
+
+#include <openssl/evp.h>
+#include <zlib.h>
+
+extern const struct asset report_assets[];
+extern const char asset_report_web_ui_theme_css[], asset_report_web_report_css[];
+
+/* Higher levels take several times as long, for a few percent. */
+enum { DEFLATE_LEVEL = 4 };
+
+static const char head[] =
+    "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<meta name=\"generator\" content=\"heaplapse " HEAPLAPSE_VERSION "\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';"
+    " script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:\">\n"
+    "<link rel=\"icon\" href=\"data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg'"
+    " viewBox='0 0 16 16'%3E%3Cpath fill='%23f9a13c' d='M1 1h6v4H1zm0 5h10v4H1zm0 5h14v4H1z'/%3E"
+    "%3C/svg%3E\">\n"
+    "<title>heaplapse</title>\n";
+
+/* The script replaces this. */
+static const char placeholder[] =
+    "<body aria-busy=\"true\">\n"
+    "<p class=\"empty placeholder\">This report needs JavaScript, and a browser from 2023 or later."
+    " If a CI server shows it with scripts turned off, download it and open the copy.</p>\n";
+
+static void add_base64(struct buf *out, struct bytes bytes)
+{
+    enum { PIECE = 3 * 4096 };
+    while (bytes.size > 0) {
+        size_t size = MIN_OF(bytes.size, PIECE);
+        char *room = buf_reserve(out, PIECE / 3 * 4 + 1);
+        if (!room)
+            return;
+        out->size += (size_t)EVP_EncodeBlock((uint8_t *)room, bytes.data, (int)size);
+        bytes = bytes_after(bytes, size);
+    }
+}
+
+static bool add_data(struct buf *out, const char *id, const struct buf *data, struct error *err)
+{
+    uLongf size = compressBound(data->size);
+    uint8_t *deflated = buf_check(data, err) ? mem_new(size, 1, err) : NULL;
+    if (!deflated)
+        return false;
+    bool ok =
+        compress2(deflated, &size, (const Bytef *)data->data, data->size, DEFLATE_LEVEL) == Z_OK ||
+        error_out_of_memory(err);
+    if (ok) {
+        buf_printf(out, "<script type=\"application/octet-stream\" id=\"%s\">", id);
+        add_base64(out, bytes_of(deflated, size));
+        buf_add_text(out, "</script>\n");
+    }
+    free(deflated);
+    return ok;
+}
+
+static void add_modules(struct buf *out)
+{
+    buf_add_text(out, "<script type=\"importmap\">{\"imports\": {");
+    const char *separator = "";
+    for (const struct asset *asset = report_assets; asset->path; asset++) {
+        if (!text_starts_with(asset->path, "report/web/") || !text_ends_with(asset->path, ".js"))
+            continue;
+        buf_printf(out, "%s\n\"#%s\": \"data:text/javascript;base64,", separator, asset->path);
+        add_base64(out, bytes_of_text(asset->text));
+        buf_add_char(out, '"');
+        separator = ",";
+    }
+    buf_add_text(out, "\n}}</script>\n");
+}
+
+/* The one that `flame` draws when it is not told which. */
+static json_int_t default_heap(const struct catalog *catalog)
+{
+    struct heap_choice choice;
+    struct error ignored = {0};
+    bool chosen = heap_choose(catalog, &(struct heap_query){0}, &choice, &ignored);
+    return chosen ? choice.heap - catalog->heaps.at : 0;
+}
+
+static bool add_summary(struct buf *out, struct page_data *data, const struct page_options *options,
+                        struct page_outcome *outcome, struct error *err)
+{
+    json_t *summary = page_recording(data, err);
+    /* The order matters: these add frames and sites, which the rest list. */
+    int failed = json_object_set_new(summary, "heaps", page_heaps(data, err));
+    failed |= json_object_set_new(summary, "findings", page_findings(data, err));
+    failed |= json_object_set_new(summary, "frames", page_frames(&data->frames));
+    failed |= json_object_set_new(summary, "sites", page_sites(&data->frames));
+    failed |= json_object_set_new(
+        summary, "sources", page_sources(&data->frames, &options->source_folders, outcome, err));
+    failed |= json_object_set_new(summary, "input", json_of_text(options->input));
+    failed |= json_object_set_new(summary, "duration",
+                                  json_integer(MAX_OF(page_time(data, data->catalog.end_ts), 1)));
+    failed |=
+        json_object_set_new(summary, "default_heap", json_integer(default_heap(&data->catalog)));
+    json_add_value(out, summary);
+    return failed ? error_out_of_memory(err) : !error_is_set(err);
+}
+
+bool page_write(struct buf *out, sqlite3 *db, const struct page_options *options,
+                struct page_outcome *outcome, struct error *err)
+{
+    struct page_data data = {.db = db};
+    struct buf summary = {0};
+    *outcome = (struct page_outcome){0};
+    bool ok = catalog_load(&data.catalog, db, err) &&
+              findings_search(&data.findings, db, &data.catalog, &(struct leak_query){0}, err) &&
+              add_summary(&summary, &data, options, outcome, err);
+    if (ok) {
+        outcome->heap_count = data.catalog.heaps.count;
+        buf_printf(out, "%s<style>\n%s%s</style>\n", head, asset_report_web_ui_theme_css,
+                   asset_report_web_report_css);
+        add_modules(out);
+        buf_add_text(out, placeholder);
+        ok =
+            add_data(out, "summary", &summary, err) && add_data(out, "columns", &data.columns, err);
+        buf_add_text(out, "<script type=\"module\">import '#report/web/main.js';</script>\n");
+    }
+    buf_destroy(&summary);
+    buf_destroy(&data.columns);
+    frame_table_destroy(&data.frames);
+    findings_destroy(&data.findings);
+    catalog_destroy(&data.catalog);
+    return ok;
+}

@@ -1,0 +1,19 @@
+/* A whole recording as one HTML file that needs no network. The page's code is in report/web/. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/sql.h"
+#include "base/vec.h"
+
+struct page_options {
+    const char *input;       /* the name of the file that it is about */
+    text_vec source_folders; /* the lines around each site are taken from files under these */
+};
+
+struct page_outcome {
+    size_t heap_count;
+    size_t named_files, found_files; /* source files, when there are folders to look in */
+};
+
+bool page_write(struct buf *out, sqlite3 *db, const struct page_options *options,
+                struct page_outcome *outcome, struct error *err);

@@ -1,0 +1,171 @@
+/* The lines of source around each site.
+ *
+ * A site's path is that of the machine that built the code, so files are matched by how their paths
+ * end. Paths come from the input and are never opened: the folders are listed, without following
+ * links or entering what is hidden, and only a file from that list is read. */
+#include "report/page/data.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+enum { CONTEXT_LINES = 4, LONGEST_LINE = 240 };
+#define LARGEST_FILE (16 * MIB)
+
+/* A file that sites name. */
+struct source {
+    const char *named;
+    uint32_t next; /* with the same base name, or NONE */
+    u32_vec lines;
+    char *found;    /* the best match so far */
+    size_t overlap; /* how many parts at the ends of the two paths agree */
+    bool is_tied;
+};
+
+struct source_search {
+    VEC(struct source) sources;
+    struct intern paths, base_names; /* a path's index is that of its source */
+    struct map first_by_base_name;
+    VEC(char *) pending; /* folders */
+};
+
+static bool add_site(struct source_search *search, const struct site *site, struct error *err)
+{
+    uint32_t index = intern_add_text(&search->paths, site->file, err);
+    if (index == search->sources.count) {
+        uint32_t base = intern_add_text(&search->base_names, text_base_name(site->file), err);
+        struct source source = {site->file, map_get(&search->first_by_base_name, base)};
+        if (!vec_push(&search->sources, source, err) ||
+            !map_set(&search->first_by_base_name, base, index, err))
+            return false;
+    }
+    return !error_is_set(err) && vec_push(&search->sources.at[index].lines, site->line, err);
+}
+
+/* A name alone is too weak a match, unless one of the paths is no more than that. */
+static size_t count_overlap(const char *a, const char *b)
+{
+    size_t i = strlen(a), j = strlen(b), parts = 0;
+    for (; i > 0 && j > 0 && a[i - 1] == b[j - 1]; i--, j--)
+        parts += a[i - 1] == '/';
+    if ((i == 0 || a[i - 1] == '/') && (j == 0 || b[j - 1] == '/'))
+        return parts + 1;
+    return parts > 1 ? parts : 0;
+}
+
+static void offer_file(struct source_search *search, const char *path, size_t root_length,
+                       struct error *err)
+{
+    uint32_t base = intern_find(&search->base_names, bytes_of_text(text_base_name(path)));
+    for (uint32_t i = map_get(&search->first_by_base_name, base); i != NONE;
+         i = search->sources.at[i].next) {
+        struct source *source = &search->sources.at[i];
+        size_t overlap = count_overlap(source->named, path + root_length + 1);
+        if (overlap > source->overlap) {
+            free(source->found);
+            source->found = mem_copy_text(path, err);
+            source->overlap = overlap;
+            source->is_tied = false;
+        } else if (source->found && overlap == source->overlap) {
+            source->is_tied |= !file_is_same(source->found, path);
+        }
+    }
+}
+
+/* A folder under the root that cannot be read is passed over. */
+static void list_folder(struct source_search *search, const char *folder, size_t root_length,
+                        struct error *err)
+{
+    DIR *entries = opendir(folder);
+    if (!entries) {
+        if (strlen(folder) == root_length)
+            error_set_errno(err, ERROR_INPUT, "cannot read the source folder %s", folder);
+        return;
+    }
+    for (const struct dirent *entry; !error_is_set(err) && (entry = readdir(entries)) != NULL;) {
+        char *path =
+            entry->d_name[0] == '.' ? NULL : mem_format(err, "%s/%s", folder, entry->d_name);
+        struct stat status;
+        if (path && lstat(path, &status) == 0) {
+            if (S_ISDIR(status.st_mode) && vec_push(&search->pending, path, err))
+                continue;
+            if (S_ISREG(status.st_mode) && status.st_size <= LARGEST_FILE)
+                offer_file(search, path, root_length, err);
+        }
+        free(path);
+    }
+    closedir(entries);
+}
+
+static void search_root(struct source_search *search, const char *root, struct error *err)
+{
+    list_folder(search, root, strlen(root), err);
+    while (search->pending.count > 0) {
+        char *folder = search->pending.at[--search->pending.count];
+        list_folder(search, folder, strlen(root), err);
+        free(folder);
+    }
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* By line number. */
+static json_t *lines_json(struct source *source, struct error *err)
+{
+    struct buf text = {0};
+    json_t *lines = file_load_text(source->found, LARGEST_FILE, &text, err) ? json_object() : NULL;
+    vec_sort(&source->lines, compare_lines);
+    struct bytes rest = buf_bytes(&text);
+    for (size_t number = 1, next = 0; lines && rest.size > 0 && next < source->lines.count;
+         number++) {
+        struct bytes line = bytes_cut(&rest, '\n');
+        if (number + CONTEXT_LINES < source->lines.at[next])
+            continue;
+        char key[24];
+        snprintf(key, sizeof key, "%zu", number);
+        line.size = MIN_OF(line.size, LONGEST_LINE);
+        if (json_object_set_new(lines, key, json_of_bytes(line)) != 0)
+            error_out_of_memory(err);
+        while (next < source->lines.count &&
+               (size_t)source->lines.at[next] + CONTEXT_LINES <= number)
+            next++;
+    }
+    buf_destroy(&text);
+    return lines;
+}
+
+json_t *page_sources(const struct frame_table *frames, const text_vec *folders,
+                     struct page_outcome *outcome, struct error *err)
+{
+    struct source_search search = {0};
+    for (size_t i = 0; folders->count > 0 && i < frames->sites.count; i++)
+        if (frames->sites.at[i].line > 0 && !add_site(&search, &frames->sites.at[i], err))
+            break;
+    for (size_t i = 0; i < folders->count; i++)
+        search_root(&search, folders->at[i], err);
+
+    json_t *list = json_array();
+    for (size_t i = 0; i < search.sources.count; i++) {
+        struct source *source = &search.sources.at[i];
+        if (source->found && !source->is_tied && !error_is_set(err))
+            list = array_with(list, json_pack("{so so}", "file", json_of_text(source->named),
+                                              "lines", lines_json(source, err)));
+        free(source->found);
+        vec_free(&source->lines);
+    }
+    outcome->named_files = search.sources.count;
+    outcome->found_files = json_array_size(list);
+
+    vec_free(&search.sources);
+    intern_destroy(&search.paths);
+    intern_destroy(&search.base_names);
+    map_destroy(&search.first_by_base_name);
+    vec_free(&search.pending);
+    return list;
+}

@@ -1,0 +1,75 @@
+// The report. Every control only changes the view; once a frame, the view becomes a scene, and each
+// panel draws that.
+
+import { remember } from '#report/web/model/remember.js';
+import { loadReport } from '#report/web/model/report.js';
+import { sceneBuilder } from '#report/web/model/scene.js';
+import { ViewStore } from '#report/web/model/view.js';
+import { explorerPanel } from '#report/web/panels/explorer.js';
+import { findingsPanel } from '#report/web/panels/findings.js';
+import { pageHeader } from '#report/web/panels/header.js';
+import { showHelp, watchKeys } from '#report/web/panels/help.js';
+import { inspectorPanel } from '#report/web/panels/inspector.js';
+import { Player } from '#report/web/panels/player.js';
+import { sampleMapPanel } from '#report/web/panels/sample_map.js';
+import { tabsPanel } from '#report/web/panels/tabs.js';
+import { bareTimeline, timelinePanel } from '#report/web/panels/timeline.js';
+import { iconButton } from '#report/web/ui/controls.js';
+import { fill, html, refill } from '#report/web/ui/dom.js';
+import { applyTheme, watchSystemTheme } from '#report/web/ui/theme.js';
+
+/** @import { Report } from '#report/web/model/report.js' */
+/** @import { Update } from '#report/web/model/scene.js' */
+
+/**
+ * @param {Report} report which has a heap
+ * @param {ViewStore} store
+ * @param {Update} update
+ */
+function createExplorer(report, store, update) {
+  const sceneOf = remember(sceneBuilder(report));
+  const scene = () => sceneOf(store.view);
+  const player = new Player(scene, update);
+  const main = [timelinePanel(report, player, update), sampleMapPanel(report.duration, player, update), explorerPanel(update), tabsPanel(update)];
+  const side = [findingsPanel(report), inspectorPanel(update)];
+  watchKeys(scene, player, update);
+  return {
+    element: html('main', {}, html('div', { class: 'column' }, main.map((panel) => panel.element)),
+      html('aside', { class: 'column' }, side.map((panel) => panel.element))),
+    help: iconButton('help', 'Keys, and this graph on the command line', () => showHelp(scene())),
+    render() {
+      // Growth is only seen against a scale that holds still.
+      const shown = player.playing ? { ...scene(), view: { ...store.view, fixed_scale: true } } : scene();
+      for (const panel of [...main, ...side]) panel.render(shown);
+    },
+  };
+}
+
+/** @param {Report} report */
+function show(report) {
+  const store = new ViewStore(schedule);
+  /** @type {Update} */
+  const update = (changes) => store.update(changes);
+  const explorer = report.heaps.length > 0 ? createExplorer(report, store, update) : undefined;
+  const tools = html('div', { class: 'row' });
+  fill(document.body, pageHeader(report, tools), explorer?.element ?? html('div', { class: 'column' },
+    bareTimeline(report), html('p', { class: 'card empty' }, 'This recording has no heap dumps and no samples, so there is no flame graph.')));
+
+  function render() {
+    const started = performance.now();
+    const other = applyTheme(store.view.theme) === 'dark' ? 'light' : 'dark';
+    refill(tools, explorer?.help, iconButton(other === 'dark' ? 'moon' : 'sun', `Use the ${other} theme`, () => update({ theme: other }), { 'data-key': 'theme' }));
+    explorer?.render();
+    document.body.ariaBusy = 'false';
+    performance.measure('render', { start: started });
+  }
+  function schedule() {
+    if (document.body.ariaBusy !== 'true') requestAnimationFrame(render);
+    document.body.ariaBusy = 'true';
+  }
+  watchSystemTheme(schedule);
+  render();
+}
+
+applyTheme('');
+show(await loadReport());

@@ -1,0 +1,160 @@
+// What the page carries, as report/page/ writes it: a summary in JSON, and columns of numbers that
+// the summary points into. Times are nanoseconds from the start of the recording.
+
+/**
+ * @typedef {{offset: number, count: number, delta: boolean}} Column
+ *
+ * @typedef {object} Frame
+ * @property {string} name
+ * @property {string} short_name
+ * @property {string} library
+ * @property {string} package
+ * @property {string} origin "system", "app" or "profiler"
+ * @property {boolean} [is_allocator]
+ *
+ * @typedef {{file: string, line: number}} Site
+ *
+ * @typedef {object} StoredHistory See analysis/history.h.
+ * @property {Column} parent_distance how far before each node its parent is
+ * @property {Column} frame
+ * @property {Column} site
+ * @property {Column} [behaviour]
+ * @property {number[]} dump_ends
+ * @property {Column} node of each change, as are the rest
+ * @property {Column} size
+ * @property {Column} [count]
+ * @property {Column} [allocated_size]
+ * @property {Column} [allocated_count]
+ * @property {Column} [time]
+ * @property {Column} [thread]
+ *
+ * @typedef {object} Heap
+ * @property {'native' | 'allocations' | 'peak' | 'java' | 'samples'} kind
+ * @property {string} name
+ * @property {string} unit
+ * @property {number} upid -1 for samples
+ * @property {number} sampling_interval
+ * @property {{time: number, size: number, whole: boolean}[]} dumps
+ * @property {StoredHistory} history
+ * @property {StoredHistory | null} retained
+ *
+ * @typedef {object} Process One lifetime.
+ * @property {number} upid
+ * @property {number} pid
+ * @property {string | null} name
+ * @property {number | null} exit_time
+ * @property {string | null} exit_reason
+ * @property {{time: Column, size: Column} | null} [rss]
+ *
+ * @typedef {object} Finding
+ * @property {number} heap an index
+ * @property {string} name
+ * @property {string} holder
+ * @property {string} root
+ * @property {{name: string, field: string, site: number}[]} path
+ * @property {number} named the step of the path that shows the growth
+ * @property {number} growth
+ * @property {string} rate
+ * @property {number} last_dump of those that were judged
+ * @property {number[]} sizes
+ *
+ * @typedef {object} Summary
+ * @property {string} input its file's name
+ * @property {number} duration
+ * @property {number} default_heap
+ * @property {{name: string, value: string | number}[]} facts
+ * @property {{severity: string, cause: string, remedy: string | null}[]} problems
+ * @property {{name: string, time: number}[]} marks
+ * @property {{time: number, duration: number, reason: string}[]} gaps
+ * @property {Process[]} processes
+ * @property {{utid: number, tid: number, name: string | null, upid: number | null}[]} threads
+ * @property {Heap[]} heaps
+ * @property {Frame[]} frames
+ * @property {Site[]} sites
+ * @property {{file: string, lines: Record<number, string>}[]} sources
+ * @property {{conclusive: boolean} & Record<'suspects' | 'levelled' | 'unexplained', Finding[]>} findings
+ * @property {{upid: number, time: number, category: string, size: number}[]} smaps
+ * @property {{upid: number, dump: number, width: number | null, height: number | null, count: number, size: number}[]} bitmaps
+ *
+ * @typedef {Summary & {column: (column: Column) => Float64Array}} Report
+ */
+
+/** @param {string} id of the element that holds the bytes, deflated and in base64 */
+async function inflate(id) {
+  const text = atob(document.getElementById(id)?.textContent ?? '');
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('deflate')));
+}
+
+/**
+ * Reads zigzag varints. It multiplies where it might shift, since sizes pass 32 bits.
+ * @param {Uint8Array} bytes
+ * @param {Column} column
+ */
+function decodeColumn(bytes, { offset, count, delta }) {
+  const values = new Float64Array(count);
+  for (let i = 0, at = offset, previous = 0; i < count; i++) {
+    let byte = bytes[at++];
+    const negative = byte & 1;
+    let value = (byte & 127) >> 1;
+    for (let scale = 64; byte > 127; scale *= 128) {
+      byte = bytes[at++];
+      value += (byte & 127) * scale;
+    }
+    values[i] = previous + (negative ? -value - 1 : value);
+    if (delta) previous = values[i];
+  }
+  return values;
+}
+
+/** @returns {Promise<Report>} */
+export async function loadReport() {
+  const [summary, buffer] = await Promise.all([
+    inflate('summary').then((response) => response.json()),
+    inflate('columns').then((response) => response.arrayBuffer()),
+  ]);
+  const bytes = new Uint8Array(buffer);
+  return { ...summary, column: (column) => decodeColumn(bytes, column) };
+}
+
+/**
+ * @param {Report} report
+ * @param {string} name
+ */
+export function factOf(report, name) {
+  return String(report.facts.find((fact) => fact.name === name)?.value ?? '');
+}
+
+/**
+ * @param {Report} report
+ * @param {number | null} upid
+ * @returns {Process}
+ */
+export function processOf(report, upid) {
+  return report.processes.find((process) => process.upid === upid)
+    ?? { upid: -1, pid: 0, name: null, exit_time: null, exit_reason: null };
+}
+
+/** @param {Process} process */
+export function processTitle({ name, pid }) {
+  return name ? `${name} (${pid})` : `pid ${pid}`;
+}
+
+/** @param {Heap} heap */
+export function heapTitle({ kind, name }) {
+  if (kind === 'samples') return name === 'samples' ? 'Samples' : name;
+  if (name === 'com.android.art') return 'Java allocations';
+  if (name === 'native') return kind === 'peak' ? 'Native peak' : 'Native heap';
+  return name === 'java' ? 'Java heap' : name;
+}
+
+/** @param {Heap} heap */
+export function heapColor({ name }) {
+  return `var(--${name === 'native' || name === 'java' ? name : 'other'})`;
+}
+
+/** @param {Site} site */
+export function siteTitle({ file, line }) {
+  return file.slice(file.lastIndexOf('/') + 1) + (line ? `:${line}` : '');
+}

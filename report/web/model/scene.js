@@ -1,0 +1,192 @@
+// From a view to what the panels draw. Each stage is remembered, so a change costs only the stages
+// that follow from it:
+//
+//     heap -> history -> ledger (metric, threads, behaviour) -> weights (span) -> branches
+//                     -> tree (filters) ------------------------^
+
+import { Branches, lineOf, markLabel, markPath } from '#report/web/model/branches.js';
+import { frameMatcher, planFilter, textMatcher } from '#report/web/model/filter.js';
+import { Balance, loadHistory, openLedger, stepsOf } from '#report/web/model/history.js';
+import { remember } from '#report/web/model/remember.js';
+import { parseSpan } from '#report/web/model/span.js';
+import { curvesOf, LabelCurves, sumByLabel } from '#report/web/model/sums.js';
+import { buildTree, markStacks, weigh, weighLarger } from '#report/web/model/tree.js';
+import { formatOf } from '#report/web/ui/format.js';
+
+/** @import { Branch } from '#report/web/model/branches.js' */
+/** @import { Ledger, Steps } from '#report/web/model/history.js' */
+/** @import { Report } from '#report/web/model/report.js' */
+/** @import { Span } from '#report/web/model/span.js' */
+/** @import { Tree } from '#report/web/model/tree.js' */
+/** @import { View } from '#report/web/model/view.js' */
+
+/**
+ * @typedef {ReturnType<typeof buildScene>} Scene
+ * @typedef {(changes: Partial<View>) => void} Update
+ * @typedef {{element: HTMLElement, render: (scene: Scene) => void}} Panel
+ */
+
+/** The first of each is the default. */
+export const METRICS = {
+  native: ['live', 'allocated'],
+  allocations: ['allocated'],
+  peak: ['live'],
+  java: ['live', 'retained'],
+  samples: ['samples'],
+};
+
+/** Each use of these keeps a balance of its own. */
+function weigher() {
+  const balanceOf = remember((/** @type {Ledger} */ ledger, /** @type {number} */ count) =>
+    new Balance(ledger, count));
+  /** @type {(tree: Tree, ledger: Ledger, from: number, to: number) => ReturnType<typeof weigh>} */
+  const weighRun = (tree, ledger, from, to) =>
+    weigh(tree, balanceOf(ledger, tree.nodeOfStack.length).moveTo(from, to));
+  const remembered = remember(weighRun);
+  return (/** @type {Tree} */ tree, /** @type {Ledger} */ ledger, /** @type {Span} */ span) =>
+    remembered(tree, ledger, span.firstEntry, span.endEntry);
+}
+
+/**
+ * @param {Report} report
+ * @param {string} choice "p" and a upid, or "t" and a utid
+ */
+function chooseThreads({ threads }, choice) {
+  const chosen = threads.filter(({ upid, utid }) => choice === `p${upid}` || choice === `t${utid}`);
+  return chosen.length > 0 ? new Set(chosen.map(({ utid }) => utid)) : undefined;
+}
+
+/**
+ * Like the filters, but a search in lower case finds any case.
+ * @param {Tree} tree
+ * @param {string} text
+ */
+function search(tree, text) {
+  const { frames, label, labels, grouped } = tree.plan;
+  const anyCase = text === text.toLowerCase();
+  const hits = Int32Array.from(labels.map(textMatcher(text, anyCase)), Number);
+  const matches = frameMatcher([text], anyCase);
+  if (!grouped) frames.forEach((frame, i) => (hits[label[i]] ||= Number(matches(frame))));
+  return { hits, marks: markStacks(tree, hits) };
+}
+
+/**
+ * The labels of a path, as a view has it.
+ * @param {Tree} tree
+ * @param {string} text
+ */
+export function parsePath({ plan }, text) {
+  const path = text ? text.split('.').map((frame) => plan.label[parseInt(frame, 36)]) : [];
+  return path.every((label) => label !== undefined) ? path : [];
+}
+
+/**
+ * @param {Tree} tree
+ * @param {Branch} branch
+ */
+export function pathText(tree, branch) {
+  return lineOf(branch).map(({ node }) => tree.frame[node].toString(36)).join('.');
+}
+
+/**
+ * The stacks through one box, or through a frame wherever it is.
+ * @param {{tree: Tree, ledger: Ledger, steps: Steps}} source
+ * @param {string} box
+ * @param {string} frame
+ * @param {boolean} inverted
+ */
+function select(source, box, frame, inverted) {
+  const { tree } = source;
+  const path = parsePath(tree, box || frame);
+  if (path.length === 0) return undefined;
+  const label = path[path.length - 1];
+  const marks = box ? markPath(tree, path, inverted) : markLabel(tree, label);
+  return { label, path: box ? path : undefined, marks, curve: curvesOf(source, marks, 1)[0],
+    frame: parseInt((box || frame).split('.')[path.length - 1], 36) };
+}
+
+function createStages() {
+  return {
+    history: remember(loadHistory),
+    steps: remember(stepsOf),
+    threads: remember(chooseThreads),
+    ledger: remember(openLedger),
+    plan: remember((/** @type {Report} */ report, /** @type {string} */ filter) =>
+      planFilter(report.frames, JSON.parse(filter))),
+    tree: remember(buildTree),
+    source: remember((/** @type {Tree} */ tree, /** @type {Ledger} */ ledger, /** @type {Steps} */ steps) => {
+      const source = { tree, ledger, steps };
+      return { ...source, curves: new LabelCurves(source) };
+    }),
+    now: weigher(),
+    before: weigher(),
+    width: remember(weighLarger),
+    branches: remember((/** @type {ConstructorParameters<typeof Branches>} */ ...args) => new Branches(...args)),
+    sums: remember(sumByLabel),
+    sumsBefore: remember(sumByLabel),
+    search: remember(search),
+    selection: remember(select),
+  };
+}
+
+/**
+ * @param {Report} report
+ * @param {View} view
+ */
+function chooseMeasure(report, view) {
+  const heapIndex = /^\d+$/.test(view.heap) && Number(view.heap) < report.heaps.length
+    ? Number(view.heap)
+    : report.default_heap;
+  const heap = report.heaps[heapIndex];
+  const metric = METRICS[heap.kind].includes(view.metric) ? view.metric : METRICS[heap.kind][0];
+  const stored = metric === 'retained' && heap.retained ? heap.retained : heap.history;
+  const [sizes, counts] = metric === 'allocated'
+    ? [stored.allocated_size, stored.allocated_count]
+    : [stored.size, stored.count];
+  const counted = view.count && counts !== undefined;
+  const column = (counted ? counts : sizes) ?? stored.size;
+  return { heapIndex, heap, metric, stored, column, counted, unit: counted ? 'count' : heap.unit };
+}
+
+/**
+ * @param {Report} report
+ * @param {ReturnType<typeof createStages>} stages
+ * @param {View} view
+ */
+function buildScene(report, stages, view) {
+  const { stored, column, ...measure } = chooseMeasure(report, view);
+  const { heap } = measure;
+  const history = stages.history(report, stored);
+  const ledger = stages.ledger(report, history, column, view.behaviour, stages.threads(report, view.threads));
+  const { focus, ignore, hide, show_from, group, raw } = view;
+  const plan = stages.plan(report, JSON.stringify({ focus, ignore, hide, show_from, group, raw }));
+  const tree = stages.tree(history.stacks, plan);
+  const source = stages.source(tree, ledger, stages.steps(history, heap.dumps, report.duration));
+
+  const spanOf = (/** @type {string} */ text) => parseSpan(text, heap, history, report.duration);
+  const span = spanOf(view.at);
+  const baseSpan = view.base ? spanOf(view.base) : undefined;
+  // With no base pinned, tables still give a change: since the first whole dump.
+  const first = heap.dumps.findIndex((dump) => dump.whole) + 1;
+  const beforeSpan = baseSpan ?? (heap.dumps.length > 1 && first && !span.isRange ? spanOf(`${first}`) : undefined);
+  const now = stages.now(tree, ledger, span);
+  const before = beforeSpan && stages.before(tree, ledger, beforeSpan);
+  const base = baseSpan && before;
+  const charged = view.rows === 'all' ? tree.caller : tree.owner;
+
+  return {
+    ...measure, ...source, report, view, history, source, span, baseSpan, beforeSpan, now, before,
+    format: formatOf(measure.unit),
+    branches: stages.branches(tree, now, base, base ? stages.width(tree, now, base) : now, view.inverted),
+    sums: stages.sums(tree, now, charged),
+    sumsBefore: before && stages.sumsBefore(tree, before, charged),
+    search: view.search ? stages.search(tree, view.search) : undefined,
+    selection: stages.selection(source, view.box, view.frame, view.inverted),
+  };
+}
+
+/** @param {Report} report which has a heap */
+export function sceneBuilder(report) {
+  const stages = createStages();
+  return (/** @type {View} */ view) => buildScene(report, stages, view);
+}

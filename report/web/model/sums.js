@@ -1,0 +1,117 @@
+// Figures for groups of stacks: by label at one time, and over time as curves.
+
+import { markStacks } from '#report/web/model/tree.js';
+
+/** @import { Ledger, Steps } from '#report/web/model/history.js' */
+/** @import { Tree, Weights } from '#report/web/model/tree.js' */
+
+/**
+ * By label: its own weight, its total with recursion counted once, and its heaviest node.
+ * @param {Tree} tree
+ * @param {Weights} weights
+ * @param {Int32Array} charged the node that each one's own weight is put down to
+ */
+export function sumByLabel({ plan, label, outermost }, weights, charged) {
+  const self = new Float64Array(plan.labels.length);
+  const total = new Float64Array(plan.labels.length);
+  const heaviest = new Int32Array(plan.labels.length);
+  const nodeTotal = weights.total;
+  for (let node = 1; node < label.length; node++) {
+    if (nodeTotal[node] === 0) continue;
+    const own = label[node];
+    self[label[charged[node]]] += weights.self[node];
+    if (outermost[node]) total[own] += nodeTotal[node];
+    if (!heaviest[own] || nodeTotal[node] > nodeTotal[heaviest[own]]) heaviest[own] = node;
+  }
+  return { self, total, heaviest };
+}
+
+/**
+ * Up to 32 curves in one pass over the ledger: one for each bit, of the stacks marked with it.
+ * @param {{tree: Tree, ledger: Ledger, steps: Steps}} source
+ * @param {Int32Array} marks by node
+ * @param {number} count
+ */
+export function curvesOf({ tree, ledger, steps }, marks, count) {
+  const { nodeOfStack } = tree;
+  const { node, weight } = ledger;
+  const curves = Array.from({ length: count }, () => new Float64Array(steps.ends.length));
+  const sums = new Float64Array(32);
+  for (let step = 0, i = 0; step < steps.ends.length; step++) {
+    if (!steps.running) sums.fill(0);
+    for (const end = steps.ends[step]; i < end; i++) {
+      const target = nodeOfStack[node[i]];
+      for (let bits = target < 0 ? 0 : marks[target]; bits; bits &= bits - 1)
+        sums[31 - Math.clz32(bits & -bits)] += weight[i];
+    }
+    for (let bit = 0; bit < count; bit++) curves[bit][step] = sums[bit];
+  }
+  return curves;
+}
+
+/** The curves of labels' totals, each worked out once. */
+export class LabelCurves {
+  /** @type {Map<number, Float64Array>} */
+  #known = new Map();
+  #source;
+
+  /** @param {{tree: Tree, ledger: Ledger, steps: Steps}} source */
+  constructor(source) {
+    this.#source = source;
+  }
+
+  /** @param {number[]} labels at most 32, which together cost what one does */
+  prepare(labels) {
+    const { tree } = this.#source;
+    const missing = labels.filter((label) => !this.#known.has(label));
+    if (missing.length === 0) return;
+    const bits = new Int32Array(tree.plan.labels.length);
+    missing.forEach((label, bit) => (bits[label] = 1 << bit));
+    curvesOf(this.#source, markStacks(tree, bits), missing.length)
+      .forEach((curve, bit) => this.#known.set(missing[bit], curve));
+  }
+
+  /** @param {number} label */
+  of(label) {
+    this.prepare([label]);
+    return /** @type {Float64Array} */ (this.#known.get(label));
+  }
+}
+
+/**
+ * For each group of stacks, the most that it held at any step, and the sum of all its entries.
+ * @param {Ledger} ledger
+ * @param {Steps} steps
+ * @param {Int32Array} groupOfStack by node of the history; -1 for none
+ * @param {number} groupCount
+ */
+export function peaksOf({ node, weight }, steps, groupOfStack, groupCount) {
+  const sum = new Float64Array(groupCount);
+  const peak = new Float64Array(groupCount);
+  steps.ends.forEach((end, step) => {
+    const start = steps.ends[step - 1] ?? 0;
+    for (let i = start; i < end; i++) {
+      const group = groupOfStack[node[i]];
+      if (group >= 0) sum[group] += weight[i];
+    }
+    for (let i = start; i < end; i++) {
+      const group = groupOfStack[node[i]];
+      if (group >= 0 && sum[group] > peak[group]) peak[group] = sum[group];
+    }
+  });
+  return { peak, sum };
+}
+
+/**
+ * The indexes of the largest positive values, largest first.
+ * @param {Float64Array} values
+ * @param {number} most
+ */
+export function indexesOfLargest(values, most) {
+  /** @type {number[]} */
+  let kept = [];
+  const prune = () => (kept = kept.sort((a, b) => values[b] - values[a]).slice(0, most));
+  for (let i = 0, least = 0; i < values.length; i++)
+    if (values[i] > least && kept.push(i) > 2 * most) least = values[prune()[most - 1]];
+  return prune();
+}

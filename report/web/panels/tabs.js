@@ -1,0 +1,44 @@
+// The tables and charts under the flame graph. Only the one in sight is worked out.
+
+import { behavioursTab } from '#report/web/panels/behaviours.js';
+import { hotSpotsTab } from '#report/web/panels/hot_spots.js';
+import { processMemoryTabs } from '#report/web/panels/process_memory.js';
+import { stackMapTab } from '#report/web/panels/stack_map.js';
+import { button } from '#report/web/ui/controls.js';
+import { fill, html, refill } from '#report/web/ui/dom.js';
+
+/** @import { Panel, Scene, Update } from '#report/web/model/scene.js' */
+/** @import { Child } from '#report/web/ui/dom.js' */
+
+/**
+ * @typedef {object} TabParts
+ * @property {string} key
+ * @property {string} title
+ * @property {(scene: Scene) => boolean} suits
+ * @property {(scene: Scene) => Child} [tools]
+ *
+ * @typedef {Panel & TabParts} Tab
+ */
+
+/**
+ * @param {Update} update
+ * @returns {Panel}
+ */
+export function tabsPanel(update) {
+  const tabs = [hotSpotsTab(update), stackMapTab(update), behavioursTab(update), ...processMemoryTabs()];
+  const header = html('header');
+  const body = html('div', { role: 'tabpanel' });
+
+  /** @param {Scene} scene */
+  function render(scene) {
+    const suitable = tabs.filter((tab) => tab.suits(scene));
+    const chosen = suitable.find(({ key }) => key === scene.view.tab) ?? suitable[0];
+    refill(header,
+      html('div', { class: 'tabs', role: 'tablist' }, suitable.map(({ key, title }) =>
+        button(title, () => update({ tab: key }), { 'role': 'tab', 'aria-selected': String(key === chosen.key) }))),
+      html('div', { class: 'tools' }, chosen.tools?.(scene)));
+    if (body.firstChild !== chosen.element) fill(body, chosen.element);
+    chosen.render(scene);
+  }
+  return { element: html('section', { 'id': 'details', 'class': 'card', 'aria-label': 'Details' }, header, body), render };
+}
