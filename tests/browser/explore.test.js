@@ -1,0 +1,188 @@
+// Exploring a real recording, as a reader would.
+
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { after, test } from 'node:test';
+
+import { DATA, folder, heaplapse, reportOf, startBrowser } from './harness.js';
+
+heaplapse('ingest', `${DATA}/app-leak.pftrace`, '-o', 'run.db');
+const report = reportOf('run.db');
+const tab = await startBrowser();
+const { page } = tab;
+after(tab.close);
+
+const LEAK = 'gallery::Analytics::record_event';
+const flame = (...args) => JSON.parse(heaplapse('flame', 'run.db', '--format', 'json', ...args));
+const span = () => tab.text('#explorer h2 small');
+const selected = () => tab.text('#inspector .name');
+
+test('opens on the app, the verdict and the last native dump', async () => {
+  await tab.open(report);
+  assert.equal(await tab.text('h1'), 'org.example.app');
+  assert.equal(await tab.text('#verdict'), 'Data is whole');
+  assert.deepEqual(await tab.texts('#timeline .legend > span'), ['RSS', 'Native heap', 'Java heap']);
+  assert.equal(await tab.total(), 35_247_472);
+  assert.equal((await tab.boxColor(0.5, 1))[3], 255);
+});
+
+test('every total equals that of the command line which the page gives for it', async () => {
+  for (const view of ['at=10', 'at=5..14', 'metric=allocated&count=1&at=0..3', 'heap=1&at=2', 'heap=1&metric=retained&focus=Inbox%24ThreadScreen',
+    'focus=Catalog&hide=%5Esqlite&inverted=1&metric=allocated', 'ignore=FontStore&group=library&base=2', 'show_from=%5Egallery::T&raw=1']) {
+    await tab.open(report, view);
+    await tab.press('?');
+    const command = await tab.text('#command');
+    await tab.press('Escape');
+    const graph = JSON.parse(execFileSync('sh', ['-c', `"$HEAPLAPSE_BUILD"/${command} --format json`], { cwd: folder, stdio: 'pipe' }));
+    const total = graph.total_bytes ?? graph.total_count;
+    assert.ok(total > 0, command);
+    assert.equal(await tab.total(), total, command);
+  }
+});
+
+test('every box equals that of flame, top-down and bottom-up', async () => {
+  await tab.open(report);
+  for (const [view, ...args] of [['at=3..10', '--range=3..10'], ['heap=1&metric=retained&inverted=1', '--metric=retained', '--inverted']]) {
+    const boxes = await page.evaluate(async (fragment) => {
+      const [{ loadReport }, { sceneBuilder }, { parseView }] = await Promise.all(['report', 'scene', 'view'].map((name) => import(`#report/web/model/${name}.js`)));
+      const { branches, tree } = sceneBuilder(await loadReport())(parseView(fragment));
+      const list = (branch) => [`${branch.depth} ${tree.plan.labels[tree.label[branch.node]] ?? 'all'} ${branch.now}`, ...branches.childrenOf(branch).flatMap(list)];
+      return list(branches.root);
+    }, view);
+    assert.deepEqual(boxes, flame(...args).nodes.map((node) => `${node.depth} ${node.name} ${node.total_bytes}`));
+  }
+});
+
+test('a click chooses a dump, a drag a range, and a dot its heap', async () => {
+  await tab.open(report);
+  await tab.drag(await tab.dot('Native heap', 10));
+  assert.equal(await tab.total(), flame('--dump=10').total_bytes);
+  await tab.drag(await tab.dot('Native heap', 18), await tab.dot('Native heap', 13));
+  assert.match(await span(), /^dumps 13–18/);
+  await tab.drag(await tab.dot('Java heap', 4));
+  assert.equal(await tab.total(), flame('--heap=java', '--dump=4').total_bytes);
+});
+
+test('keys step, stop at the ends, and make a range', async () => {
+  await tab.open(report);
+  await tab.press('ArrowRight', 'ArrowLeft', 'ArrowLeft');
+  assert.match(await span(), /^dump 19 of 21/);
+  await tab.press('[', '[', 'ArrowRight');
+  assert.match(await span(), /^dumps 18–20/);
+  await tab.press('Home', 'ArrowLeft');
+  assert.match(await span(), /^dump 1 of 21/);
+});
+
+test('play runs to the last dump and stops', async () => {
+  await tab.open(report, 'at=20');
+  await tab.click('Play');
+  await page.getByText('dump 21 of 21').waitFor();
+  await page.getByRole('button', { name: 'Play' }).waitFor();
+});
+
+test('the view is kept in the URL, and Back undoes a step', async () => {
+  await tab.open(report, 'at=7');
+  await tab.click('Allocated');
+  await tab.click('Use the dark theme');
+  await page.waitForURL(/#metric=allocated&at=7&theme=dark$/);
+  await page.reload();
+  await tab.settle();
+  assert.equal(await tab.total(), flame('--dump=7', '--metric=allocated').total_bytes);
+  assert.equal(await page.getAttribute('html', 'data-theme'), 'dark');
+  await page.goBack();
+  await page.locator('#explorer h2', { hasText: 'live' }).waitFor();
+});
+
+test('a URL that makes no sense shows the defaults', async () => {
+  await tab.open(report, 'heap=9&metric=x&at=1e9..-&zoom=zzzz.-1&box=!&frame=zzzzz&page=-3&sort=x&tab=x&threads=t1&group=x');
+  assert.equal(await tab.total(), 35_247_472);
+});
+
+test('each suspect links to its flame graph', async () => {
+  await tab.open(report);
+  assert.deepEqual(await tab.texts('#findings > .findings strong'), [LEAK, 'Inbox$ThreadScreen']);
+  await page.getByRole('link', { name: LEAK }).click();
+  await page.locator('.finding[aria-current=true]').waitFor();
+  assert.equal(await tab.total(), flame(`--focus=${LEAK}`).total_bytes);
+  assert.equal(await page.locator(`.line[data-name="${LEAK}"]`).count(), 1);
+
+  await page.getByRole('link', { name: 'ThreadScreen' }).click();
+  await page.locator('#inspector .name', { hasText: 'Inbox$ThreadScreen' }).waitFor();
+  assert.match(await tab.text('#inspector .path'), /Inbox\$EventBus.*\s+\.listeners/);
+});
+
+test('search gives the matched share, and narrows the table', async () => {
+  await tab.open(report);
+  await tab.press('/');
+  await page.keyboard.type('record_ev');
+  await tab.settle();
+  const share = flame('--focus=record_ev').total_bytes / 35_247_472;
+  assert.equal(await tab.text('#matched'), `${(100 * share).toFixed(1)}%`);
+  assert.equal((await tab.texts('tbody tr')).length, 1);
+});
+
+test('a filter is typed, shown, and lifted', async () => {
+  await tab.open(report);
+  await tab.press('f', 'Tab');
+  await page.keyboard.type('Font|Thumb');
+  await tab.press('Enter');
+  assert.equal(await tab.total(), flame('--ignore=Font|Thumb').total_bytes);
+  await tab.click('Remove Ignore Font|Thumb');
+  assert.equal(await tab.total(), 35_247_472);
+  await tab.click('Filter');
+});
+
+test('a frame is pointed at, selected and zoomed to', async () => {
+  await tab.open(report, 'show_from=%5Egallery::');
+  const first = await tab.point('.flame canvas', 0.03, 30);
+  await page.mouse.move(...first);
+  assert.match(await tab.text('.tooltip'), /record_event[^]*Total[^]*Self[^]*Share/);
+  await tab.drag(first);
+  assert.equal(await selected(), LEAK);
+  assert.notDeepEqual(await tab.boxColor(0.9, 1), await tab.boxColor(0.1, 1));
+  await page.mouse.dblclick(...first);
+  await tab.settle();
+  assert.deepEqual(await tab.boxColor(0.9, 1), await tab.boxColor(0.1, 1));
+
+  await tab.click('Reset zoom');
+  await page.focus('.flame');
+  await tab.press('Shift+ArrowRight');
+  assert.notEqual(await selected(), LEAK);
+  assert.match(await span(), /^dump 21/);
+});
+
+test('hot spots sort, page and select', async () => {
+  await tab.open(report);
+  const names = () => page.locator('tbody button').evaluateAll((all) => all.map((each) => each.childNodes[1].data));
+  assert.equal((await names())[0], 'gallery::FontStore::load');
+  await page.locator('tbody tr', { hasText: LEAK }).click();
+  await tab.settle();
+  assert.equal(await selected(), LEAK);
+
+  await tab.click('All frames');
+  await page.locator('th.column-name button').click();
+  await tab.settle();
+  const firstPage = await names();
+  await tab.click('Next page');
+  const both = [...firstPage, ...(await names())];
+  assert.ok(new Set(both).size > firstPage.length);
+  assert.deepEqual(both, [...both].sort());
+});
+
+test('a drag on the map of stacks chooses a range', async () => {
+  await tab.open(report, 'tab=stacks');
+  assert.equal((await tab.texts('.row-names button'))[0], 'gallery::Exporter::render_album');
+  await tab.drag(await tab.point('#details .heat-map', 2.5 / 21, 10), await tab.point('#details .heat-map', 8.5 / 21, 40));
+  assert.match(await span(), /^dumps 3–9/);
+});
+
+test('choosing a behaviour filters the flame graph', async () => {
+  await tab.open(report, 'tab=behaviour&at=10');
+  for (const [group, name] of [['growing', LEAK], ['spike', 'gallery::Exporter::render_album']]) {
+    await page.click(`.groups [data-key=${group}]`);
+    await tab.settle();
+    assert.equal(await selected(), name);
+    assert.ok(Math.abs(await tab.total() / flame('--dump=10', `--focus=${name}`).total_bytes - 1) < 0.02);
+  }
+  assert.ok(await page.locator('.scatter .points.churn path').count() > 0);
+});

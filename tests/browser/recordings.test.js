@@ -1,0 +1,140 @@
+// Recordings that are not one calm life of one process.
+
+import assert from 'node:assert/strict';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { after, test } from 'node:test';
+
+import { DATA, folder, heaplapse, reportOf, reportOfMade, startBrowser } from './harness.js';
+
+const [eventful, sampled] = ['eventful', 'sampled'].map(reportOfMade);
+const tab = await startBrowser();
+const { page } = tab;
+after(tab.close);
+
+const MIB = 2 ** 20;
+const cells = () => page.locator('tbody tr').evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
+
+test('hostile names stay text', async () => {
+  const report = reportOfMade('hostile');
+  const names = ['</script><script>window.injected=1</script>', 'a;b', '<&">', '<img src=x onerror=window.injected=1>', 'bad\ufffd\ufffd', '__proto__'];
+  await tab.open(report);
+  assert.equal(await tab.text('h1'), names[0]);
+  assert.deepEqual((await cells()).map(([name]) => name), names.map((name) => `${name}libapp.so`));
+  assert.deepEqual(await tab.texts('.flag.mark text'), [names[3]]);
+  await page.mouse.move(...(await tab.point('.flame canvas', 0.5, 30)));
+  assert.ok(names.includes(await tab.text('.tooltip strong')));
+  for (const view of ['tab=stacks', 'tab=behaviour', `focus=${names[3]}&search=${names[0]}`]) await tab.open(report, view);
+  assert.deepEqual(await page.evaluate(() => [window.injected, document.images.length]), [undefined, 0]);
+});
+
+test('each lifetime is its own series, with marks, exits and gaps', async () => {
+  await tab.open(eventful);
+  const pieces = (name) => page.locator(`.line[data-name="${name}"] polyline`).count();
+  assert.equal(await pieces('RSS, com.example.app (10)'), 2);
+  assert.equal(await pieces('Native heap, com.example.app (10)'), 3);
+  assert.equal(await pieces('Native heap, com.example.app (11)'), 1);
+  assert.deepEqual(await tab.texts('.gap text, .flag.mark text'), ['no connection', 'login']);
+  assert.deepEqual(await tab.texts('.flag.exit text'), ['10 killed for memory']);
+
+  assert.equal(await tab.total(), 10 * MIB);
+  await page.getByLabel('Process').selectOption({ label: 'com.example.app (11)' });
+  await tab.settle();
+  assert.equal(await tab.total(), 6 * MIB);
+  await tab.drag(await tab.point('.flag.mark line', 0, 40));
+  assert.equal(await tab.total(), 3 * MIB);
+});
+
+test('lost data is said on top, and at the dump that lost it', async () => {
+  await tab.open(eventful, 'at=9');
+  assert.equal(await tab.text('#verdict'), 'Data was lost');
+  assert.match(await tab.text('#problems'), /Dump 9 is partial\. Use a larger buffer\./);
+  assert.match(await tab.text('#explorer footer'), /partial/);
+});
+
+test('against a pinned base, growth is red and what vanished is blue', async () => {
+  await tab.open(eventful, 'at=1');
+  await tab.click('Pin as base');
+  await tab.press('ArrowRight', 'ArrowRight', 'ArrowRight');
+  assert.match(await tab.text('#explorer h2'), /−1\.00 MiB against dump 1/);
+  const [grown, vanished] = [await tab.boxColor(0.25, 2), await tab.boxColor(0.75, 2)];
+  assert.ok(grown[0] > grown[2] + 80 && vanished[2] > vanished[0] + 80, `${grown} ${vanished}`);
+  assert.deepEqual((await cells()).find(([name]) => name.startsWith('vanish'))[4], '−4.00 MiB');
+});
+
+test('on one scale, a smaller dump is drawn narrower, from either edge', async () => {
+  await tab.open(eventful, 'at=3&fixed_scale=1');
+  assert.deepEqual([(await tab.boxColor(0.25, 2))[3], (await tab.boxColor(0.35, 2))[3]], [255, 0]);
+  await tab.open(eventful, 'at=3&upward=1');
+  await tab.drag(await tab.point('.flame canvas', 0.5, (await page.locator('.flame').boundingBox()).height - 30));
+  assert.equal(await tab.text('#inspector .name'), 'main');
+});
+
+test('mappings and bitmaps follow the dump', async () => {
+  const report = reportOfMade('mapped');
+  await tab.open(report, 'tab=smaps');
+  assert.deepEqual((await cells()).map(([name, size, , change]) => [name, size, change]), [
+    ['Java heap', '8.00 MiB', '+8.00 MiB'], ['Native heap', '3.00 MiB', '+2.00 MiB'], ['Native libraries', '0 B', '−512 KiB']]);
+  await tab.open(report, 'tab=bitmaps');
+  assert.deepEqual(await cells(), [['1080 × 1920', '7.91 MiB', '1', '7.91 MiB'], ['64 × 64', '16.0 KiB', '2', '32.0 KiB']]);
+  await tab.press('ArrowLeft');
+  assert.deepEqual(await cells(), [['64 × 64', '16.0 KiB', '1', '16.0 KiB']]);
+});
+
+test('a drag on the map of samples draws that time, and with Shift compares against it', async () => {
+  await tab.open(sampled, 'heap=1');
+  assert.equal(await tab.total(), 1040);
+  const cell = (second, row) => tab.point('#samples .heat-map', (second + 0.5) / 11, 4 * row + 2);
+  await tab.drag(await cell(2, 5), await cell(3, 9));
+  const graph = heaplapse('flame', 'sampled.db', '--metric=samples', '--range=2100ms..3200ms', '--format=json');
+  assert.equal(await tab.total(), 114);
+  assert.equal(JSON.parse(graph).total_count, 114);
+
+  await page.keyboard.down('Shift');
+  await tab.drag(await cell(5, 1), await cell(5, 9));
+  await page.keyboard.up('Shift');
+  assert.match(await tab.text('#explorer h2'), /\+96 against 5\.02 s – 5\.2 s/);
+});
+
+test('samples are chosen by process and by thread', async () => {
+  await tab.open(sampled, 'heap=1');
+  for (const [menu, label, total] of [['Process', 'surfaceflinger (20)', 40], ['Process', 'com.example.app (10)', 1000], ['Thread', 'worker (501)', 200]]) {
+    await page.getByLabel(menu).selectOption({ label });
+    await tab.settle();
+    assert.equal(await tab.total(), total);
+  }
+});
+
+test('a range of dumps leads to what its process ran meanwhile', async () => {
+  await tab.open(sampled, 'at=3..6');
+  await tab.click('What ran');
+  assert.match(await tab.text('#explorer h2'), /^300 samples\s*2 s – 5 s/);
+  await tab.open(sampled);
+  await tab.click('What ran');
+  assert.match(await tab.text('#explorer h2'), /^100 samples\s*9 s – 10 s/);
+});
+
+test('a profile without times has a flame graph and no timeline', async () => {
+  await tab.open(reportOfMade('untimed'));
+  await tab.press('ArrowLeft', ' ', 'Home', '[');
+  assert.equal(await tab.total(), 1040);
+  assert.equal(await page.locator('#timeline:visible, #samples:visible, #findings:visible').count(), 0);
+});
+
+test('a recording without heaps says so, and still shows its RSS', async () => {
+  await tab.open(reportOfMade('heapless'));
+  assert.match(await tab.text('body'), /no heap dumps/);
+  assert.equal(await page.locator('.line[data-name=RSS] polyline').count(), 1);
+});
+
+test('--source shows the lines around the site', async () => {
+  const bundle = `${DATA}/gallery-bundle.tar`;
+  const { nodes } = JSON.parse(heaplapse('flame', bundle, '--format=json'));
+  const line = nodes.find(({ name }) => name.endsWith('record_event')).line_number;
+  mkdirSync(`${folder}/src`);
+  writeFileSync(`${folder}/src/gallery.cc`, Array.from({ length: 200 }, (_, i) => `  <b>${i + 1}\r\n`).join(''));
+  await tab.open(reportOf(bundle, '--source', 'src'));
+  await page.getByRole('link', { name: 'record_event' }).click();
+  await page.locator('.finding[aria-current=true]').waitFor();
+  assert.deepEqual(await tab.texts('.source mark'), [`<b>${line}\n`]);
+  assert.equal(await page.locator('.source [data-line]').count(), 9);
+});
