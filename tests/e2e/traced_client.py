@@ -50,9 +50,9 @@ class Traced:
     def __init__(self, case, path):
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.settimeout(TIMEOUT)
-        self.socket.connect(str(path))
         self.input = self.socket.makefile("rb")
         case.addCleanup(self.close)
+        self.socket.connect(str(path))
         self.last_request, self.parts, self.replies = 0, defaultdict(list), {}
         self.send_frame({3: {1: "ConsumerPort"}})
         bound = find(self.read_frame(), 4)
