@@ -82,7 +82,9 @@ static uint64_t hash_tree(const char *root, struct error *err)
 
 static uint64_t key_of(const char *trace, const struct names_options *names, struct error *err)
 {
-    uint64_t key = hash_mix(hash_text(HEAPLAPSE_VERSION) + SCHEMA_VERSION) ^ hash_tree(trace, err);
+    /* Two builds can share a version number. Where the system tells them apart, so does the key. */
+    uint64_t key = hash_text(HEAPLAPSE_VERSION) + SCHEMA_VERSION + hash_tree("/proc/self/exe", err);
+    key = hash_mix(key) ^ hash_tree(trace, err);
     for (size_t i = 0; i < names->symbol_dirs.count; i++)
         key = hash_mix(key + 1) ^ hash_tree(names->symbol_dirs.at[i], err);
     for (size_t i = 0; i < names->mapping_files.count; i++) {
