@@ -244,6 +244,8 @@ void span_add_title(struct buf *out, const struct catalog *catalog, const struct
         buf_add_text(out, "all samples");
     else if (heap->kind == HEAP_SAMPLES)
         buf_printf(out, "%s to %s", from.text, to.text);
+    else if (span.to == 0)
+        buf_add_text(out, "the start");
     else if (!span.is_range)
         buf_printf(out, "dump %" PRIu32 " of %zu, at %s", span.to, heap->dumps.count, to.text);
     else if (span.from == 0)

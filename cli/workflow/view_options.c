@@ -1,8 +1,30 @@
 #include "cli/workflow/view_options.h"
 
+#define PROCESS_HELP "NAME|PID", "the process to look at"
+#define HEAP_HELP "NAME", "native, java, or a heap's own name"
+
 const struct option heap_option_table[] = {
-    {OPTION("process", TEXT, struct heap_query, process), "NAME|PID", "the process to look at"},
-    {OPTION("heap", TEXT, struct heap_query, heap), "NAME", "native, java, or a heap's own name"},
+    {OPTION("process", TEXT, struct heap_query, process), PROCESS_HELP},
+    {OPTION("heap", TEXT, struct heap_query, heap), HEAP_HELP},
+    {0},
+};
+
+const struct option view_option_table[] = {
+    {OPTION("process", TEXT, struct view_options, query.process),
+     PROCESS_HELP " (the one with the most dumps)"},
+    {OPTION("heap", TEXT, struct view_options, query.heap), HEAP_HELP " (native, if there is one)"},
+    {OPTION("metric", TEXT, struct view_options, query.metric), "NAME",
+     "live, allocated, retained, samples, or a type of a profile's own (live)"},
+    {OPTION("count", FLAG, struct view_options, count), NULL,
+     "weigh by the number of Java objects or of samples"},
+    {OPTION("dump", TEXT, struct view_options, dump), "DUMP",
+     "a number, first, last, peak, a mark or a time (last)"},
+    {OPTION("range", TEXT, struct view_options, range), "A..B",
+     "what changed between two dumps, marks or times"},
+    {OPTION("thread", TEXT, struct view_options, thread), "NAME|TID",
+     "keep only one thread's samples"},
+    {OPTION("partial", FLAG, struct view_options, partial), NULL,
+     "draw a dump even if part of it was lost"},
     {0},
 };
 

@@ -1,0 +1,172 @@
+#include "report/graph/caption.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+enum unit graph_unit(const struct graph *graph)
+{
+    const struct tree_source *source = &graph->now.source;
+    const char *unit = source->history->heap->unit;
+    if (source->measure.count || strcmp(unit, "count") == 0)
+        return UNIT_COUNT;
+    if (strcmp(unit, "bytes") == 0)
+        return UNIT_BYTES;
+    return strcmp(unit, "nanoseconds") == 0 ? UNIT_NANOSECONDS : UNIT_OTHER;
+}
+
+struct label weight_label(enum unit unit, int64_t weight)
+{
+    if (unit == UNIT_BYTES)
+        return size_label(weight);
+    return unit == UNIT_NANOSECONDS ? duration_label(weight) : count_label(weight);
+}
+
+struct label weight_change_label(enum unit unit, int64_t change)
+{
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%s%s", change > 0 ? "+" : "",
+             weight_label(unit, change).text);
+    return label;
+}
+
+struct label share_label(int64_t part, int64_t whole)
+{
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%.1f%%",
+             whole ? 100.0 * (double)part / (double)whole : 0);
+    return label;
+}
+
+void caption_add_title(struct buf *out, const struct graph *graph)
+{
+    const struct heap *heap = graph->now.source.history->heap;
+    size_t start = out->size;
+    heap_add_title(out, heap);
+    if (strcmp(heap->name, "native") == 0 && !out->failed)
+        out->data[start] = (char)toupper(out->data[start]);
+}
+
+/* What follows a total: " live", " objects retained". */
+static void add_meaning(struct buf *out, const struct graph *graph)
+{
+    const struct tree_source *source = &graph->now.source;
+    const struct heap *heap = source->history->heap;
+    if (heap->kind == HEAP_SAMPLES) {
+        if (graph_unit(graph) == UNIT_OTHER)
+            buf_printf(out, " %s", heap->unit);
+        else if (graph_unit(graph) == UNIT_COUNT)
+            buf_printf(out, " %s", source->measure.count ? "samples" : heap->name);
+        return;
+    }
+    if (source->measure.count)
+        buf_add_text(out, heap->kind == HEAP_JAVA ? " objects" : " samples");
+    if (source->span.is_range && source->measure.metric != METRIC_ALLOCATED)
+        buf_add_text(out, " of growth");
+    else if (heap->kind == HEAP_PEAK)
+        buf_add_text(out, " live at the peak");
+    else
+        buf_printf(out, " %s", metric_name(source->measure.metric));
+}
+
+void caption_add_total(struct buf *out, const struct graph *graph)
+{
+    const struct tree_node *root = &graph->tree->nodes.at[0];
+    enum unit unit = graph_unit(graph);
+    if (graph->tree->is_diff)
+        buf_add_text(out, weight_change_label(unit, root->now.total - root->base.total).text);
+    else
+        buf_add_text(out, weight_label(unit, root->now.total).text);
+    if (!graph->tree->is_diff && root->now.total != graph->tree->unfiltered)
+        buf_printf(out, " of %s", weight_label(unit, graph->tree->unfiltered).text);
+    add_meaning(out, graph);
+    if (graph->tree->is_diff)
+        buf_printf(out, ", from %s to %s", weight_label(unit, root->base.total).text,
+                   weight_label(unit, root->now.total).text);
+}
+
+static void add_side(struct buf *out, const struct graph_side *side, bool with_input)
+{
+    if (with_input)
+        buf_printf(out, "%s, ", text_base_name(side->input));
+    span_add_title(out, side->catalog, side->source.history->heap, side->source.span);
+}
+
+void caption_add_span(struct buf *out, const struct graph *graph)
+{
+    bool two_inputs = graph->tree->is_diff && strcmp(graph->now.input, graph->base.input) != 0;
+    if (graph->tree->is_diff) {
+        add_side(out, &graph->base, two_inputs);
+        buf_add_text(out, " → ");
+    }
+    add_side(out, &graph->now, two_inputs);
+}
+
+static void add_patterns(struct buf *out, const char *flag, const text_vec *patterns)
+{
+    for (size_t i = 0; i < patterns->count; i++) {
+        buf_printf(out, " --%s ", flag);
+        text_add_shell_word(out, patterns->at[i]);
+    }
+}
+
+void caption_add_filters(struct buf *out, const struct graph *graph)
+{
+    const struct filter *filter = graph->filter;
+    struct buf flags = {0};
+    add_patterns(&flags, "focus", &filter->focus);
+    add_patterns(&flags, "ignore", &filter->ignore);
+    add_patterns(&flags, "hide", &filter->hide);
+    add_patterns(&flags, "show-from", &filter->show_from);
+    if (filter->group != GROUP_NONE)
+        buf_printf(&flags, " --group %s", filter->group == GROUP_PACKAGE ? "package" : "library");
+    if (filter->inverted)
+        buf_add_text(&flags, " --inverted");
+    buf_add_bytes(out, text_trim(buf_bytes(&flags)));
+    out->failed |= flags.failed;
+    buf_destroy(&flags);
+}
+
+static bool is_whole(const struct graph_side *side)
+{
+    return span_is_whole(side->source.history->heap, side->source.span);
+}
+
+void caption_add_warning(struct buf *out, const struct graph *graph)
+{
+    if (!is_whole(&graph->now) || (graph->tree->is_diff && !is_whole(&graph->base)))
+        buf_add_text(out,
+                     "PARTIAL DUMP: data was lost, so an unknown part of the heap is missing.");
+}
+
+void caption_add_summary(struct buf *out, const struct graph *graph)
+{
+    struct buf filters = {0};
+    caption_add_filters(&filters, graph);
+    caption_add_total(out, graph);
+    buf_add_text(out, " · ");
+    caption_add_span(out, graph);
+    buf_add_text(out, filters.size ? " · " : "");
+    buf_add_bytes(out, buf_bytes(&filters));
+    out->failed |= filters.failed;
+    buf_destroy(&filters);
+}
+
+void caption_add_as(struct buf *out, const struct graph *graph, caption_writer *caption,
+                    void (*escape)(struct buf *out, struct bytes text))
+{
+    struct buf text = {0};
+    caption(&text, graph);
+    escape(out, buf_bytes(&text));
+    out->failed |= text.failed;
+    buf_destroy(&text);
+}
+
+void site_add_label(struct buf *out, const struct site *site)
+{
+    buf_add_text(out, text_base_name(site->file));
+    if (site->line)
+        buf_printf(out, ":%" PRIu32, site->line);
+}
