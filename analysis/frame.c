@@ -44,7 +44,7 @@ uint32_t frame_add_function(struct frame_table *table, const char *name, const c
                             struct error *err)
 {
     struct frame *frame;
-    uint32_t library = intern_add_text(&table->texts, library_name(path), err);
+    uint32_t library = intern_add_text(&table->texts, function_library(path), err);
     uint32_t index = find_or_add(table, *name ? name : "[unknown]", library, &frame, err);
     if (!frame)
         return index;

@@ -16,4 +16,4 @@ struct bytes class_package(const char *name);
 enum origin class_origin(const char *name);
 
 /* "libfoo.so" for "/data/app/x/base.apk!libfoo.so". */
-const char *library_name(const char *path);
+const char *function_library(const char *path);

@@ -79,7 +79,7 @@ static struct bytes before_last_dot(struct bytes text)
     return text;
 }
 
-const char *library_name(const char *path)
+const char *function_library(const char *path)
 {
     const char *name = text_base_name(path);
     const char *inside_apk = strrchr(name, '!');
@@ -125,7 +125,7 @@ static bool is_system_path(const char *path)
 enum origin function_origin(const char *short_name, const char *path)
 {
     struct bytes name = bytes_of_text(short_name);
-    struct bytes library = bytes_of_text(library_name(path));
+    struct bytes library = bytes_of_text(function_library(path));
     if (function_is_allocator(short_name) || bytes_is(name, "_start"))
         return ORIGIN_SYSTEM;
     if (starts_with_any(name, profiler_prefixes) || starts_with_any(library, profiler_libraries))

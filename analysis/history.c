@@ -70,21 +70,31 @@ bool history_end_dump(struct history_builder *builder, struct error *err)
            vec_push(&history->dump_ends, (uint32_t)history->changes.count, err);
 }
 
+bool history_add_root(struct history_builder *builder, struct error *err)
+{
+    return vec_push(&builder->history->nodes, ((struct history_node){NONE, NONE, NONE}), err) &&
+           vec_push(&builder->depths, 0, err) && history_end_dump(builder, err);
+}
+
+void history_builder_destroy(struct history_builder *builder)
+{
+    map_destroy(&builder->children);
+    vec_free(&builder->depths);
+}
+
 bool history_load(struct history *history, sqlite3 *db, const struct history_query *query,
                   struct frame_table *frames, struct error *err)
 {
     *history = (struct history){.heap = query->heap, .frames = frames};
     struct history_builder builder = {.history = history, .db = db};
-    bool ok = vec_push(&history->nodes, ((struct history_node){NONE, NONE, NONE}), err) &&
-              vec_push(&builder.depths, 0, err) && history_end_dump(&builder, err);
+    bool ok = history_add_root(&builder, err);
     if (query->heap->kind == HEAP_JAVA)
         ok = ok && history_load_classes(&builder, query->metric == METRIC_RETAINED, err);
     else if (query->heap->kind == HEAP_SAMPLES)
         ok = ok && history_load_samples(&builder, query, err);
     else
         ok = ok && history_load_stacks(&builder, err);
-    map_destroy(&builder.children);
-    vec_free(&builder.depths);
+    history_builder_destroy(&builder);
     return ok;
 }
 

@@ -11,7 +11,12 @@ struct history_builder {
     int64_t magnitude;    /* no sum of the changes so far is further from 0 */
 };
 
-/* Fills a history that has only its root. */
+/* The first step, on an empty history. */
+bool history_add_root(struct history_builder *builder, struct error *err);
+/* Leaves the history alone. */
+void history_builder_destroy(struct history_builder *builder);
+
+/* These fill a history that has only its root. */
 bool history_load_stacks(struct history_builder *builder, struct error *err);
 bool history_load_samples(struct history_builder *builder, const struct history_query *query,
                           struct error *err);
