@@ -78,7 +78,7 @@ static bool shorten(struct buf *out, const char *name)
 {
     static const char *const noise[] = {"__1::", "__ndk1::", "__cxx11::", NULL};
     size_t start = out->size, braces = 0;
-    bool has_return_type = strstr(name, ">(") != NULL; /* as only templates have */
+    bool has_return_type = strchr(name, '<') != NULL; /* as only templates have */
     bool after_operator = false;
 
     for (const char *at = name; *(at = skip_words(at, noise));) {
