@@ -152,8 +152,15 @@ bool filter_plan_init(struct filter_plan *plan, const struct filter *filter,
         apply_patterns(plan, &filter->show_from, offsetof(struct frame_rule, show_from), err) &&
         (!plan->grouped || add_groups(plan, frames, filter->group, err));
     plan->hidden_frame = frame_add_label(frames, "[hidden]", ORIGIN_SYSTEM, err);
-    return ok && plan->hidden_frame != NONE && add_rules(plan, filter, err) &&
-           number_labels(plan, err);
+    if (!ok || plan->hidden_frame == NONE || !add_rules(plan, filter, err))
+        return false;
+
+    /* Frames that an earlier plan added have just been put into groups themselves. */
+    struct frame_rule *rules = plan->rules.at;
+    rules[plan->hidden_frame].shown = plan->hidden_frame;
+    for (size_t i = 0; i < plan->rules.count; i++)
+        rules[rules[i].shown].shown = rules[i].shown;
+    return number_labels(plan, err);
 }
 
 void filter_plan_destroy(struct filter_plan *plan)

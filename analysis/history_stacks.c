@@ -152,7 +152,8 @@ static bool merge(struct history_builder *builder, struct error *err)
 
     for (size_t i = 0; ok && i < builder->history->changes.count; i++) {
         uint32_t *node = &builder->history->changes.at[i].node;
-        *node = *node == NONE ? add_stackless_node(builder, err) : merger.callsites.at[*node].node;
+        *node = *node < merger.callsites.count ? merger.callsites.at[*node].node
+                                               : add_stackless_node(builder, err);
         ok = *node != NONE;
     }
     sqlite3_finalize(merger.functions);

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import tracegen
 from graphs import GraphCase, read_folded, read_json, read_pprof, read_speedscope
-from harness import DATA
+from harness import DATA, full_only
 from tracegen import SECOND, Heapprofd
 
 GALLERY = DATA / "gallery-leak.pftrace"
@@ -90,6 +90,7 @@ class Formats(GraphCase):
         self.assertEqual(sorted(path.name for path in self.dir.glob("some/*")),
                          ["dump-03.svg", "dump-04.svg", "dump-05.svg", "index.html"])
 
+    @full_only  # Go compiles pprof when it is first used
     @unittest.skipUnless(shutil.which("go"), "Go, which has pprof, is not installed")
     def test_pprof_itself_reads_the_same_stacks(self):
         for args in [GALLERY], [DATA / "app-leak.pftrace", "--heap", "java"]:
