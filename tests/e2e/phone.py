@@ -124,6 +124,8 @@ class Phone:
         """Connect the test's adb server to this phone, and wait until it lists it so."""
         if self.server:
             self.server.query(f"host:disconnect:{self.serial}")
+            wait_until(lambda: f"{self.serial}\t" not in self.server.query("host:devices"),
+                       "adb to forget the phone")  # until then it ignores a request to connect
         self.server = AdbServer.of(self.case)
         self.set(adb_server=self.server.port)
         # The server holds its answer back while the phone shows its dialog, so do not wait for it.

@@ -167,7 +167,7 @@ static int claim(struct usb_device *device, UMockdevIoctlClient *client)
 
 static int tell_capabilities(UMockdevIoctlClient *client)
 {
-    uint32_t flags = USBDEVFS_CAP_ZERO_PACKET | USBDEVFS_CAP_BULK_CONTINUATION |
+    uint32_t flags = USBDEVFS_CAP_ZERO_PACKET | USBDEVFS_CAP_BULK_SCATTER_GATHER |
                      USBDEVFS_CAP_NO_PACKET_SIZE_LIM | USBDEVFS_CAP_REAP_AFTER_DISCONNECT;
     g_autoptr(UMockdevIoctlData) result = argument_of(client, sizeof flags);
     if (result)
