@@ -80,7 +80,8 @@ static struct pile measure(struct hunt *hunt, uint32_t top, bool own)
     pile.trend = judge(hunt, hunt->sizes, hunt->search->floor);
 
     /* With no more objects than before, only an array that is copied to grow can be a leak. */
-    bool grows = hunt->items.count == 0 && never_falls(hunt->sizes, census->point_count);
+    bool grows = hunt->items.count == 0 && never_falls(hunt->sizes, census->point_count) &&
+                 pile.trend.growth >= hunt->sizes[0] / 2;
     grows |= judge(hunt, hunt->counts, MIN_OBJECTS).behaviour == BEHAVIOUR_GROWING;
     if ((pile.trend.behaviour == BEHAVIOUR_GROWING && !grows) || is_handover(hunt, pile.item))
         pile.trend.behaviour = BEHAVIOUR_STEADY;

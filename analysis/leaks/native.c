@@ -56,7 +56,7 @@ static struct stack *entry_stack(const struct blamer *blamer, const struct entry
     return &blamer->set->stacks.at[entry->stack];
 }
 
-enum choice { CHOOSE_ALL, CHOOSE_KEEPERS, CHOOSE_SUSPECTS, CHOOSE_GROWING, CHOOSE_LEAKING };
+enum choice { CHOOSE_REST, CHOOSE_KEEPERS, CHOOSE_SUSPECTS, CHOOSE_GROWING, CHOOSE_LEAKING };
 
 static bool is_chosen(const struct blamer *blamer, const struct entry *entry, enum choice choice)
 {
@@ -71,7 +71,7 @@ static bool is_chosen(const struct blamer *blamer, const struct entry *entry, en
     case CHOOSE_LEAKING:
         return entry->leaks;
     default:
-        return true;
+        return !entry->leaks;
     }
 }
 
@@ -91,10 +91,13 @@ static bool is_handover(struct blamer *blamer, struct group group)
 {
     const int64_t *live = blamer->set->live;
     size_t last = blamer->set->search->window->dumps.count - 1;
-    group_judge(blamer, group, CHOOSE_LEAKING);
-    int64_t gained = live[last] - live[last / 2];
-    group_judge(blamer, group, CHOOSE_ALL);
-    return llabs(live[last] - live[last / 2]) < gained / 3;
+    int64_t growth = group_judge(blamer, group, CHOOSE_LEAKING).growth;
+    int64_t gained = live[last] - live[last / 2], peak = 0;
+    group_judge(blamer, group, CHOOSE_REST);
+    for (size_t i = 0; i <= last; i++)
+        peak = MAX_OF(peak, live[i]);
+    return peak - live[last] > growth / 3 * 2 &&
+           llabs(gained + live[last] - live[last / 2]) < gained / 3;
 }
 
 /* Marks the entries that leak, trying the widest reading first. */

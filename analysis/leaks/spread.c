@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum {
-    MANY_PARTS = 6,
+    MANY_PARTS = 8,
     MANY_LOADS = 16, /* it takes more to make a leak of parts that each stopped growing */
     BUSY_FACTOR = 4, /* times the floor, under a function that does much else */
 };
@@ -249,7 +249,7 @@ static bool join_under(struct joiner *joiner, const struct hub *hub, struct erro
     bool blamed = false, ok = true;
     if (choose_crowd(joiner, true) >= MANY_LOADS)
         ok = blame_chosen(joiner, hub, least, &blamed, err);
-    if (ok && !blamed && choose_crowd(joiner, false) >= MANY_PARTS)
+    if (ok && !blamed && choose_crowd(joiner, false) >= (is_trunk ? MANY_LOADS : MANY_PARTS))
         ok = blame_chosen(joiner, hub, least, &blamed, err);
     if (ok && !blamed && choose_one_object(joiner, hub, bystanders))
         ok = blame_chosen(joiner, hub, floor, &blamed, err);

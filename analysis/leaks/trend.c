@@ -7,7 +7,7 @@
  *    gives to memory that is freed and replaced. Pools and full caches fail here.
  *  - It has not stopped. A cache that filled fails here.
  *
- * The constants are checked by the simulation in tests/unit/test_leak_rates.c. */
+ * The constants are checked by the simulation in tests/simulation. */
 #include "analysis/leaks/trend.h"
 
 #include "base/mem.h"
@@ -22,6 +22,7 @@ enum {
 };
 
 static const double stretch_length = 0.101; /* of the series */
+static const double least_length = 0.18;    /* of growth; anything shorter is a load */
 static const double late_start = 0.7;
 static const double late_share = 0.06; /* what is left after 0.7 of growth that ends at 0.745 */
 
@@ -123,9 +124,11 @@ static void climb_time_steps(struct climb *climb, const struct sketch *sketch)
         if (rise < 0.1 * climb->total)
             continue;
         bool paused = i > 1 && climb->height[i - 1] - climb->height[i - 2] < 0.1 * rise;
-        climb->due = paused && last_rise > 0
-                         ? (sketch->at[i] - last_at) * (rise >= 1.4 * last_rise ? 2.2 : 1.2)
-                         : 0;
+        double gap = last_rise > 0 ? sketch->at[i] - last_at : 0;
+        if (rise >= (paused ? 1.4 : 1.9) * last_rise)
+            climb->due = 2.2 * gap;
+        else
+            climb->due = paused ? 1.2 * gap : 0;
         last_at = sketch->at[i];
         last_rise = rise;
     }
@@ -196,34 +199,55 @@ static double chance_since(const struct sketch *sketch, double at)
     return sqrt(sketch->grain * fmax(0, fmin(held, 2 * freed)));
 }
 
+/* Chance does not rise this many times and never fall, however large it could have been. */
+static bool only_rises(const struct sketch *sketch, size_t from)
+{
+    size_t rises = 0;
+    for (size_t i = from + 1; i < sketch->count; i++) {
+        if (sketch->live[i] < sketch->live[i - 1])
+            return false;
+        rises += sketch->live[i] > sketch->live[i - 1];
+    }
+    return rises >= MANY_POINTS;
+}
+
 static bool is_beyond_chance(const struct sketch *sketch, const struct climb *climb, size_t from)
 {
-    double fall = largest_fall(sketch, from);
-    bool has_many = sketch->count - from >= MANY_POINTS;
-    if (climb->total < (has_many ? 3 : 10) * fall)
-        return false;
-    /* Many points that never fall far outweigh what the noise could have been. */
-    return climb->total >= 4.5 * chance_since(sketch, sketch->at[from]) ||
-           (has_many && climb->total >= 12 * fall);
+    return climb->total >= (sketch->count >= MANY_POINTS ? 3 : 10) * largest_fall(sketch, 0) &&
+           (climb->total >= 4.5 * chance_since(sketch, sketch->at[from]) ||
+            only_rises(sketch, from));
+}
+
+/* A cache starts to free when it is full. What has freed as fast all along is no cache. */
+static bool always_freed(const struct sketch *sketch)
+{
+    double early = value_at(sketch, sketch->freed, 0.3) - sketch->freed[0];
+    double late = sketch->freed[sketch->count - 1] - value_at(sketch, sketch->freed, 0.7);
+    return early >= 0.6 * late;
 }
 
 static bool is_still_growing(const struct sketch *sketch, const struct climb *climb, size_t from)
 {
     if (from == 0 && climb->tail < climb->due)
         return true;
-    double late = climb->total - value_at(sketch, climb->height, late_start);
-    double pace =
-        0.5 * climb->total / (climb_time(climb, sketch, 0.6) - climb_time(climb, sketch, 0.1));
-    bool keeps_pace = late / (1 - late_start) >= 0.6 * pace;
+    double total = climb->total;
+    double pace = 0.5 * total / (climb_time(climb, sketch, 0.6) - climb_time(climb, sketch, 0.1));
+    double late = total - value_at(sketch, climb->height, late_start);
+    /* Growth that ends with the fourth fifth has all of that fifth's share still to come at 0.6. */
+    bool lasted = total - value_at(sketch, climb->height, 0.6) >= 0.55 * pace / 5;
+    bool goes_on = total - value_at(sketch, climb->height, 0.8) >= late_share * total;
+    bool keeps_pace = late >= 0.6 * pace * (1 - late_start);
     /* Any curve that flattens has a tail, so a part of a series must not flatten at all. */
-    if (late < late_share * climb->total || (from > 0 && !keeps_pace))
+    if (late < late_share * total || !(from > 0 ? keeps_pace : lasted || goes_on))
         return false;
 
-    size_t middle = from;
+    size_t middle = 0;
     while (sketch->at[middle + 1] <= 0.5)
         middle++;
-    return late >= 1.5 * largest_fall(sketch, middle) &&
-           (keeps_pace || late >= 3.5 * chance_since(sketch, late_start));
+    double fall = largest_fall(sketch, middle);
+    if (late >= 4 * chance_since(sketch, late_start))
+        return late >= 1.5 * fall;
+    return only_rises(sketch, middle) || (from == 0 && lasted && always_freed(sketch) && fall == 0);
 }
 
 /* The points between which the kept size rose. */
@@ -245,8 +269,9 @@ static bool judge_from(const struct trend_series *series, const struct sketch *s
                        struct trend *trend)
 {
     struct climb climb = climb_measure(sketch, from);
-    if (climb.total < (double)MAX_OF(series->floor, 1) || !is_beyond_chance(sketch, &climb, from) ||
-        !is_still_growing(sketch, &climb, from))
+    if (climb.total < (double)MAX_OF(series->floor, 1) ||
+        climb_time(&climb, sketch, 0.95) - climb_time(&climb, sketch, 0.05) < least_length ||
+        !is_beyond_chance(sketch, &climb, from) || !is_still_growing(sketch, &climb, from))
         return false;
 
     double length = series->at[series->count - 1] - series->at[0];
