@@ -218,6 +218,23 @@ void step_add_text(struct buf *out, const struct frame_table *frames, const stru
     buf_add_char(out, ')');
 }
 
+void path_add_chain(struct buf *out, const struct frame_table *frames, const step_vec *path,
+                    size_t last)
+{
+    enum { MOST_STEPS = 5 };
+    size_t first = last >= MOST_STEPS ? last + 1 - MOST_STEPS : 0;
+    buf_add_text(out, first ? "... > " : "");
+    for (size_t i = first; i < last; i++) {
+        const struct step *step = &path->at[i];
+        if (*step[1].field)
+            buf_add_text(out, step[1].field);
+        else
+            buf_add_text(out, frames->frames.at[step->frame].short_name);
+        buf_add_text(out, " > ");
+    }
+    step_add_text(out, frames, &(struct step){path->at[last].frame, path->at[last].site, ""});
+}
+
 void suspect_add_rate(struct buf *out, const struct findings *findings,
                       const struct suspect *suspect)
 {

@@ -96,6 +96,9 @@ bool findings_are_conclusive(const struct findings *findings);
 
 /* Appends a step as one text: "Cache::insert (cache.cc:12)", or "a.Bus.listeners -> a.List". */
 void step_add_text(struct buf *out, const struct frame_table *frames, const struct step *step);
+/* Appends the last few steps up to and including `last`, on one line: callers, or fields. */
+void path_add_chain(struct buf *out, const struct frame_table *frames, const step_vec *path,
+                    size_t last);
 /* Appends "320 KiB/s", "2.00 KiB/min" or "48.0 KiB per 'scroll'". */
 void suspect_add_rate(struct buf *out, const struct findings *findings,
                       const struct suspect *suspect);

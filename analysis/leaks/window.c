@@ -2,23 +2,30 @@
 
 #include "base/units.h"
 
-/* Narrows [*first, *last] to a range. One that fits other heaps and not this one, as when the
- * process lived at another time, leaves nothing. */
-static bool narrow(const struct catalog *catalog, const struct heap *heap, const char *range,
-                   uint32_t *first, uint32_t *last, struct error *err)
+static bool find_span(const struct catalog *catalog, const struct heap *heap,
+                      const struct scope *scope, struct span *span, struct error *err)
+{
+    if (!scope->dump)
+        return span_of_range(catalog, heap, scope->range, span, err);
+    bool ok = span_of_dump(catalog, heap, scope->dump, span, err);
+    span->from = span->to;
+    return ok;
+}
+
+/* A range or a dump that fits other heaps and not this one, as when the process lived at another
+ * time, leaves an empty span. */
+static bool narrow(const struct catalog *catalog, const struct heap *heap,
+                   const struct scope *scope, struct span *span, struct error *err)
 {
     struct error misfit = {0};
-    struct span span;
-    if (span_of_range(catalog, heap, range, &span, &misfit)) {
-        *first = MAX_OF(*first, span.from);
-        *last = MIN_OF(*last, span.to);
+    if (find_span(catalog, heap, scope, span, &misfit))
         return true;
-    }
-    *last = 0;
     for (size_t i = 0; misfit.kind != ERROR_MEMORY && i < catalog->heaps.count; i++) {
         const struct heap *other = &catalog->heaps.at[i];
-        if (other->dumps.count && span_of_range(catalog, other, range, &span, &(struct error){0}))
+        if (other->dumps.count && find_span(catalog, other, scope, span, &(struct error){0})) {
+            *span = (struct span){0};
             return true;
+        }
     }
     return error_copy(err, &misfit);
 }
@@ -110,15 +117,15 @@ bool window_init(struct window *window, sqlite3 *db, const struct catalog *catal
                  const struct heap *heap, const struct scope *scope, struct error *err)
 {
     *window = (struct window){.heap = heap};
-    uint32_t first = 1, last = (uint32_t)heap->dumps.count;
+    struct span span = {.to = (uint32_t)heap->dumps.count};
     int64_t warm_ts = 0, warm_points = 0;
-    if ((scope->range && !narrow(catalog, heap, scope->range, &first, &last, err)) ||
+    if (((scope->range || scope->dump) && !narrow(catalog, heap, scope, &span, err)) ||
         (scope->per && !require_mark(catalog, scope->per, err)) ||
         (scope->warmup &&
          !find_warmup(db, catalog, heap, scope->warmup, &warm_ts, &warm_points, err)))
         return false;
 
-    for (uint32_t number = first; number <= last; number++) {
+    for (uint32_t number = MAX_OF(span.from, 1); number <= span.to; number++) {
         const struct dump *dump = &heap->dumps.at[number - 1];
         if (dump->whole && dump->ts >= warm_ts && !vec_push(&window->dumps, number, err))
             return false;

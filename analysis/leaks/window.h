@@ -8,6 +8,7 @@
 struct scope {
     struct heap_query heaps;
     const char *range;
+    const char *dump;   /* in place of a range: this one alone */
     const char *warmup; /* left out at the start: a time, a number of points, or up to a mark */
     const char *per;    /* a mark: the axis counts its repetitions, and not seconds */
     bool spans_gaps;    /* keep the dumps on both sides of a dropped link: they are no series */

@@ -26,7 +26,7 @@ extern const struct option budget_option_table[];
 
 /* Whether there is a budget to judge or a history to add to. */
 bool budget_options_given(const struct budget_options *options);
-/* Refuses budgets that cannot be understood, with ERROR_USAGE. It reads no file. */
+/* Refuses budgets that cannot be understood, with ERROR_USAGE, and a missing baseline. */
 bool budget_options_check(const struct budget_options *options, struct error *err);
 
 /* The forms of the result that the caller wants. Each may be NULL. */

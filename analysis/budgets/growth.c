@@ -1,0 +1,225 @@
+/* Budgets on growth: no suspects, or no more than a rate. */
+#include "analysis/budgets/judge.h"
+
+#include "analysis/filter.h"
+#include "base/text.h"
+
+#include <math.h>
+
+enum { MOST_SUSPECTS = 10 };
+
+static bool text_is_allowed(const struct pattern *pattern, const char *text)
+{
+    struct frame frame = {.name = text, .short_name = text, .library = ""};
+    return *text && (pattern_matches(pattern, &frame) || text_matches_glob(text, pattern->text));
+}
+
+static bool suspect_matches(const struct findings *findings, const struct suspect *suspect,
+                            const char *text)
+{
+    struct pattern pattern;
+    pattern_init(&pattern, text);
+    bool matches =
+        text_is_allowed(&pattern, suspect->name) || text_is_allowed(&pattern, suspect->holder);
+    for (size_t i = 0; !matches && i < suspect->path.count; i++) {
+        const struct step *step = &suspect->path.at[i];
+        const struct frame *frame = &findings->frames.frames.at[step->frame];
+        matches = pattern_matches(&pattern, frame) || text_is_allowed(&pattern, step->field) ||
+                  text_matches_glob(frame->short_name, text);
+    }
+    pattern_destroy(&pattern);
+    return matches;
+}
+
+static void add_suspect(struct judge *judge, const struct findings *findings,
+                        const struct suspect *suspect)
+{
+    suspect_add_title(&judge->text, suspect);
+    buf_printf(&judge->text, ": %s at ", size_change_label(suspect->growth).text);
+    suspect_add_rate(&judge->text, findings, suspect);
+    buf_printf(&judge->text, " in the %s heap", suspect->heap->name);
+}
+
+/* Whether --allow hides it. If so the verdict lists it, once. */
+static bool is_allowed(struct judge *judge, const struct findings *findings,
+                       const struct suspect *suspect)
+{
+    const text_vec *patterns = &judge->query->allow;
+    text_vec *allowed = &judge->verdict->allowed;
+    for (size_t i = 0; i < patterns->count; i++) {
+        if (!suspect_matches(findings, suspect, patterns->at[i]))
+            continue;
+        add_suspect(judge, findings, suspect);
+        buf_printf(&judge->text, " (--allow %s)", patterns->at[i]);
+        const char *line = judge_take_text(judge);
+        for (size_t j = 0; j < allowed->count; j++)
+            if (allowed->at[j] == line)
+                return true;
+        return vec_push(allowed, line, judge->err);
+    }
+    return false;
+}
+
+/* The findings on an axis. Those of the last call are kept, since most checks have one axis. */
+static const struct findings *search(struct judge *judge, const char *per)
+{
+    const char *before = judge->findings.per;
+    if (judge->has_findings && (before && per ? strcmp(before, per) == 0 : before == per))
+        return &judge->findings;
+    struct leak_query query = judge->query->leaks;
+    query.scope.per = per;
+    query.scope.dump = NULL;
+    findings_destroy(&judge->findings);
+    judge->has_findings =
+        findings_search(&judge->findings, judge->db, judge->catalog, &query, judge->err);
+    return judge->has_findings ? &judge->findings : NULL;
+}
+
+/* Gives the suspects of one heap, or of all, as causes. Returns how many there are. */
+static int64_t add_suspects(struct judge *judge, const struct findings *findings,
+                            const struct heap *heap)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < findings->suspects.count; i++) {
+        const struct suspect *suspect = &findings->suspects.at[i];
+        if ((heap && suspect->heap != heap) || is_allowed(judge, findings, suspect) ||
+            ++count > MOST_SUSPECTS)
+            continue;
+        add_suspect(judge, findings, suspect);
+        buf_add_text(&judge->text, ", through ");
+        path_add_chain(&judge->text, &findings->frames, &suspect->path, suspect->named);
+        judge_add_cause(judge, "%s", "");
+    }
+    return count;
+}
+
+void judge_no_leaks(struct judge *judge)
+{
+    const struct findings *findings = search(judge, judge->query->leaks.scope.per);
+    if (!findings)
+        return;
+    int64_t count = add_suspects(judge, findings, NULL);
+    if (count == 0 && !findings_are_conclusive(findings))
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "it takes %d whole dumps of a heap to judge it",
+                       TREND_MIN_POINTS);
+    else
+        judge_conclude(judge, judge_measure(judge, "count", (double)count, 0), "%s suspect%s",
+                       count ? count_label(count).text : "no", plural(count));
+
+    for (size_t i = 0; i < findings->searches.count; i++) {
+        if (findings->searches.at[i].state == SEARCH_DONE)
+            continue;
+        buf_add_text(&judge->text, "The ");
+        search_add_text(&judge->text, findings, &findings->searches.at[i]);
+        judge_add_note(judge, ".");
+    }
+    for (size_t i = 0; i < findings->unexplained.count; i++) {
+        buf_add_text(&judge->text, "Anonymous RSS and swap grow beyond the heaps, at ");
+        suspect_add_rate(&judge->text, findings, &findings->unexplained.at[i]);
+        judge_add_note(judge, "; --max-growth anon+swap=... would limit that.");
+    }
+}
+
+/* Takes from a window's sizes what an allowed suspect had at the same dumps. */
+static void subtract_suspect(const struct window *window, const struct suspect *suspect,
+                             int64_t *sizes)
+{
+    for (size_t point = 0, at = 0; point < window->dumps.count; point++) {
+        int64_t ts = window_dump(window, point)->ts;
+        while (at + 1 < suspect->dumps.count &&
+               suspect->heap->dumps.at[suspect->dumps.at[at + 1] - 1].ts <= ts)
+            at++;
+        sizes[point] -= suspect->sizes.at[at];
+    }
+}
+
+/* False if the process has no such counter. */
+static bool read_sizes(struct judge *judge, const struct findings *findings,
+                       const struct window *window, enum gauge gauge, int64_t *sizes)
+{
+    bool found = gauge == GAUGE_HEAP;
+    for (size_t point = 0; found && point < window->dumps.count; point++)
+        sizes[point] = size_within_reason(window_dump(window, point)->size);
+    if (gauge != GAUGE_HEAP)
+        window_read_counter(window, judge->db, gauge == GAUGE_RSS ? "mem.rss" : "mem.rss.anon",
+                            sizes, &found, judge->err);
+    if (gauge == GAUGE_ANON_SWAP)
+        window_read_counter(window, judge->db, "mem.swap", sizes, &(bool){false}, judge->err);
+
+    for (size_t i = 0; found && i < findings->suspects.count; i++) {
+        const struct suspect *suspect = &findings->suspects.at[i];
+        bool is_part = gauge == GAUGE_HEAP ? suspect->heap == window->heap
+                                           : suspect->heap->upid == window->heap->upid;
+        if (is_part && is_allowed(judge, findings, suspect))
+            subtract_suspect(window, suspect, sizes);
+    }
+    return found;
+}
+
+/* The median slope misses growth that starts late, so sustained growth counts at its mean too. */
+static double growth_rate(const struct window *window, const int64_t *sizes, int64_t floor)
+{
+    struct trend_series series = window_series(window, sizes, floor);
+    struct trend trend = trend_judge(&series);
+    double slope = trend_slope(&series), length = vec_last(&window->at) - window->at.at[0];
+    return trend.behaviour == BEHAVIOUR_GROWING ? fmax(slope, (double)trend.growth / length)
+                                                : slope;
+}
+
+/* Finds the fastest growth of any lifetime, and sets the result's heap if there is one. */
+static double find_worst_rate(struct judge *judge, const struct findings *findings,
+                              const struct budget *budget)
+{
+    double worst = 0;
+    uint32_t last_process = NONE;
+    for (size_t i = 0; i < findings->searches.count; i++) {
+        const struct heap_search *entry = &findings->searches.at[i];
+        const struct window *window = &entry->window;
+        if (entry->state != SEARCH_DONE ||
+            (budget->gauge == GAUGE_HEAP ? strcmp(window->heap->name, budget->subject) != 0
+                                         : window->heap->upid == last_process))
+            continue;
+        last_process = window->heap->upid;
+        int64_t *sizes = mem_new(window->dumps.count, sizeof *sizes, judge->err);
+        if (sizes && read_sizes(judge, findings, window, budget->gauge, sizes)) {
+            double rate = growth_rate(window, sizes, entry->floor);
+            if (!judge->result->heap || rate > worst) {
+                worst = rate;
+                judge->result->heap = window->heap;
+            }
+        }
+        free(sizes);
+    }
+    return worst;
+}
+
+void judge_growth(struct judge *judge, const struct budget *budget)
+{
+    const struct findings *findings = search(judge, budget->period ? NULL : budget->per);
+    double rate = findings ? find_worst_rate(judge, findings, budget) : 0;
+    const struct heap *heap = judge->result->heap;
+    if (error_is_set(judge->err))
+        return;
+    if (!heap) {
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "%s was not recorded over %d whole dumps%s",
+                       budget->subject, TREND_MIN_POINTS,
+                       budget->period ? "" : " of different repetitions");
+        return;
+    }
+    double period = budget->period ? (double)budget->period / (double)SECOND : 1;
+    enum outcome outcome =
+        judge_measure(judge, budget->period ? "bytes_per_second" : "bytes_per_repetition", rate,
+                      (double)budget->limit / period);
+    judge_conclude(judge, outcome, "%s/%s in %s (pid %lld)",
+                   size_change_label(llround(fmin(rate * period, 0x1p62))).text, budget->per,
+                   heap->process, (long long)heap->pid);
+    if (outcome != OUTCOME_FAIL ||
+        add_suspects(judge, findings, budget->gauge == GAUGE_HEAP ? heap : NULL))
+        return;
+    for (size_t i = 0; i < MIN_OF(findings->levelled.count, MOST_SUSPECTS); i++) {
+        if (findings->levelled.at[i].heap->upid == heap->upid) {
+            add_suspect(judge, findings, &findings->levelled.at[i]);
+            judge_add_cause(judge, ", and then levelled off; --warmup skips such growth");
+        }
+    }
+}

@@ -1,0 +1,26 @@
+/* The history file, in which each run leaves its figures so that slow drift can be seen. Jobs may
+ * add to one file at the same time: each run is one transaction, and waits its turn. */
+#pragma once
+
+#include "analysis/budgets/verdict.h"
+
+/* PRAGMA application_id and user_version. */
+enum { RUNS_APPLICATION_ID = 0x484c5048, RUNS_VERSION = 1 };
+
+/* One peak over the latest whole runs of this app on this kind of device, oldest first. */
+struct drift {
+    const char *name, *first_label;
+    i64_vec sizes;
+};
+
+struct drifts {
+    VEC(struct drift) all;
+    struct intern texts;
+};
+
+/* Adds a run, making the file if need be, and reads the drift up to and including it. Refuses any
+ * file that is not a history, and leaves it as it is. */
+bool runs_add(const char *path, const char *label, const struct verdict *verdict,
+              struct drifts *drifts, struct error *err);
+/* Call it after a failure too. */
+void drifts_destroy(struct drifts *drifts);

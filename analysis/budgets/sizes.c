@@ -1,0 +1,177 @@
+/* Budgets on how large something gets: a heap, a counter, a class, the stacks under a function. */
+#include "analysis/budgets/judge.h"
+
+#include "analysis/leaks/holders.h"
+
+#include <inttypes.h>
+
+enum { MOST_PATHS = 3, MOST_OTHERS = 5 };
+
+static void conclude_unrecorded(struct judge *judge, const char *heap)
+{
+    judge_conclude(judge, OUTCOME_INCONCLUSIVE, "there is no whole dump of the %s heap to measure",
+                   heap);
+}
+
+/* Ends a summary with where the peak was. */
+static void conclude_at(struct judge *judge, enum outcome outcome, struct peak peak)
+{
+    judge->result->heap = peak.heap;
+    judge->result->dump = peak.dump;
+    if (!peak.heap) {
+        judge_conclude(judge, outcome, " in %s (pid %" PRId64 ")", peak.process->name,
+                       peak.process->pid);
+        return;
+    }
+    buf_printf(&judge->text, " at dump %" PRIu32 " of the ", peak.dump);
+    heap_add_title(&judge->text, peak.heap);
+    judge_conclude(judge, outcome, "%s", "");
+    judge_note_undercount(judge);
+}
+
+static void conclude_size(struct judge *judge, const struct budget *budget, struct peak peak)
+{
+    enum outcome outcome = judge_measure(judge, "bytes", (double)peak.value, (double)budget->limit);
+    buf_printf(&judge->text, "%s%s", judge->query->leaks.scope.dump ? "" : "peak ",
+               size_label(peak.value).text);
+    if (peak.heap)
+        buf_add_text(&judge->text, peak.heap->kind == HEAP_JAVA ? " reachable" : " live");
+    conclude_at(judge, outcome, peak);
+}
+
+void judge_max(struct judge *judge, const struct budget *budget)
+{
+    struct peak peak = budget->gauge == GAUGE_HEAP
+                           ? heap_peak(judge->db, judge->catalog, &judge->query->leaks.scope,
+                                       budget->subject, judge->err)
+                           : counter_peak(judge, budget->gauge);
+    if (error_is_set(judge->err))
+        return;
+    if (peak.found)
+        conclude_size(judge, budget, peak);
+    else if (budget->gauge == GAUGE_HEAP)
+        conclude_unrecorded(judge, budget->subject);
+    else
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "%s was not recorded", budget->subject);
+    if (judge->result->outcome == OUTCOME_FAIL && peak.heap)
+        judge_add_largest(judge, peak, NULL, NULL);
+}
+
+/* Calls `visit` with the window of each heap of this name. Returns whether any had a dump. */
+static bool visit_windows(struct judge *judge, const char *name, const struct budget *budget,
+                          void (*visit)(struct judge *, const struct window *,
+                                        const struct budget *, struct peak *),
+                          struct peak *peak)
+{
+    const struct scope *scope = &judge->query->leaks.scope;
+    bool has_dumps = false;
+    for (size_t i = 0; i < judge->catalog->heaps.count; i++) {
+        const struct heap *heap = &judge->catalog->heaps.at[i];
+        struct window window = {0};
+        if (scope_has_heap(scope, heap, name) &&
+            size_window_init(&window, judge->db, judge->catalog, heap, scope, judge->err) &&
+            window.dumps.count) {
+            has_dumps = true;
+            visit(judge, &window, budget, peak);
+        }
+        window_destroy(&window);
+    }
+    if (!has_dumps && !error_is_set(judge->err))
+        conclude_unrecorded(judge, name);
+    return has_dumps && !error_is_set(judge->err);
+}
+
+static void visit_instances(struct judge *judge, const struct window *window,
+                            const struct budget *budget, struct peak *peak)
+{
+    for (size_t point = 0; point < window->dumps.count; point++) {
+        struct holders holders;
+        if (holders_count(&holders, judge->db, window_dump(window, point), budget->subject,
+                          judge->err) &&
+            holders.classes.count && (!peak->found || holders.classes.at[0].count > peak->value))
+            *peak = (struct peak){true, holders.classes.at[0].count, window->heap,
+                                  window->dumps.at[point]};
+        holders_destroy(&holders);
+    }
+}
+
+static void add_holders(struct judge *judge, const struct dump *dump, const char *class)
+{
+    struct holders holders;
+    holders_find(&holders, judge->db, dump, class, MOST_PATHS, judge->err);
+    for (size_t i = 0; i < holders.paths.count && !error_is_set(judge->err); i++) {
+        const struct holder *holder = &holders.paths.at[i];
+        buf_printf(&judge->text, "%s held by ", count_label(holder->count).text);
+        path_add_chain(&judge->text, &holders.frames, &holder->path, holder->path.count - 1);
+        judge_add_cause(judge, " (%s)", holder->root);
+    }
+    holders_destroy(&holders);
+}
+
+void judge_instances(struct judge *judge, const struct budget *budget)
+{
+    struct peak peak = {0};
+    if (!visit_windows(judge, "java", budget, visit_instances, &peak))
+        return;
+    if (!peak.found) {
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "no class that the dumps know matches");
+        judge_add_note(judge, "Check the name, and give --mapping if the app is obfuscated.");
+        return;
+    }
+    const struct dump *dump = &peak.heap->dumps.at[peak.dump - 1];
+    struct holders all;
+    if (holders_count(&all, judge->db, dump, budget->subject, judge->err) && all.classes.count) {
+        const struct class_total *classes = all.classes.at;
+        buf_printf(&judge->text, "%s instance%s of %s", count_label(peak.value).text,
+                   plural(peak.value), classes[0].name);
+        conclude_at(judge, judge_measure(judge, "count", (double)peak.value, (double)budget->limit),
+                    peak);
+        if (peak.value > budget->limit)
+            add_holders(judge, dump, classes[0].name);
+        for (size_t i = 1; i < all.classes.count && i <= MOST_OTHERS; i++)
+            if (classes[i].count > budget->limit)
+                judge_add_cause(judge, "also %s of %s", count_label(classes[i].count).text,
+                                classes[i].name);
+    }
+    holders_destroy(&all);
+}
+
+static void visit_stacks(struct judge *judge, const struct window *window,
+                         const struct budget *budget, struct peak *peak)
+{
+    struct frame_table frames = {0};
+    struct history history;
+    bool *matches = NULL, any = false;
+    if (history_load(&history, judge->db, &(struct history_query){window->heap}, &frames,
+                     judge->err) &&
+        (matches = history_match(&history, budget->subject, &any, judge->err))) {
+        int64_t live = 0;
+        for (uint32_t point = 0, i = 0; any && point < window->dumps.count; point++) {
+            for (; i < history.dump_ends.at[window->dumps.at[point]]; i++)
+                live += matches[history.changes.at[i].node] ? history.changes.at[i].size : 0;
+            if (!peak->found || live > peak->value)
+                *peak = (struct peak){true, live, window->heap, window->dumps.at[point],
+                                      .pattern = budget->subject};
+        }
+    }
+    free(matches);
+    history_destroy(&history);
+    frame_table_destroy(&frames);
+}
+
+void judge_stack(struct judge *judge, const struct budget *budget)
+{
+    const char *heap = judge->query->leaks.scope.heaps.heap;
+    struct peak peak = {0};
+    if (!visit_windows(judge, heap && strcmp(heap, "java") != 0 ? heap : "native", budget,
+                       visit_stacks, &peak))
+        return;
+    if (!peak.found) {
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "no stack that was sampled matches");
+        judge_add_note(judge, "Check the name, and give --symbols if the library is stripped.");
+        return;
+    }
+    conclude_size(judge, budget, peak);
+    if (judge->result->outcome == OUTCOME_FAIL)
+        judge_add_largest(judge, peak, NULL, NULL);
+}
