@@ -57,11 +57,13 @@ class Daemons:
             return None
 
     def wait_for_data_source(self, name):
-        wait_until(lambda: name.encode() in find(self.observer.call("QueryServiceState"), 1, 2, 1, 1),
-                   name)
+        wait_until(lambda: name.encode() in self.state(2, 1, 1), name)
 
     def recording_count(self):
-        return find(self.observer.call("QueryServiceState"), 1, 3)[0]
+        return self.state(3)[0]
+
+    def state(self, *path):
+        return find(self.observer.call("QueryServiceState"), 1, *path)
 
     def start_bridge(self):
         """Its /adb leads to the adb server that the test has started by now, if any."""

@@ -122,10 +122,7 @@ class Phone:
 
     def attach(self, state="device"):
         """Connect the test's adb server to this phone, and wait until it lists it so."""
-        if self.server:
-            self.server.query(f"host:disconnect:{self.serial}")
-            wait_until(lambda: f"{self.serial}\t" not in self.server.query("host:devices"),
-                       "adb to forget the phone")  # until then it ignores a request to connect
+        self.detach()
         self.server = AdbServer.of(self.case)
         self.set(adb_server=self.server.port)
         # The server holds its answer back while the phone shows its dialog, so do not wait for it.
@@ -134,8 +131,17 @@ class Phone:
             wait_until(lambda: f"{self.serial}\t{state}\n" in self.server.query("host:devices"),
                        f"adb to list the phone as {state}")
 
+    def detach(self):
+        """Make the adb server forget this phone, which it does some time after it says so."""
+        def is_forgotten():
+            self.server.query(f"host:disconnect:{self.serial}")
+            return f"{self.serial}\t" not in self.server.query("host:devices")
+        if self.server:
+            wait_until(is_forgotten, "adb to forget the phone")
+
     def plug(self):
         """Bring the link back, sooner than an adb server would try it again by itself."""
+        self.detach()
         self.do("plug")
         if self.server:
             self.attach()
