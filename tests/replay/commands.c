@@ -154,11 +154,10 @@ static json_t *describe_recording(const struct recording *recording)
     for (size_t i = 0; i < recording->config.buffers.count; i++) {
         const struct buffer *buffer = &recording->buffers[i];
         json_array_append_new(
-            buffers,
-            json_pack("{sIsIsIsI}", "size_bytes", (json_int_t)buffer->size, "used_bytes",
-                      (json_int_t)buffer->queue.size, "written_bytes",
-                      (json_int_t)buffer->bytes_written, "lost_chunks",
-                      (json_int_t)(buffer->chunks_overwritten + buffer->chunks_discarded)));
+            buffers, json_pack("{sIsIsIsI}", "size_bytes", (json_int_t)buffer->size, "used_bytes",
+                               (json_int_t)buffer->queue.size, "written_bytes",
+                               (json_int_t)buffer->bytes_written, "lost_chunks",
+                               (json_int_t)buffer->chunks_overwritten + buffer->chunks_discarded));
     }
     return json_pack("{sisssssosbso}", "id", recording->id, "state", states[recording->state],
                      "owner", owners[recording->owner], "name",
