@@ -45,3 +45,21 @@ void json_add_value(struct buf *out, json_t *value)
 {
     add(out, value, JSON_COMPACT, "");
 }
+
+json_t *json_of_optional_text(const char *text)
+{
+    return json_of_text(text && *text ? text : NULL);
+}
+
+json_t *json_of_amount(struct amount amount)
+{
+    return amount.given ? json_integer(amount.value) : json_null();
+}
+
+json_t *json_push(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}

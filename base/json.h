@@ -2,12 +2,19 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/units.h"
 
 #include <jansson.h>
 
 /* A JSON string with invalid UTF-8 repaired; JSON null for NULL. */
 json_t *json_of_text(const char *text);
 json_t *json_of_bytes(struct bytes text);
+/* JSON null for an empty text too, and for an amount that is not given. */
+json_t *json_of_optional_text(const char *text);
+json_t *json_of_amount(struct amount amount);
+
+/* Takes over both, and returns the longer array. If either is NULL, so is the result. */
+json_t *json_push(json_t *array, json_t *item);
 
 /* Appends `value` and a newline, and drops the reference. A NULL value, which is what jansson
  * makes when memory runs out, fails the buffer. */

@@ -84,3 +84,9 @@ bool wait_out(struct wait wait, struct error *err)
     poll_until(wait, -1, 0);
     return cancel_check(wait.cancel, err);
 }
+
+bool nap(int64_t duration, const struct cancel *wake)
+{
+    poll_until(wait_for(duration, wake), -1, 0);
+    return !cancel_is_requested(wake);
+}

@@ -38,6 +38,8 @@ static inline struct wait wait_for(int64_t duration, const struct cancel *cancel
 bool wait_until_ready(struct wait wait, int fd, short events, struct error *err);
 /* Sleeps until the deadline. Fails only with ERROR_CANCELLED. */
 bool wait_out(struct wait wait, struct error *err);
+/* Sleeps, or returns false as soon as `wake` is requested. It may be NULL. */
+bool nap(int64_t duration, const struct cancel *wake);
 
 /* A pipe that child processes do not inherit. */
 bool pipe_open(int ends[2], struct error *err);

@@ -5,10 +5,11 @@
 enum { PREFIX_SIZE = 4 };
 
 static const char *const method_names[IPC_METHOD_COUNT] = {
-    [IPC_ENABLE] = "EnableTracing", [IPC_DISABLE] = "DisableTracing",
-    [IPC_FLUSH] = "Flush",          [IPC_READ] = "ReadBuffers",
-    [IPC_FREE] = "FreeBuffers",     [IPC_STATS] = "GetTraceStats",
-    [IPC_OBSERVE] = "ObserveEvents", [IPC_STATE] = "QueryServiceState",
+    [IPC_ENABLE] = "EnableTracing",    [IPC_DISABLE] = "DisableTracing",
+    [IPC_START] = "StartTracing",      [IPC_FLUSH] = "Flush",
+    [IPC_READ] = "ReadBuffers",        [IPC_FREE] = "FreeBuffers",
+    [IPC_STATS] = "GetTraceStats",     [IPC_OBSERVE] = "ObserveEvents",
+    [IPC_STATE] = "QueryServiceState",
 };
 
 static bool refuse_nonsense(struct error *err)

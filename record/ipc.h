@@ -13,6 +13,7 @@
 
 enum ipc_method {
     IPC_ENABLE,
+    IPC_START,
     IPC_DISABLE,
     IPC_FLUSH,
     IPC_READ,

@@ -1,0 +1,208 @@
+/* What was asked for, what was due, and what went wrong that the trace itself cannot show. It all
+ * goes into the trace, so that a later reading reaches the same verdict. */
+#include "record/recorder.h"
+
+/* A dump that falls due this close to the end may or may not be taken. */
+#define DUE_MARGIN (200 * MILLISECOND)
+
+static const char *heap_name(const char *configured)
+{
+    return strcmp(configured, HEAP_MALLOC) == 0 ? "native" : configured;
+}
+
+int64_t account_dumps_received(struct recorder *recorder, const char *heap)
+{
+    int64_t count = 0;
+    const struct recording_progress *progress = news_lock(&recorder->news);
+    for (size_t i = 0; i < progress->heap_count; i++)
+        if (!heap || strcmp(progress->heaps[i].heap, heap) == 0)
+            count += progress->heaps[i].dumps;
+    news_unlock(&recorder->news);
+    return count;
+}
+
+static void request_heaps(struct recorder *recorder, int64_t native_dumps, int64_t java_dumps)
+{
+    const struct tracecfg_summary *summary = recorder->summary;
+    for (size_t i = 0; summary->native.on && i < summary->heaps.count; i++) {
+        news_add_dumps(&recorder->news, heap_name(summary->heaps.at[i]), 0);
+        note_add_request(&recorder->notes, heap_name(summary->heaps.at[i]), native_dumps);
+    }
+    if (summary->java.on) {
+        news_add_dumps(&recorder->news, "java", 0);
+        note_add_request(&recorder->notes, "java", java_dumps);
+    }
+}
+
+void account_open(struct recorder *recorder)
+{
+    const struct android *android = &recorder->preflight.android;
+    struct buf *notes = &recorder->notes;
+    note_add_text_fact(notes, "heaplapse_version", HEAPLAPSE_VERSION);
+    note_add_text_fact(notes, "app", targets_app(&recorder->preflight.targets));
+    note_add_text_fact(notes, "device_serial", device_serial(recorder->device));
+    note_add_text_fact(notes, "device_model", android->model);
+    note_add_text_fact(notes, "android_fingerprint", android->fingerprint);
+    note_add_text_fact(notes, "abi", android->abi);
+    if (android->api_level)
+        note_add_number_fact(notes, "android_sdk", android->api_level);
+    request_heaps(recorder, 0, 0);
+}
+
+/* The repeated dumps that fell due in a life. */
+static int64_t dumps_due(const struct recorder *recorder, const struct tracecfg_profiler *profiler,
+                         const struct life *life)
+{
+    int64_t length = recorder->end_ts - recorder->start_ts - recorder->gap_time;
+    if (recorder->summary->duration)
+        length = MIN_OF(length, recorder->summary->duration);
+    int64_t from = life->start_ts - recorder->start_ts;
+    int64_t to = life->end_ts ? MIN_OF(life->end_ts - recorder->start_ts, length) : length;
+    return MAX_OF(tracecfg_dumps_due(profiler, MAX_OF(to - DUE_MARGIN, 0)) -
+                      tracecfg_dumps_due(profiler, MAX_OF(from, 0)),
+                  0);
+}
+
+static void state_expectations(struct recorder *recorder)
+{
+    const struct tracecfg_summary *summary = recorder->summary;
+    int64_t native = 0, java = recorder->extra_java_dumps;
+    for (size_t i = 0; i < recorder->lives.count; i++) {
+        const struct life *life = &recorder->lives.at[i];
+        bool has_final = life->end_ts || !error_is_set(recorder->err);
+        native += dumps_due(recorder, &summary->native, life) + has_final;
+        if (java_config_covers(recorder, life))
+            java += dumps_due(recorder, &summary->java, life) + life->predates_config;
+    }
+    request_heaps(recorder, summary->native.all_processes ? 0 : native, java);
+}
+
+static const struct check *find_suspect(const struct preflight *preflight, const char *name)
+{
+    for (size_t i = preflight->checks.count; i > 0; i--) {
+        const struct check *check = &preflight->checks.at[i - 1];
+        if (strcmp(check->name, name) == 0)
+            return check->status >= CHECK_WARNING ? check : NULL;
+    }
+    return NULL;
+}
+
+static void blame(struct recorder *recorder, const char *heap, const char *code, const char *cause,
+                  const char *remedy)
+{
+    recorder_report(recorder, (struct problem){SEVERITY_LOSS, code, .heap = heap, .remedy = remedy},
+                    "no %s dump came: %s", heap, cause);
+}
+
+static void blame_absence(struct recorder *recorder, const char *heap, const char *app)
+{
+    struct buf cause = {0}, remedy = {0}, near = {0};
+    add_near_matches(&near, &recorder->preflight.processes, app);
+    buf_printf(&cause, "%s never ran during the recording", app);
+    if (near.size)
+        buf_printf(&remedy, "Did you mean %s? ", buf_text(&near));
+    buf_add_text(&remedy, "The name must be the process's, exactly; 'heaplapse ps' lists them.");
+    blame(recorder, heap, "never_started", buf_text(&cause), buf_text(&remedy));
+    buf_destroy(&cause);
+    buf_destroy(&remedy);
+    buf_destroy(&near);
+}
+
+/* Where this finds no cause, the audit has the word. */
+static void explain_empty(struct recorder *recorder, const char *heap)
+{
+    static const struct {
+        const char *check, *code;
+        bool native, java;
+    } suspects[] = {
+        {"profileable", "not_profileable", true, true},
+        {"abi", "unsupported", true, false},
+        {"runtime", "not_java", false, true},
+        {"malloc_debug", "malloc_debug", true, false},
+        {"foreground", "frozen", true, true},
+    };
+    const char *app = targets_app(&recorder->preflight.targets);
+    bool is_java = strcmp(heap, "java") == 0;
+    if (account_dumps_received(recorder, heap) > 0)
+        return;
+    if (app && !recorder->lives.count && !account_dumps_received(recorder, NULL)) {
+        blame_absence(recorder, heap, app);
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(suspects); i++) {
+        const struct check *check = find_suspect(&recorder->preflight, suspects[i].check);
+        if (check && (is_java ? suspects[i].java : suspects[i].native)) {
+            blame(recorder, heap, suspects[i].code, check->finding.cause, check->finding.remedy);
+            return;
+        }
+    }
+    if (recorder->logged.not_profileable)
+        blame(recorder, heap, "not_profileable",
+              "the device logged that the app is not profileable",
+              "Add <profileable android:shell=\"true\"/> to the <application> in its manifest.");
+    else if (recorder->logged.malloc_debug && !is_java)
+        blame(recorder, heap, "malloc_debug", "the app runs with malloc debug or malloc hooks",
+              "Remove its wrap.sh, or clear the libc.debug properties, and restart it.");
+}
+
+static void explain_empty_heaps(struct recorder *recorder)
+{
+    const struct tracecfg_summary *summary = recorder->summary;
+    for (size_t i = 0; summary->native.on && i < MIN_OF(summary->heaps.count, PROGRESS_HEAPS); i++)
+        explain_empty(recorder, heap_name(summary->heaps.at[i]));
+    if (summary->java.on)
+        explain_empty(recorder, "java");
+    /* With no trigger traced hands over nothing, not even the config that the audit goes by. */
+    if (summary->oom.on && !recorder->has_device_data)
+        recorder_report(recorder,
+                        (struct problem){SEVERITY_NOTE, "no_out_of_memory", .heap = "java"},
+                        "no OutOfMemoryError came, so no dump was taken for one");
+}
+
+static void name_siblings(struct recorder *recorder)
+{
+    struct buf names = {0};
+    uint32_t count = intern_count(&recorder->siblings);
+    for (uint32_t i = 0; i < count; i++)
+        buf_printf(&names, "%s%s", i ? ", " : "", intern_text(&recorder->siblings, i));
+    if (count && !recorder->summary->native.all_processes)
+        recorder_report(recorder,
+                        (struct problem){SEVERITY_NOTE, "siblings_unprofiled",
+                                         .remedy = "--package covers all of an app's processes."},
+                        "%s ran too, and %s not profiled", buf_text(&names),
+                        count == 1 ? "was" : "were");
+    buf_destroy(&names);
+}
+
+static void explain_ending(struct recorder *recorder)
+{
+    const struct error *err = recorder->err;
+    bool has_heaps = recorder->summary->native.on || recorder->summary->java.on;
+    struct problem problem = {SEVERITY_LOSS, .remedy = "The whole dumps can be used."};
+    if (error_is_set(err) && !recorder->is_complete) {
+        problem.code = err->kind == ERROR_CANCELLED ? "cancelled"
+                       : err->kind == ERROR_GONE    ? "link_lost"
+                                                    : "recording_failed";
+        recorder_report(recorder, problem, "the recording was cut short: %s", err->cause);
+    } else if (recorder->logged.stop_timed_out && has_heaps) {
+        problem =
+            (struct problem){SEVERITY_LOSS, "stop_timed_out",
+                             .remedy = "Give a longer --stop-timeout, or a larger --sampling."};
+        recorder_report(recorder, problem, "the final dump was not done within the %s allowed",
+                        duration_label(recorder->summary->stop_timeout).text);
+    }
+}
+
+void account_close(struct recorder *recorder)
+{
+    if (!recorder->end_ts)
+        recorder->end_ts = recorder_time(recorder);
+    explain_ending(recorder);
+    state_expectations(recorder);
+    name_siblings(recorder);
+    if (!error_is_set(recorder->err)) {
+        follower_catch_up(&recorder->follower);
+        explain_empty_heaps(recorder);
+    }
+    recorder_commit(recorder);
+}

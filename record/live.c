@@ -1,0 +1,243 @@
+/* A recording that is drained over the link as it runs. */
+#include "record/recorder.h"
+
+#define FLUSH_PERIOD (2 * SECOND)
+#define ARMING_TIME (10 * SECOND)
+#define LATE_BUFFER (32 * MIB)
+
+static struct drain_plan plan_for(struct recorder *recorder, const struct tracecfg *config,
+                                  enum splice_role role)
+{
+    /* On Android 10 every flush is a heap dump. */
+    bool flushes =
+        role != SPLICE_SIDE && !config->summary.has_triggers &&
+        !(recorder->preflight.android.api_level == ANDROID_10 && config->summary.native.on);
+    return (struct drain_plan){.device = recorder->device,
+                               .config = config,
+                               .spool = &recorder->trace,
+                               .news = &recorder->news,
+                               .role = role,
+                               .compresses = recorder_compresses(recorder),
+                               .flush_period = flushes ? FLUSH_PERIOD : 0,
+                               .poll_period = recorder_poll_period(recorder),
+                               .cancel = recorder->control.cancel};
+}
+
+/* Returns once the first read is in the file, or the drain has ended. Tells whether it started. */
+static bool start_main(struct recorder *recorder, const struct tracecfg *config,
+                       enum splice_role role)
+{
+    struct drain *drain = &recorder->main;
+    struct drain_plan plan = plan_for(recorder, config, role);
+    if (!drain_start(drain, &plan, recorder->err))
+        return false;
+    while (!drain->read_count && !drain->has_ended)
+        nap(2 * MILLISECOND, NULL);
+    return drain->has_started;
+}
+
+static void await_armed(struct recorder *recorder)
+{
+    const struct drain *drain = &recorder->main;
+    int64_t deadline = clock_now() + ARMING_TIME;
+    /* Outside Android heapprofd lives inside the app, and so cannot come before it. */
+    if (!recorder->summary->native.on || recorder->summary->has_triggers ||
+        !device_has_shell(recorder->device))
+        return;
+    while (!drain->is_armed && !drain->has_ended && nap(2 * MILLISECOND, recorder->control.stop)) {
+        if (clock_now() > deadline) {
+            news_post(&recorder->news, &(struct recording_event){EVENT_WARNING},
+                      "heapprofd has not started after %s, so the app's first allocations may be "
+                      "missed",
+                      duration_label(ARMING_TIME).text);
+            return;
+        }
+    }
+}
+
+/* Late starters */
+
+static bool start_late(struct recorder *recorder, struct late_recording *late, text_vec names)
+{
+    struct tracecfg_options options = recorder->options->config;
+    options.names = names;
+    options.pids = options.packages = (text_vec){0};
+    options.only_new = options.only_running = options.restart = false;
+    options.native_interval = (struct amount){true, recorder->summary->native.interval};
+    options.native_buffer = (struct amount){true, amount_or(options.native_buffer, LATE_BUFFER)};
+    struct drain_plan plan = plan_for(recorder, &late->config, SPLICE_SIDE);
+    return tracecfg_build_native(&late->config, &options, &recorder->preflight.traits,
+                                 recorder->err) &&
+           drain_start(&late->drain, &plan, recorder->err);
+}
+
+static bool is_late(const struct recorder *recorder, const struct life *life)
+{
+    const struct tracecfg_profiler *native = &recorder->summary->native;
+    const struct targets packages = {.packages = recorder->options->config.packages};
+    return native->on && !native->all_processes && !recorder->options->config.only_running &&
+           !recorder->options->config.config_path && !life->end_ts &&
+           targets_include(&packages, &life->process) &&
+           !profiler_names(native, life->process.name) &&
+           intern_find(&recorder->late_names, bytes_of_text(life->process.name)) == NONE;
+}
+
+static void cover_late_starters(struct recorder *recorder)
+{
+    text_vec names = {0};
+    for (size_t i = 0; i < recorder->lives.count; i++) {
+        const struct life *life = &recorder->lives.at[i];
+        if (is_late(recorder, life) &&
+            intern_add_text(&recorder->late_names, life->process.name, recorder->err) != NONE)
+            (void)vec_push(&names, life->process.name, recorder->err);
+    }
+    size_t slot = 0;
+    while (slot < LATE_RECORDINGS && recorder->late[slot].drain.thread.running)
+        slot++;
+    if (names.count && slot < LATE_RECORDINGS)
+        start_late(recorder, &recorder->late[slot], names);
+    for (size_t i = 0; slot == LATE_RECORDINGS && i < names.count; i++)
+        recorder_report(recorder,
+                        (struct problem){SEVERITY_LOSS, "late_process", .heap = "native",
+                                         .remedy = "Give its name as another APP."},
+                        "%s started late, and traced allows no more recordings to cover it",
+                        names.at[i]);
+    vec_free(&names);
+}
+
+static bool is_link_loss(const struct error *failure)
+{
+    return failure->kind == ERROR_GONE || failure->kind == ERROR_TIMEOUT;
+}
+
+static void join_late(struct recorder *recorder, struct late_recording *late)
+{
+    struct problem problem = {SEVERITY_LOSS, "late_process", .heap = "native",
+                              .remedy = "Give its name as another APP."};
+    struct drain *drain = &late->drain;
+    const char *name = drain->thread.running ? late->config.summary.native.names.at[0] : NULL;
+    if (name && !drain_join(drain) && recorder_tolerate(recorder, &drain->failure) &&
+        !is_link_loss(&recorder->main.failure))
+        recorder_report(recorder, problem, "%s started late, and profiling it failed: %s", name,
+                        drain->failure.cause);
+    else if (name && drain->lost_chunks)
+        recorder_report(recorder, problem, "%s started late, and its buffer lost data", name);
+    tracecfg_destroy(&late->config);
+}
+
+/* Tells whether the main recording ended well. */
+static bool stop_drains(struct recorder *recorder)
+{
+    for (size_t i = 0; i < LATE_RECORDINGS; i++)
+        drain_stop(&recorder->late[i].drain);
+    bool ok = drain_join(&recorder->main);
+    for (size_t i = 0; i < LATE_RECORDINGS; i++)
+        join_late(recorder, &recorder->late[i]);
+    intern_destroy(&recorder->late_names);
+    return ok;
+}
+
+/* A lost link */
+
+static bool make_resumed_config(struct recorder *recorder, int64_t left)
+{
+    tracecfg_destroy(&recorder->adapted);
+    return tracecfg_read(&recorder->adapted, buf_bytes(&recorder->preflight.config.bytes),
+                         &recorder->preflight.traits, recorder->err) &&
+           (!recorder->summary->duration ||
+            tracecfg_set_duration(&recorder->adapted, MAX_OF(left, SECOND), recorder->err));
+}
+
+/* traced freed the recording when the link went, so a new one goes on in the same file. The time
+ * in between counts towards the duration. */
+static bool resume(struct recorder *recorder)
+{
+    struct error loss = recorder->main.failure;
+    int64_t lost_ts = recorder->main.read_ts ? recorder->main.read_ts : recorder_time(recorder);
+    recorder->polled_ts = recorder_time(recorder);
+    for (bool started = false; !started;) {
+        if (!recorder_reconnect(recorder, &loss) ||
+            !make_resumed_config(recorder, recorder->start_ts + recorder->summary->duration -
+                                               recorder_time(recorder)))
+            return false;
+        started = start_main(recorder, &recorder->adapted, SPLICE_RESUMED);
+        if (!started && !drain_join(&recorder->main) && !is_link_loss(&recorder->main.failure))
+            return error_copy(recorder->err, &recorder->main.failure);
+        if (!started)
+            nap(200 * MILLISECOND, recorder->control.stop);
+    }
+    /* The gap must end before the first new dump, whose packets may already be in the file. */
+    int64_t back_ts = recorder->main.first_ts ? recorder->main.first_ts : recorder->clock.boot;
+    back_ts = MAX_OF(back_ts, lost_ts);
+    recorder->gap_time += back_ts - lost_ts;
+    note_add_gap(&recorder->notes, lost_ts, back_ts);
+    news_state(&recorder->news, RECORDING_RUNNING, "recording again, after a gap of %s",
+               duration_label(back_ts - lost_ts).text);
+    lives_poll(recorder, POLL_FIRST);
+    return recorder_commit(recorder);
+}
+
+static void fail_with_drain(struct recorder *recorder)
+{
+    const struct error *failure = &recorder->main.failure;
+    if (!is_link_loss(failure) || !recorder->trace.is_published) {
+        error_copy(recorder->err, failure);
+        return;
+    }
+    error_set(recorder->err, ERROR_GONE, "lost the link to the device: %s", failure->cause);
+    error_advise(recorder->err, "Check the cable and the adb server. --reconnect goes on after a "
+                                "lost link, and --on-device does without one.");
+}
+
+/* Runs until it is time to stop, or the recording has ended. */
+static void supervise(struct recorder *recorder)
+{
+    const struct drain *drain = &recorder->main;
+    for (;;) {
+        while (!drain->has_ended) {
+            cover_late_starters(recorder);
+            if (!attend(recorder))
+                return;
+        }
+        if (!is_link_loss(&drain->failure) || !recorder->options->reconnects)
+            return;
+        stop_drains(recorder);
+        if (!resume(recorder))
+            return;
+    }
+}
+
+void record_live(struct recorder *recorder)
+{
+    struct drain *drain = &recorder->main;
+    if (recorder->summary->writes_into_file) {
+        error_set(recorder->err, ERROR_USAGE,
+                  "the config has write_into_file, so nothing would "
+                  "come over the link");
+        error_advise(recorder->err, "Remove that line, or give --on-device.");
+        return;
+    }
+    if (!attend_prepare(recorder))
+        return;
+    if (start_main(recorder, &recorder->preflight.config, SPLICE_MAIN)) {
+        recorder->start_ts = drain->first_ts ? drain->first_ts : recorder->clock.boot;
+        if (follower_start(&recorder->follower, &recorder->trace, &recorder->news,
+                           &recorder->result->verdict, recorder->control.cancel, recorder->err) &&
+            attend_begin(recorder, await_armed))
+            supervise(recorder);
+        if (drain->has_ended)
+            recorder->end_ts = MAX_OF(drain->splice.last_ts, recorder->start_ts);
+        if (recorder_is_sound(recorder) && !(drain->has_ended && error_is_set(&drain->failure)))
+            attend_end(recorder);
+    }
+    if (!recorder->end_ts)
+        recorder->end_ts = recorder_time(recorder);
+    if (!stop_drains(recorder))
+        fail_with_drain(recorder);
+    recorder->is_complete =
+        drain->has_started && !error_is_set(&drain->failure) && !error_is_set(recorder->err);
+    recorder->has_device_data = drain->splice.first_ts > 0;
+    recorder->logged.stop_timed_out |= drain->result.stop_timed_out;
+    if (recorder_is_sound(recorder))
+        lives_poll(recorder, POLL_LAST);
+}

@@ -1,0 +1,207 @@
+/* Follows the targets as they start and end. The trace alone will not do for that: it names a
+ * process once, often while it is still a nameless child of zygote, and never says that one ended.
+ */
+#include "base/text.h"
+#include "record/recorder.h"
+
+#include <stdio.h>
+
+/* A new app needs a moment before it can answer a request for a dump. */
+#define FIRST_JAVA_DELAY (2 * SECOND)
+
+size_t lives_running(const struct recorder *recorder)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < recorder->lives.count; i++)
+        count += !recorder->lives.at[i].end_ts;
+    return count;
+}
+
+struct life *lives_find(struct recorder *recorder, int32_t pid)
+{
+    for (size_t i = recorder->lives.count; i > 0; i--)
+        if (recorder->lives.at[i - 1].process.pid == pid)
+            return &recorder->lives.at[i - 1];
+    return NULL;
+}
+
+struct life *lives_add(struct recorder *recorder, const struct process *process, int64_t ts)
+{
+    struct life life = {*process, .start_ts = ts};
+    uint32_t name = intern_add_text(&recorder->names, process->name, recorder->err);
+    if (name == NONE)
+        return NULL;
+    life.process.name = intern_text(&recorder->names, name);
+    if (!vec_push(&recorder->lives, life, recorder->err))
+        return NULL;
+    if (device_has_shell(recorder->device))
+        note_add_process(&recorder->notes, process, ts);
+    return &vec_last(&recorder->lives);
+}
+
+/* The app may have been installed since the pre-flight checks, so this looks afresh. */
+static void check_newcomer(struct recorder *recorder, const struct process *process)
+{
+    struct preflight *preflight = &recorder->preflight;
+    uint32_t known = intern_count(&recorder->checked_names);
+    if (!preflight->android.api_level || preflight->socket_refused ||
+        intern_add_text(&recorder->checked_names, process->name, recorder->err) != known)
+        return;
+    struct process_list list = {0};
+    struct error failure = {0};
+    size_t first = preflight->checks.count;
+    if (process_list_scan(&list, recorder->device, recorder->control.cancel, &failure))
+        preflight_check_process(preflight, &list, process);
+    recorder_tolerate(recorder, &failure);
+    recorder_announce_checks(recorder, first);
+    process_list_destroy(&list);
+}
+
+static void note_start(struct recorder *recorder, const struct process *process, bool is_first)
+{
+    int64_t ts = recorder_time(recorder);
+    const struct process *before = process_list_find(&recorder->preflight.processes, process->pid);
+    bool was_checked = before && strcmp(before->name, process->name) == 0;
+    struct life *life = lives_add(recorder, process, was_checked ? recorder->start_ts : ts);
+    if (!life)
+        return;
+    life->predates_config = was_checked;
+    life->next_java_ts = ts + FIRST_JAVA_DELAY;
+    if (was_checked && is_first)
+        return;
+    struct recording_event event = {EVENT_START, .ts = ts, .pid = process->pid};
+    snprintf(event.name, sizeof event.name, "%s", process->name);
+    news_post(&recorder->news, &event, "%s started, as pid %d", process->name, process->pid);
+    check_newcomer(recorder, process);
+}
+
+static void note_ends(struct recorder *recorder, const struct process_list *list)
+{
+    for (size_t i = 0; i < recorder->lives.count; i++) {
+        struct life *life = &recorder->lives.at[i];
+        const struct process *now = process_list_find(list, life->process.pid);
+        if (!life->end_ts && (!now || strcmp(now->name, life->process.name) != 0))
+            life->end_ts = MAX_OF(recorder_time(recorder), 1);
+    }
+}
+
+static void note_running(struct recorder *recorder, const struct process_list *list, bool is_first)
+{
+    const struct targets *targets = &recorder->preflight.targets;
+    int64_t rss = 0;
+    for (size_t i = 0; i < list->processes.count; i++) {
+        const struct process *process = &list->processes.at[i];
+        if (targets_leave_out(targets, process))
+            intern_add_text(&recorder->siblings, process->name, recorder->err);
+        /* ps shows a process that has died, but not been reaped, as [name]. */
+        if (!targets_include(targets, process) || !process_is_listed(list, process) ||
+            *process->name == '[')
+            continue;
+        struct life *life = lives_find(recorder, process->pid);
+        if (!life || life->end_ts)
+            note_start(recorder, process, is_first);
+        else if (is_first) /* the config has just been sent again */
+            life->predates_config = true;
+        rss += MIN_OF(process->rss.value, INT64_C(1) << 40);
+    }
+    struct recording_progress *progress = news_lock(&recorder->news);
+    progress->process_count = (int64_t)lives_running(recorder);
+    progress->rss = rss;
+    news_unlock(&recorder->news);
+}
+
+static bool mentions(struct bytes text, const char *words)
+{
+    for (; text.size; text = bytes_after(text, 1))
+        if (bytes_start_with(text, words))
+            return true;
+    return false;
+}
+
+/* The line is the name, or "NAME --dump". */
+static void take_logged_mark(struct recorder *recorder, struct bytes text, int64_t ts)
+{
+    char name[MARK_NAME_LIMIT + 1];
+    snprintf(name, sizeof name, "%.*s", (int)MIN_OF(text.size, MARK_NAME_LIMIT), text.data);
+    bool dumps = text_ends_with(name, " --dump");
+    if (dumps)
+        name[strlen(name) - strlen(" --dump")] = '\0';
+
+    struct mark_request request;
+    struct mark_receipt receipt;
+    struct error failure = {0};
+    dumps &= !recorder->end_ts && !recorder->options->collects;
+    if (mark_request_init(&request, name, dumps, &failure))
+        attend_mark(recorder, &request, ts, &receipt, &failure);
+    if (error_is_set(&failure))
+        news_warn(&recorder->news, &failure);
+}
+
+static void take_log_line(struct recorder *recorder, const struct log_line *line)
+{
+    int64_t ts = android_boot_time(&recorder->clock, line->wall);
+    struct life *life = lives_find(recorder, line->pid);
+    if (bytes_is(line->tag, MARK_LOG_TAG)) {
+        if (line->text.size && (!recorder->end_ts || ts <= recorder->end_ts + SECOND))
+            take_logged_mark(recorder, line->text, MAX_OF(ts, recorder->start_ts));
+    } else if (bytes_is(line->tag, "AndroidRuntime")) {
+        if (life && mentions(line->text, "java.lang.OutOfMemoryError"))
+            life->logged_end = "out_of_memory";
+        else if (life && !life->logged_end)
+            life->logged_end = "crash";
+        else if (!life && mentions(line->text, "java.lang.OutOfMemoryError"))
+            (void)vec_push(&recorder->out_of_memory_pids, (uint32_t)line->pid, recorder->err);
+    } else {
+        recorder->logged.not_profileable |= mentions(line->text, "not profileable");
+        recorder->logged.malloc_debug |= mentions(line->text, "not enabling heapprofd");
+        recorder->logged.stop_timed_out |= mentions(line->text, "Final dump timed out");
+    }
+}
+
+/* logcat's times are in milliseconds, so lines of the last one read are told apart by count. */
+static void read_log(struct recorder *recorder)
+{
+    struct buf output = {0};
+    struct error failure = {0};
+    recorder->log_wall -= recorder->log_wall % MILLISECOND;
+    if (!android_read_log(recorder->device, recorder->log_wall, recorder->control.cancel, &output,
+                          &failure))
+        output.size = 0;
+    recorder_tolerate(recorder, &failure);
+
+    int64_t since = recorder->log_wall, repeats = recorder->log_count;
+    struct log_line line;
+    for (struct bytes rest = buf_bytes(&output); android_next_log_line(&rest, &line);) {
+        if (line.wall < since || (line.wall == since && repeats-- > 0))
+            continue;
+        if (line.wall >= recorder->log_wall) {
+            recorder->log_count = line.wall == recorder->log_wall ? recorder->log_count + 1 : 1;
+            recorder->log_wall = line.wall;
+        }
+        take_log_line(recorder, &line);
+    }
+    buf_destroy(&output);
+}
+
+void lives_poll(struct recorder *recorder, enum poll_kind kind)
+{
+    struct device *device = recorder->device;
+    bool has_shell = device_has_shell(device);
+    struct process_list list = {0};
+    struct error failure = {0};
+    bool has_list = targets_exist(&recorder->preflight.targets) && kind != POLL_LAST &&
+                    (has_shell ? process_list_ask : process_list_scan)(
+                        &list, device, recorder->control.cancel, &failure);
+    bool is_up = recorder_tolerate(recorder, &failure) && failure.kind != ERROR_GONE &&
+                 failure.kind != ERROR_TIMEOUT && (!has_shell || recorder_ask_time(recorder));
+    recorder->polled_ts = recorder_time(recorder);
+    if (has_list) {
+        note_ends(recorder, &list);
+        note_running(recorder, &list, kind == POLL_FIRST);
+    }
+    process_list_destroy(&list);
+    if (is_up && has_shell)
+        read_log(recorder);
+    if (is_up)
+        exits_note(recorder, kind == POLL_LAST);
+}

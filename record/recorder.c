@@ -1,0 +1,105 @@
+#include "record/recorder.h"
+
+#define RECONNECT_TIMEOUT (10 * MINUTE)
+
+int64_t recorder_time(const struct recorder *recorder)
+{
+    int64_t drained = recorder->main.read_ts;
+    return MAX_OF(MAX_OF(drained, recorder->clock.boot), recorder->polled_ts);
+}
+
+bool recorder_tolerate(struct recorder *recorder, const struct error *failure)
+{
+    bool is_ours = failure->kind == ERROR_MEMORY || failure->kind == ERROR_OUTPUT ||
+                   failure->kind == ERROR_CANCELLED;
+    return !is_ours || error_copy(recorder->err, failure);
+}
+
+/* With no shell, the time comes with each read of the buffers. The one in flight may be stale. */
+static bool await_fresh_read(struct recorder *recorder)
+{
+    const struct drain *drain = &recorder->main;
+    uint64_t wanted = drain->read_count + 2;
+    while (drain->read_count < wanted && !drain->has_ended && drain->thread.running)
+        nap(5 * MILLISECOND, NULL);
+    return drain->read_ts > 0;
+}
+
+bool recorder_ask_time(struct recorder *recorder)
+{
+    if (!device_has_shell(recorder->device))
+        return await_fresh_read(recorder);
+    struct error failure = {0};
+    if (!android_read_clock(&recorder->clock, recorder->device, recorder->control.cancel,
+                            &failure)) {
+        recorder_tolerate(recorder, &failure);
+        return false;
+    }
+    if (!recorder->end_ts)
+        news_set_time(&recorder->news, recorder->clock.boot);
+    return true;
+}
+
+bool recorder_commit(struct recorder *recorder)
+{
+    struct buf *notes = &recorder->notes;
+    bool ok = buf_check(notes, recorder->err) &&
+              (!notes->size || spool_append(recorder->target, buf_bytes(notes), recorder->err));
+    notes->size = 0;
+    return ok;
+}
+
+void recorder_report(struct recorder *recorder, struct problem problem, const char *format, ...)
+{
+    struct buf cause = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&cause, format, args);
+    va_end(args);
+    problem.cause = buf_text(&cause);
+    note_add_problem(&recorder->notes, &problem);
+    recorder->notes.failed |= cause.failed;
+    buf_destroy(&cause);
+}
+
+void recorder_announce_checks(struct recorder *recorder, size_t first)
+{
+    for (size_t i = first; i < recorder->preflight.checks.count; i++) {
+        const struct check *check = &recorder->preflight.checks.at[i];
+        if (check->status >= CHECK_WARNING)
+            news_warn(&recorder->news, &check->finding);
+    }
+}
+
+static bool has_rebooted(const struct android_clock *before, const struct android_clock *after)
+{
+    return after->boot < before->boot || after->wall - after->boot > before->wall;
+}
+
+bool recorder_reconnect(struct recorder *recorder, const struct error *loss)
+{
+    int64_t timeout = amount_or(recorder->options->reconnect_timeout, RECONNECT_TIMEOUT);
+    news_state(&recorder->news, RECORDING_RECONNECTING, "%s; waiting up to %s for the device",
+               loss->cause, duration_label(timeout).text);
+    struct android_clock before = recorder->clock;
+    struct wait wait = wait_for(timeout, recorder->control.stop);
+    struct error failure = {0};
+    while (device_reopen(recorder->device, wait, &failure) && clock_now() < wait.deadline) {
+        if (!device_has_shell(recorder->device))
+            return true;
+        if (recorder_ask_time(recorder))
+            return !has_rebooted(&before, &recorder->clock) ||
+                   error_set(recorder->err, ERROR_GONE, "the device rebooted during the recording");
+        nap(200 * MILLISECOND, wait.cancel);
+    }
+    if (recorder_is_sound(recorder))
+        error_set(recorder->err, ERROR_GONE, "%s, and the device did not come back", loss->cause);
+    return false;
+}
+
+bool recorder_compresses(const struct recorder *recorder)
+{
+    const struct tracecfg_options *options = &recorder->options->config;
+    return options->config_path ? recorder->summary->compressed
+                                : options->compression != TRACECFG_PLAIN;
+}
