@@ -59,7 +59,7 @@ static bool private_half_save(EVP_PKEY *key, const char *path, bool *saved, stru
     } else {
         size_t size = (size_t)BIO_get_mem_data(sink, &pem);
         *saved = file_write(fd, pem, size, path, err) && link(temporary, path) == 0;
-        if (!*saved && errno != EEXIST)
+        if (!*saved && !error_is_set(err) && errno != EEXIST)
             error_set_errno(err, ERROR_OUTPUT, "cannot write %s", path);
     }
     if (fd >= 0) {

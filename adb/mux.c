@@ -63,6 +63,8 @@ static void link_fail(struct mux *mux, const struct error *why)
 
 static void post(struct mux *mux, struct message message, struct bytes payload)
 {
+    if (error_is_set(&mux->failure))
+        return;
     struct error failure = {0};
     struct chunk *packed = message_pack(message, payload, &failure);
     if (!packed) {

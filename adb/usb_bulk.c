@@ -45,23 +45,29 @@ bool usb_fail(int code, const char *what, struct error *err)
     return error_set(err, kind, "%s: %c%s", what, tolower((unsigned char)reason[0]), reason + 1);
 }
 
+struct completion {
+    int flag; /* for libusb, which looks at it under its own lock */
+    atomic_bool done;
+};
+
 /* Runs on whichever of the two threads is handling libusb's events. */
 static void LIBUSB_CALL on_completion(struct libusb_transfer *transfer)
 {
-    *(int *)transfer->user_data = 1;
+    struct completion *completion = transfer->user_data;
+    completion->flag = 1;
+    completion->done = true;
 }
 
 /* The buffer is libusb's until the transfer completes, so even a cancelled one is waited for. */
 static void transfer_await(struct usb_bulk *self, struct libusb_transfer *transfer,
                            struct wait wait)
 {
-    int *completed = transfer->user_data;
-    for (bool cancelled = false, done = false; !done;) {
+    struct completion *completion = transfer->user_data;
+    for (bool cancelled = false; !completion->done;) {
         int64_t left = cancelled ? SECOND : wait.deadline - clock_now();
         struct timeval glance = {0, (int)MAX_OF(0, MIN_OF(left / 1000, GLANCE_MICROSECONDS))};
-        libusb_handle_events_timeout_completed(self->context, &glance, completed);
-        done = *completed;
-        if (!done && !cancelled && (left <= 0 || cancel_is_requested(wait.cancel))) {
+        libusb_handle_events_timeout_completed(self->context, &glance, &completion->flag);
+        if (!completion->done && !cancelled && (left <= 0 || cancel_is_requested(wait.cancel))) {
             libusb_cancel_transfer(transfer);
             cancelled = true;
         }
@@ -90,13 +96,14 @@ static bool transfer_check(enum libusb_transfer_status status, struct wait wait,
 static bool transfer_run(struct usb_bulk *self, uint8_t endpoint, void *data, size_t *size,
                          struct wait wait, struct error *err)
 {
-    int completed = 0, length = (int)*size;
+    struct completion completion = {0};
+    int length = (int)*size;
     *size = 0;
     struct libusb_transfer *transfer = libusb_alloc_transfer(0);
     if (!transfer)
         return error_out_of_memory(err);
     libusb_fill_bulk_transfer(transfer, self->handle, endpoint, data, length, on_completion,
-                              &completed, 0);
+                              &completion, 0);
     int code = libusb_submit_transfer(transfer);
     bool ok = code == 0 || usb_fail(code, "USB failed", err);
     if (ok) {

@@ -182,7 +182,8 @@ class Link(Scripted):
         self.connect()
         unread, unread_ids = self.open(50)
         other, other_ids = self.open(51)
-        self.adbd.send(message(b"WRTE", *unread_ids, b"a" * MIB), message(b"WRTE", *other_ids, b"b"))
+        self.adbd.send(message(b"WRTE", *unread_ids, b"a" * MIB),
+                       message(b"WRTE", *other_ids, b"b"))
         self.assertEqual(self.adbd.message(b"OKAY").arg1, 51)
         self.assertEqual(self.probe.read(other, 1), b"b")
         self.assertEqual(self.probe.read(unread, 10), b"a" * 10)

@@ -120,7 +120,8 @@ class Scripted(Bridged):
 
     def test_malformed_frames(self):
         self.connect()
-        for bad in (frame(b"x", opcode=3), b"\xc2\1x", frame(b"x" * 126, opcode=9), b"\x82\x7e\0\1x"):
+        for bad in (frame(b"x", opcode=3), b"\xc2\1x", frame(b"x" * 126, opcode=9),
+                    b"\x82\x7e\0\1x"):
             stream, _ = self.open(behind=bad)
             self.probe.fails("device", "malformed", "read", stream, 1)
 

@@ -59,7 +59,8 @@ class EveryShellRoute(EveryRoute):
         self.probe.do("write", self.probe.do("traced"), BIND)
         logcat = self.probe.do("shell", "logcat -s Tag")
         results = self.probe.do("together", *(f"echo {i}" for i in range(8)))
-        self.assertEqual(list(map(shell_result, results)), [(0, b"%d\n" % i, b"") for i in range(8)])
+        self.assertEqual(list(map(shell_result, results)),
+                         [(0, b"%d\n" % i, b"") for i in range(8)])
         self.assertEqual(self.probe.run("pidof nobody")[0], 1)
         self.phone.do("log", "Tag", "hello")
         text = b""

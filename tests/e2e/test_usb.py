@@ -115,7 +115,8 @@ class Finding(Case):
         self.assertFalse((self.home / ".android").exists())
 
         probe = Probe(self, preexec_fn=drop_roots_access)
-        self.assertIn("udev", probe.fails("denied", "no perm", "connect", "usb", "forbidden").remedy)
+        denial = probe.fails("denied", "no permission", "connect", "usb", "forbidden")
+        self.assertIn("udev", denial.remedy)
         self.assertIn("--via adb", probe.fails("busy", "is busy", "connect", "usb", "held").remedy)
         self.assertIn("ready", probe.fails("device", "more than one", "connect", "usb").remedy)
         model = self.json("devices", *ready.via("tcp"))["devices"][0]["model"]

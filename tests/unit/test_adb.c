@@ -99,8 +99,9 @@ static void mangled_descriptions_leave_terminated_texts(void **state)
         struct error err = {0};
         size_t size = random_below(&seed, sizeof listing);
         char *text = mem_resize(NULL, size + !size, 1, &err); /* no NUL, so that overruns show */
-        for (size_t i = 0; i < size; i++)
-            text[i] = listing[i] == '\n' && round % 2 ? '_' : listing[i];
+        memcpy(text, listing, size);
+        for (char *end; round % 2 && (end = memchr(text, '\n', size));)
+            *end = '_';
         for (int i = 0; size && i < 20; i++)
             text[random_below(&seed, size)] = " \n\0:;=\xff"[random_below(&seed, 7)];
 
