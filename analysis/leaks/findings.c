@@ -93,9 +93,9 @@ static bool search_heap(struct findings *findings, struct heap_search *entry, sq
     if (entry->state != SEARCH_DONE)
         return true;
 
-    struct search search = {findings, &entry->window, entry->floor};
+    struct search search = {findings, &entry->window, entry->floor, db};
     if (heap->kind == HEAP_JAVA)
-        return search_java(&search, db, err);
+        return search_java(&search, err);
     struct history history;
     bool ok = history_load(&history, db, &(struct history_query){heap}, &findings->frames, err) &&
               search_native(&search, &history, err);
@@ -212,6 +212,8 @@ void step_add_text(struct buf *out, const struct frame_table *frames, const stru
     if (step->site == NONE)
         return;
     const struct site *site = &frames->sites.at[step->site];
+    if (strcmp(site->file, "??") == 0)
+        return;
     buf_printf(out, " (%s", text_base_name(site->file));
     if (site->line)
         buf_printf(out, ":%" PRIu32, site->line);

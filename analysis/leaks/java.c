@@ -220,10 +220,10 @@ static bool report_piles(struct hunt *hunt)
     return true;
 }
 
-bool search_java(const struct search *search, sqlite3 *db, struct error *err)
+bool search_java(const struct search *search, struct error *err)
 {
     struct hunt hunt = {.search = search, .err = err};
-    if (census_take(&hunt.census, db, search->window, err)) {
+    if (census_take(&hunt.census, search->db, search->window, err)) {
         hunt.states = mem_new(hunt.census.places.all.count, sizeof *hunt.states, err);
         hunt.counts = mem_new(hunt.census.point_count, sizeof *hunt.counts, err);
         hunt.sizes = mem_new(hunt.census.point_count, sizeof *hunt.sizes, err);

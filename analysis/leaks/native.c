@@ -197,37 +197,6 @@ static bool blame_group(struct blamer *blamer, struct group group, int depth)
     return stacks_blame(blamer->set, frame, blamer->chosen, blamer->chosen_count, blamer->err);
 }
 
-/* Gives a suspect the path of its largest stack, and the name of `frame`. */
-static bool describe(const struct stack_set *set, struct suspect *suspect, uint32_t frame,
-                     const uint32_t *members, size_t count, struct error *err)
-{
-    const struct frame *frames = set->history->frames->frames.at;
-    const struct stack *largest = &set->stacks.at[members[0]];
-    for (size_t i = 0; i < count; i++) {
-        const struct stack *stack = &set->stacks.at[members[i]];
-        suspect->stack_count += stack->growth > 0;
-        if (stack->growth > largest->growth)
-            largest = stack;
-    }
-    suspect->name = frames[frame].short_name;
-
-    u32_vec nodes = {0};
-    bool ok = true;
-    for (uint32_t node = largest->node; ok && node != 0; node = stacks_node(set, node)->parent) {
-        uint32_t shown = stacks_node(set, node)->frame;
-        if (frames[shown].origin != ORIGIN_PROFILER || shown == frame)
-            ok = vec_push(&nodes, node, err);
-    }
-    while (ok && nodes.count) {
-        const struct history_node *node = stacks_node(set, nodes.at[--nodes.count]);
-        if (node->frame == frame)
-            suspect->named = suspect->path.count;
-        ok = vec_push(&suspect->path, ((struct step){node->frame, node->site, ""}), err);
-    }
-    vec_free(&nodes);
-    return ok;
-}
-
 static bool add_suspects(struct stack_set *set, struct error *err)
 {
     for (size_t i = 0; i < set->causes.count; i++) {
@@ -238,7 +207,7 @@ static bool add_suspects(struct stack_set *set, struct error *err)
         struct suspect *suspect =
             search_add(set->search, &set->search->findings->suspects, set->live, &trend, err);
         if (!suspect ||
-            !describe(set, suspect, cause->frame, cause->members.at, cause->members.count, err))
+            !stacks_describe(set, suspect, cause->frame, cause->members.at, cause->members.count, err))
             return false;
     }
     return true;
@@ -260,7 +229,7 @@ static bool add_levelled(struct blamer *blamer, struct group group)
         return true;
     struct suspect *levelled =
         search_add(set->search, &set->search->findings->levelled, set->live, &trend, blamer->err);
-    return levelled && describe(set, levelled, group.at[0].frame, blamer->chosen,
+    return levelled && stacks_describe(set, levelled, group.at[0].frame, blamer->chosen,
                                 blamer->chosen_count, blamer->err);
 }
 

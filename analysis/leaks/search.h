@@ -9,6 +9,7 @@ struct search {
     struct findings *findings;
     const struct window *window;
     int64_t floor;
+    sqlite3 *db;
 };
 
 /* Files a growing or levelled series under `list`, and returns it for the caller to name and give
@@ -27,7 +28,7 @@ bool series_move_together(const int64_t *a, const int64_t *b, size_t count, doub
 
 /* The history's frame table must be that of the findings. */
 bool search_native(const struct search *search, const struct history *history, struct error *err);
-bool search_java(const struct search *search, sqlite3 *db, struct error *err);
+bool search_java(const struct search *search, struct error *err);
 /* Looks at the process of the window's heap, at the times of that heap's dumps. */
 bool search_unexplained(struct findings *findings, const struct window *window, sqlite3 *db,
                         const struct catalog *catalog, struct error *err);

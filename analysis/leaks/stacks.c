@@ -195,3 +195,67 @@ bool stacks_blame(struct stack_set *set, uint32_t frame, const uint32_t *members
     }
     return ok;
 }
+
+static bool share_class(const char *a, const char *b)
+{
+    const char *a_end = strrchr(a, ':'), *b_end = strrchr(b, ':');
+    return a_end && b_end && a_end - a == b_end - b && memcmp(a, b, (size_t)(a_end - a)) == 0;
+}
+
+static bool is_only_child(const struct stack_set *set, uint32_t node)
+{
+    for (uint32_t other = 1; other < set->history->nodes.count; other++)
+        if (other != node && stacks_node(set, other)->parent == stacks_node(set, node)->parent)
+            return false;
+    return true;
+}
+
+/* A method that was inlined into another of its class, and is all that the other allocates through,
+ * goes by the other's name. The suspect is then the same with symbols as without. */
+static uint32_t look_past_inlining(const struct stack_set *set, const struct stack *stack,
+                                   uint32_t frame, struct error *err)
+{
+    const struct frame *frames = set->history->frames->frames.at;
+    uint32_t node = stack->author, caller = stacks_node(set, node)->parent;
+    if (stacks_node(set, node)->frame != frame || stacks_node(set, node)->site == NONE || !caller)
+        return frame;
+    uint32_t outer = stacks_node(set, caller)->frame;
+    bool is_inlined =
+        share_class(frames[frame].short_name, frames[outer].short_name) &&
+        is_only_child(set, node) &&
+        sql_number(set->search->db, err,
+                   "SELECT 1 FROM stack_function WHERE position > 0 AND name = ? LIMIT 1", "t",
+                   frames[frame].name);
+    return is_inlined && !error_is_set(err) ? outer : frame;
+}
+
+bool stacks_describe(const struct stack_set *set, struct suspect *suspect, uint32_t frame,
+                     const uint32_t *members, size_t count, struct error *err)
+{
+    const struct frame *frames = set->history->frames->frames.at;
+    const struct stack *largest = &set->stacks.at[members[0]];
+    for (size_t i = 0; i < count; i++) {
+        const struct stack *stack = &set->stacks.at[members[i]];
+        suspect->stack_count += stack->growth > 0;
+        if (stack->growth > largest->growth)
+            largest = stack;
+    }
+    frame = look_past_inlining(set, largest, frame, err);
+    suspect->name = frames[frame].short_name;
+
+    u32_vec nodes = {0};
+    bool ok = true;
+    for (uint32_t node = largest->node; ok && node != 0; node = stacks_node(set, node)->parent) {
+        uint32_t shown = stacks_node(set, node)->frame;
+        if (frames[shown].origin != ORIGIN_PROFILER || shown == frame)
+            ok = vec_push(&nodes, node, err);
+    }
+    while (ok && nodes.count) {
+        const struct history_node *node = stacks_node(set, nodes.at[--nodes.count]);
+        if (node->frame == frame)
+            suspect->named = suspect->path.count;
+        ok = vec_push(&suspect->path, ((struct step){node->frame, node->site, ""}), err);
+    }
+    vec_free(&nodes);
+    return ok && !error_is_set(err);
+}

@@ -53,6 +53,10 @@ bool stacks_is_app_frame(const struct stack_set *set, uint32_t frame);
 bool stacks_blame(struct stack_set *set, uint32_t frame, const uint32_t *members, size_t count,
                   struct error *err);
 
+/* Gives a suspect the name of `frame`, and the path of the member that grew most. */
+bool stacks_describe(const struct stack_set *set, struct suspect *suspect, uint32_t frame,
+                     const uint32_t *members, size_t count, struct error *err);
+
 /* Finds growth that is spread under a function, and joins causes that are parts of one. */
 bool stacks_join_causes(struct stack_set *set, struct error *err);
 

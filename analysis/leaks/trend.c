@@ -250,19 +250,31 @@ static bool is_still_growing(const struct sketch *sketch, const struct climb *cl
     return only_rises(sketch, middle) || (from == 0 && lasted && always_freed(sketch) && fall == 0);
 }
 
-/* The points between which the kept size rose. */
-static void find_rise(const struct trend_series *series, size_t from, struct trend *trend)
+/* How much came and stayed after point `from`, and between which points. A long wait before or
+ * after, in which no more than `slack` of it came, is left out. */
+static struct trend find_rise(const struct trend_series *series, size_t from, double slack)
 {
+    const int64_t *live = series->live;
     size_t last = series->count - 1, lowest = last;
     for (size_t i = last; i-- > from;)
-        if (series->live[i] < series->live[lowest])
+        if (live[i] < live[lowest])
             lowest = i;
-    size_t to = last;
-    while (to > lowest && series->live[to - 1] >= series->live[last])
-        to--;
-    trend->from = lowest;
-    trend->to = to;
-    trend->growth = series->live[last] - series->live[lowest];
+    struct trend trend = {.growth = live[last] - live[lowest], .from = lowest, .to = last};
+
+    int64_t little = (int64_t)(slack * (double)trend.growth);
+    size_t start = last, end = last;
+    while (live[start] > live[lowest] + little)
+        start--;
+    while (end > start + 1 && live[end - 1] >= live[last] - little)
+        end--;
+    double wait = 2 * slack * (series->at[last] - series->at[lowest]);
+    if (series->at[start] - series->at[lowest] > wait)
+        trend.from = start;
+    if (series->at[last] - series->at[end] > wait)
+        trend.to = end;
+    double time = series->at[trend.to] - series->at[trend.from];
+    trend.rate = time > 0 ? (double)(live[trend.to] - live[trend.from]) / time : 0;
+    return trend;
 }
 
 static bool judge_from(const struct trend_series *series, const struct sketch *sketch, size_t from,
@@ -278,14 +290,14 @@ static bool judge_from(const struct trend_series *series, const struct sketch *s
     size_t point = 0;
     while (series->at[point] - series->at[0] < (sketch->at[from] - 1e-9) * length)
         point++;
-    find_rise(series, point, trend);
+    *trend = find_rise(series, point, 0.01);
     double loads = sketch->kept[sketch->count - 1] - sketch->kept[from] - climb.total;
-    trend->growth -= (int64_t)fmin(loads, (double)trend->growth);
-    double time = series->at[trend->to] - series->at[trend->from];
+    double share = fmax(0, 1 - loads / fmax(1, (double)trend->growth));
+    trend->growth = llround(share * (double)trend->growth);
+    trend->rate *= share;
     /* The first and last steps stand for the waits around them too. */
     if (climb.due > 0)
-        time = length * (1 - sketch->at[from]);
-    trend->rate = time > 0 ? (double)trend->growth / time : 0;
+        trend->rate = (double)trend->growth / (length * (1 - sketch->at[from]));
     trend->behaviour = BEHAVIOUR_GROWING;
     return true;
 }
@@ -308,30 +320,25 @@ static bool judge_growth(const struct trend_series *series, int64_t peak, struct
 
 struct trend trend_judge(const struct trend_series *series)
 {
-    struct trend trend = {0};
     if (series->count == 0)
-        return trend;
+        return (struct trend){0};
     size_t last = series->count - 1;
-    int64_t peak = 0, end = series->live[last];
-    for (size_t i = 0; i <= last; i++)
+    int64_t peak = series->live[0], fall = 0;
+    for (size_t i = 1; i <= last; i++) {
         peak = MAX_OF(peak, series->live[i]);
-    find_rise(series, 0, &trend);
+        fall = MAX_OF(fall, peak - series->live[i]);
+    }
+    struct trend trend = find_rise(series, 0, 0.05);
     if (trend.growth >= series->floor && judge_growth(series, peak, &trend))
         return trend;
 
-    double time = series->at[trend.to] - series->at[trend.from];
-    trend.rate = time > 0 ? (double)trend.growth / time : 0;
-    int64_t lowest = end - trend.growth, freed = series->freed ? series->freed[last] : 0;
-    bool turns_over = freed >= series->floor && freed / CHURN_TURNS > peak;
-    int64_t settled = MIN_OF(end, series->live[last - last / 4]) - series->live[0];
-    if (settled >= series->floor && settled > (peak - lowest) / 2)
+    int64_t swing = peak - (series->live[last] - trend.growth);
+    int64_t freed = series->freed ? series->freed[last] : 0;
+    if (trend.growth >= series->floor && trend.growth > 2 * fall)
         trend.behaviour = BEHAVIOUR_LEVELLED;
-    else if (turns_over)
+    else if (freed >= series->floor && freed / CHURN_TURNS > peak)
         trend.behaviour = BEHAVIOUR_CHURN;
-    else if (trend.growth >= series->floor && end >= peak - (peak - lowest) / 8 &&
-             freed <= trend.growth)
-        trend.behaviour = BEHAVIOUR_LEVELLED;
-    else if (peak - lowest >= series->floor && peak - lowest > peak / 2)
+    else if (swing >= series->floor && swing > peak / 2)
         trend.behaviour = BEHAVIOUR_SPIKE;
     return trend;
 }
