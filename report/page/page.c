@@ -26,11 +26,12 @@ static const char head[] =
     "%3C/svg%3E\">\n"
     "<title>heaplapse</title>\n";
 
-/* The script replaces this. */
-static const char placeholder[] =
+/* The script replaces the paragraph. */
+static const char body[] =
     "<body aria-busy=\"true\">\n"
     "<p class=\"empty placeholder\">This report needs JavaScript, and a browser from 2023 or later."
-    " If a CI server shows it with scripts turned off, download it and open the copy.</p>\n";
+    " If a CI server shows it with scripts turned off, download it and open the copy.</p>\n"
+    "<script type=\"module\">import '#report/web/main.js';</script>\n";
 
 static void add_base64(struct buf *out, struct bytes bytes)
 {
@@ -121,10 +122,9 @@ bool page_write(struct buf *out, sqlite3 *db, const struct page_options *options
         buf_printf(out, "%s<style>\n%s%s</style>\n", head, asset_report_web_ui_theme_css,
                    asset_report_web_report_css);
         add_modules(out);
-        buf_add_text(out, placeholder);
         ok =
             add_data(out, "summary", &summary, err) && add_data(out, "columns", &data.columns, err);
-        buf_add_text(out, "<script type=\"module\">import '#report/web/main.js';</script>\n");
+        buf_add_text(out, body);
     }
     buf_destroy(&summary);
     buf_destroy(&data.columns);

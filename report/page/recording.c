@@ -31,7 +31,7 @@ static const char processes_sql[] =
     "SELECT p.upid, p.pid, p.name, iif(of_app, e.ts - ?1, NULL) AS exit_time,"
     " e.reason AS exit_reason, of_app "
     "FROM (SELECT *, upid IN (SELECT upid FROM heap_dump)"
-    "  OR name IN (SELECT process FROM heap_dump)"
+    "  OR (end_ts IS NOT NULL AND name IN (SELECT process FROM heap_dump))"
     "  OR name IN (SELECT value FROM fact WHERE name = 'app') AS of_app FROM process) p"
     " LEFT JOIN process_exit e USING (upid) "
     "WHERE of_app OR upid IN (SELECT upid FROM thread WHERE utid IN"

@@ -69,8 +69,8 @@ test('keys step, stop at the ends, and make a range', async () => {
   assert.match(await span(), /^dump 19 of 21/);
   await tab.press('[', '[', 'ArrowRight');
   assert.match(await span(), /^dumps 18–20/);
-  await tab.press('Home', 'ArrowLeft');
-  assert.match(await span(), /^dump 1 of 21/);
+  await tab.press('Home', 'ArrowLeft', ']', ']');
+  assert.match(await span(), /^dump 3 of 21/);
 });
 
 test('play runs to the last dump and stops', async () => {
@@ -101,7 +101,7 @@ test('a URL that makes no sense shows the defaults', async () => {
 test('each suspect links to its flame graph', async () => {
   await tab.open(report);
   assert.deepEqual(await tab.texts('#findings > .findings strong'), [LEAK, 'Inbox$ThreadScreen']);
-  await page.getByRole('link', { name: LEAK }).click();
+  await page.getByRole('link', { name: /record_\s*event/ }).click();
   await page.locator('.finding[aria-current=true]').waitFor();
   assert.equal(await tab.total(), flame(`--focus=${LEAK}`).total_bytes);
   assert.equal(await page.locator(`.line[data-name="${LEAK}"]`).count(), 1);
@@ -154,7 +154,7 @@ test('a frame is pointed at, selected and zoomed to', async () => {
 test('hot spots sort, page and select', async () => {
   await tab.open(report);
   const names = () => page.locator('tbody button').evaluateAll((all) => all.map((each) => each.childNodes[1].data));
-  assert.equal((await names())[0], 'gallery::FontStore::load');
+  assert.equal((await names())[0], LEAK);
   await page.locator('tbody tr', { hasText: LEAK }).click();
   await tab.settle();
   assert.equal(await selected(), LEAK);
@@ -171,7 +171,7 @@ test('hot spots sort, page and select', async () => {
 
 test('a drag on the map of stacks chooses a range', async () => {
   await tab.open(report, 'tab=stacks');
-  assert.equal((await tab.texts('.row-names button'))[0], 'gallery::Exporter::render_album');
+  assert.match((await tab.texts('.row-names button'))[0], /^gallery::Exporter::render_album/);
   await tab.drag(await tab.point('#details .heat-map', 2.5 / 21, 10), await tab.point('#details .heat-map', 8.5 / 21, 40));
   assert.match(await span(), /^dumps 3–9/);
 });

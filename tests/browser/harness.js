@@ -116,8 +116,11 @@ class Tab {
 
   /** The colour of the flame graph at a share of its width, in a row that counts from the root. */
   boxColor(x, row) {
-    return this.page.locator('.flame canvas').evaluate((canvas, at) =>
-      [...canvas.getContext('2d').getImageData(at.x * canvas.width, 21 * at.row + 3, 1, 1).data], { x, row });
+    return this.page.locator('.flame canvas').evaluate((canvas, at) => {
+      const pixel = new OffscreenCanvas(1, 1).getContext('2d');
+      pixel.drawImage(canvas, -Math.round(at.x * canvas.width), -21 * at.row - 3);
+      return [...pixel.getImageData(0, 0, 1, 1).data];
+    }, { x, row });
   }
 
   text(selector) {

@@ -129,11 +129,11 @@ test('a recording without heaps says so, and still shows its RSS', async () => {
 test('--source shows the lines around the site', async () => {
   const bundle = `${DATA}/gallery-bundle.tar`;
   const { nodes } = JSON.parse(heaplapse('flame', bundle, '--format=json'));
-  const line = nodes.find(({ name }) => name.endsWith('record_event')).line_number;
+  const line = nodes.find(({ name }) => name.endsWith('copy_payload')).line_number;
   mkdirSync(`${folder}/src`);
   writeFileSync(`${folder}/src/gallery.cc`, Array.from({ length: 200 }, (_, i) => `  <b>${i + 1}\r\n`).join(''));
   await tab.open(reportOf(bundle, '--source', 'src'));
-  await page.getByRole('link', { name: 'record_event' }).click();
+  await page.getByRole('link', { name: 'payload' }).click();
   await page.locator('.finding[aria-current=true]').waitFor();
   assert.deepEqual(await tab.texts('.source mark'), [`<b>${line}\n`]);
   assert.equal(await page.locator('.source [data-line]').count(), 9);

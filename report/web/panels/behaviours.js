@@ -27,7 +27,7 @@ const GROUPS = [
 export const BEHAVIOUR_TITLES = Object.fromEntries(GROUPS.map(({ key, title }) => [key, title]));
 
 const MOST_POINTS_IN_GROUP = 250;
-const [HEIGHT, LEFT, TOP, FLOOR] = [380, 72, 14, 336];
+const [HEIGHT, LEFT, TOP, FLOOR] = [380, 72, 20, 336];
 
 /**
  * @param {Scene['report']} report
@@ -102,11 +102,10 @@ function scatter(scene, groups, width, choose) {
       svg('g', { class: `points ${key}`, onclick: () => choose(key), onpointerleave: hideTooltip },
         members.map((point) => svg('path', { d: shape, onpointermove: describe(point),
           transform: `translate(${x.place(point.allocated)} ${y.place(point.peak)})` })))),
-    groups.slice(0, -1).map(({ points: [largest] }, i) => {
+    groups.slice(0, -1).map(({ points: [largest] }) => {
       if (!largest) return null;
       const [px, py] = [x.place(largest.allocated), y.place(largest.peak)];
-      const onLeft = i % 2 === 0 || px > right - 200;
-      return svg('text', { 'class': 'point-name', 'x': px + (onLeft ? -10 : 10), 'y': py + 4, 'text-anchor': onLeft ? 'end' : 'start' }, nameOf(largest).slice(-36));
+      return svg('text', { 'class': 'point-name', 'x': Math.max(px - 7, 280), 'y': py - 7, 'text-anchor': 'end' }, nameOf(largest).slice(-36));
     }));
 }
 

@@ -4,7 +4,7 @@ import { escapePattern } from '#report/web/model/filter.js';
 import { heapColor, heapTitle, processOf, processTitle, siteTitle } from '#report/web/model/report.js';
 import { DEFAULT_VIEW, viewFragment } from '#report/web/model/view.js';
 import { card } from '#report/web/ui/controls.js';
-import { html } from '#report/web/ui/dom.js';
+import { breakable, html } from '#report/web/ui/dom.js';
 import { formatChange, formatSize } from '#report/web/ui/format.js';
 import { icon } from '#report/web/ui/icons.js';
 import { sparkline } from '#report/web/ui/sparkline.js';
@@ -41,8 +41,8 @@ function findingItem(report, finding, growing) {
     holder ? `held by ${holder}` : site && siteTitle(site),
   ];
   return html(path.length > 0 ? 'a' : 'div', { class: 'finding' },
-    html('strong', {}, name),
-    html('span', { class: 'muted' }, details.filter(Boolean).join(' · ')),
+    html('strong', {}, breakable(name)),
+    html('span', { class: 'muted' }, breakable(details.filter(Boolean).join(' · '))),
     html('span', { class: 'figure' }, html('span', { class: growing && 'growth' }, formatChange(growth, formatSize)),
       growing && html('span', { class: 'muted' }, rate)),
     html('span', { style: `color: ${heapColor(heap)}` }, sparkline(sizes, { width: 104, height: 26 })));

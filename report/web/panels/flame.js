@@ -7,7 +7,7 @@ import { parsePath, pathText } from '#report/web/model/scene.js';
 import { curvesOf } from '#report/web/model/sums.js';
 import { layOut, paint, ROW_HEIGHT } from '#report/web/panels/flame_canvas.js';
 import { weightFigures } from '#report/web/panels/weights.js';
-import { html, prepareCanvas, watchWidth } from '#report/web/ui/dom.js';
+import { fill, html, prepareCanvas, watchWidth } from '#report/web/ui/dom.js';
 import { watchPointer } from '#report/web/ui/pointer.js';
 import { largestOf } from '#report/web/ui/scale.js';
 import { hideTooltip, showTooltip } from '#report/web/ui/tooltip.js';
@@ -50,24 +50,27 @@ function describe(scene, { branch, merged }) {
 export class Flame {
   #canvas = html('canvas');
   #sheet = html('div', {}, this.#canvas);
-  element = html('div', { 'class': 'flame', 'tabindex': 0, 'role': 'application',
+  #above = html('span', { class: 'beyond above' });
+  #below = html('span', { class: 'beyond below' });
+  #scroller = html('div', { 'class': 'flame', 'tabindex': 0, 'role': 'application',
     'aria-label': 'Flame graph. Up and Down select a frame, and Enter zooms to it.' }, this.#sheet);
+  element = html('div', { class: 'stage' }, this.#scroller, this.#above, this.#below);
 
   /** @type {Scene | undefined} */
   #scene;
   /** @type {Box[][]} */
   #rows = [];
   #zoomDepth = 0;
+  #deepest = 0;
   #update;
 
   /** @param {Update} update */
   constructor(update) {
     this.#update = update;
-    const redraw = () => this.#scene && this.render(this.#scene);
-    watchWidth(this.element, redraw);
-    addEventListener('resize', redraw);
-    this.element.addEventListener('scroll', () => this.#paint());
-    this.element.addEventListener('keydown', (event) => this.#onKey(event));
+    watchWidth(this.#scroller, () => this.#scene && this.render(this.#scene));
+    new ResizeObserver(() => this.#paint()).observe(this.#scroller);
+    this.#scroller.addEventListener('scroll', () => this.#paint());
+    this.#scroller.addEventListener('keydown', (event) => this.#onKey(event));
     this.#canvas.addEventListener('dblclick', (event) =>
       this.#choose('zoom', this.#boxAt({ x: event.offsetX, y: event.offsetY })?.branch));
     watchPointer(this.#canvas, {
@@ -92,23 +95,34 @@ export class Flame {
 
     this.#scene = scene;
     this.#zoomDepth = zoomed.depth;
-    this.#rows = layOut(branches, zoomed, this.element.clientWidth, Math.max(zoomed.width, peak));
+    this.#rows = layOut(branches, zoomed, this.#scroller.clientWidth, Math.max(zoomed.width, peak));
     this.#sheet.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
+    // It only grows, so that what is under it does not jump about.
+    this.#deepest = Math.max(this.#deepest, this.#rows.length);
+    this.#scroller.style.setProperty('--deepest', `${this.#deepest * ROW_HEIGHT}px`);
     const stays = previous?.view.zoom === view.zoom && previous.tree === tree
       && previous.view.inverted === view.inverted;
-    this.#scrollTo(stays ? fromRoot : (zoomed.depth - 3) * ROW_HEIGHT);
+    this.#scrollTo(stays ? fromRoot : this.#openingScroll());
     this.#paint();
   }
 
+  /** Past a long trunk that every stack shares, to where the graph forks. */
+  #openingScroll() {
+    const { width } = this.#rows[this.#zoomDepth][0];
+    const fork = this.#rows.findLastIndex((row) => row.some((box) => box.width > 0.9 * width));
+    const isLong = fork * ROW_HEIGHT > this.#scroller.clientHeight / 2;
+    return ((isLong ? fork : this.#zoomDepth) - 5) * ROW_HEIGHT;
+  }
+
   #scrollFromRoot() {
-    const { scrollTop, scrollHeight, clientHeight } = this.element;
+    const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
     return this.#scene?.view.upward ? scrollHeight - clientHeight - scrollTop : scrollTop;
   }
 
   /** @param {number} fromRoot */
   #scrollTo(fromRoot) {
-    const { scrollHeight, clientHeight } = this.element;
-    this.element.scrollTop = this.#scene?.view.upward ? scrollHeight - clientHeight - fromRoot : fromRoot;
+    const { scrollHeight, clientHeight } = this.#scroller;
+    this.#scroller.scrollTop = this.#scene?.view.upward ? scrollHeight - clientHeight - fromRoot : fromRoot;
   }
 
   /**
@@ -117,12 +131,12 @@ export class Flame {
    */
   #rowTop(depth) {
     const offset = depth * ROW_HEIGHT - Math.round(this.#scrollFromRoot());
-    return this.#scene?.view.upward ? this.element.clientHeight - ROW_HEIGHT - offset : offset;
+    return this.#scene?.view.upward ? this.#scroller.clientHeight - ROW_HEIGHT - offset : offset;
   }
 
   #rowsInSight() {
     const first = Math.max(Math.floor(this.#scrollFromRoot() / ROW_HEIGHT), 0);
-    return this.#rows.slice(first, first + this.element.clientHeight / ROW_HEIGHT + 2).map((boxes, i) =>
+    return this.#rows.slice(first, first + this.#scroller.clientHeight / ROW_HEIGHT + 2).map((boxes, i) =>
       ({ boxes, y: this.#rowTop(first + i), faded: first + i < this.#zoomDepth }));
   }
 
@@ -130,9 +144,15 @@ export class Flame {
     if (!this.#scene) return;
     const { tree, selection } = this.#scene;
     const selected = this.#selected();
-    const context = prepareCanvas(this.#canvas, this.element.clientWidth, this.element.clientHeight);
+    const context = prepareCanvas(this.#canvas, this.#scroller.clientWidth, this.#scroller.clientHeight);
     paint(context, this.#scene, this.#rowsInSight(), (branch) =>
       selection?.path ? branch === selected : tree.label[branch.node] === selection?.label);
+
+    const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
+    const more = (/** @type {string} */ arrow, /** @type {number} */ pixels) =>
+      pixels >= ROW_HEIGHT && `${arrow} ${Math.round(pixels / ROW_HEIGHT)} more`;
+    fill(this.#above, more('↑', scrollTop));
+    fill(this.#below, more('↓', scrollHeight - clientHeight - scrollTop));
   }
 
   #selected() {
@@ -176,7 +196,7 @@ export class Flame {
   #moveTo(branch) {
     if (!branch) return;
     const top = branch.depth * ROW_HEIGHT;
-    this.#scrollTo(Math.min(top, Math.max(this.#scrollFromRoot(), top + ROW_HEIGHT - this.element.clientHeight)));
+    this.#scrollTo(Math.min(top, Math.max(this.#scrollFromRoot(), top + ROW_HEIGHT - this.#scroller.clientHeight)));
     this.#choose('box', branch);
   }
 }

@@ -3,7 +3,7 @@
 
 import { lineOf } from '#report/web/model/branches.js';
 import { changeColor, INK, MATCH, nameColor, NEUTRAL } from '#report/web/panels/palette.js';
-import { themeValue } from '#report/web/ui/theme.js';
+import { currentTheme, themeValue } from '#report/web/ui/theme.js';
 
 /** @import { Branch, Branches } from '#report/web/model/branches.js' */
 /** @import { Plan } from '#report/web/model/filter.js' */
@@ -19,7 +19,9 @@ import { themeValue } from '#report/web/ui/theme.js';
 
 export const ROW_HEIGHT = 21;
 const LEAST_WIDTH = 2;
-const LEAST_LABEL_WIDTH = 26;
+const LEAST_LABEL_WIDTH = 30;
+/** A Java package, or the C++ namespaces outside the last. */
+const QUALIFIERS = /^(?:[a-z]\w*\.)+(?=[A-Z])|^(?:\w+::)+(?=\w+::)/;
 
 /**
  * @param {Branches} branches
@@ -97,11 +99,11 @@ function colorOf({ tree, baseSpan, search }, { branch, merged }) {
  */
 function fit(context, text, room) {
   if (context.measureText(text).width <= room) return text;
-  const tail = /(?:::|\.)((?:\w+::)?[A-Z]?[^.:]{3,}|[A-Z][^.:]*\.[^.:]+)$/.exec(text)?.[1] ?? text;
+  const tail = text.replace(QUALIFIERS, '');
   const width = context.measureText(tail).width;
   if (width <= room) return tail;
   const length = Math.floor(tail.length * (room - 12) / width);
-  return length > 0 ? `${tail.slice(0, length)}…` : '';
+  return length > 1 ? `${tail.slice(0, length)}…` : '';
 }
 
 /**
@@ -132,15 +134,21 @@ function paintLabel(context, { tree, format, baseSpan }, { branch, x, width, mer
  * @param {(branch: Branch) => boolean} isSelected
  */
 export function paint(context, scene, rows, isSelected) {
-  Object.assign(context, { font: `11.5px ${themeValue('sans')}`, strokeStyle: themeValue('selected'), lineWidth: 2 });
+  context.font = `11.5px ${themeValue('sans')}`;
+  context.letterSpacing = '0.01px'; // which turns ligatures off
+  context.strokeStyle = themeValue('selected');
+  context.lineWidth = 2;
+  // On a dark page the palette would glare, and its grey most of all.
+  const strength = currentTheme() === 'dark' ? 0.9 : 1;
   const outlines = new Path2D();
   for (const { boxes, y, faded } of rows) {
     for (const box of boxes) {
       if (box.width < 0.25) continue;
       const x = Math.round(box.x);
       const width = Math.max(Math.round(box.x + box.width) - x - 1, 1);
-      context.fillStyle = colorOf(scene, box);
-      context.globalAlpha = faded || (box.merged && context.fillStyle !== MATCH) ? 0.6 : 1;
+      const color = colorOf(scene, box);
+      context.fillStyle = color;
+      context.globalAlpha = faded ? 0.6 : color === NEUTRAL ? strength ** 3 : strength;
       context.beginPath();
       context.roundRect(x, y, width, ROW_HEIGHT - 1, width > 6 ? 3 : 0);
       context.fill();

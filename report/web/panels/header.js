@@ -27,19 +27,10 @@ function particulars(report) {
   ].filter(Boolean).join(' · ');
 }
 
-/**
- * Losses are always in sight. Lesser problems fold away.
- * @param {Report} report
- */
-function problemList({ problems }) {
-  const item = (/** @type {Report['problems'][number]} */ { cause, remedy }) =>
-    html('li', {}, html('strong', {}, `${capitalize(cause)}. `), remedy);
-  const losses = problems.filter(({ severity }) => severity === 'loss');
-  const others = problems.filter(({ severity }) => severity !== 'loss');
-  return problems.length > 0 && html('div', { id: 'problems', class: losses.length > 0 && 'lost' },
-    losses.length > 0 && html('ul', {}, losses.map(item)),
-    others.length > 0 && html('details', { open: others.some(({ severity }) => severity === 'warning') },
-      html('summary', {}, `${formatPlural(others.length, 'note')} on this recording`), html('ul', {}, others.map(item))));
+/** @param {Report['problems']} problems */
+function problemList(problems) {
+  return html('ul', { class: 'problems' }, problems.map(({ cause, remedy }) =>
+    html('li', {}, html('strong', {}, `${capitalize(cause)}. `), remedy)));
 }
 
 /**
@@ -48,14 +39,17 @@ function problemList({ problems }) {
  */
 export function pageHeader(report, tools) {
   const whole = !report.problems.some(({ severity }) => severity === 'loss');
+  const notes = report.problems.filter(({ severity }) => severity === 'note');
+  const serious = report.problems.filter(({ severity }) => severity !== 'note');
   document.title = `${appName(report)} – heaplapse`;
   return [
     html('header', { id: 'top' }, logo(),
       html('div', { class: 'titles' }, html('h1', { class: 'clipped' }, appName(report)),
         html('p', { class: 'muted', title: factOf(report, 'android_fingerprint') }, particulars(report))),
+      notes.length > 0 && html('details', { id: 'notes' }, html('summary', {}, formatPlural(notes.length, 'note')), problemList(notes)),
       html('span', { id: 'verdict', class: whole ? 'verdict' : 'verdict warning' },
         icon(whole ? 'check' : 'warning'), whole ? 'Data is whole' : 'Data was lost'),
       tools),
-    problemList(report),
+    serious.length > 0 && html('div', { id: 'problems', class: !whole && 'lost' }, problemList(serious)),
   ];
 }

@@ -88,7 +88,7 @@ export function watchKeys(scene, player, update) {
   addEventListener('keydown', (event) => {
     const { key, target } = event;
     if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-    const owners = key === ' ' ? 'input, select, dialog, button, summary' : 'input, select, dialog, pre';
+    const owners = key === ' ' ? 'input, select, dialog, button, summary' : 'input, select, dialog';
     const owner = target instanceof HTMLElement && target.closest(owners);
     if (owner instanceof HTMLInputElement && key === 'Escape') owner.blur();
     const action = !owner && actions[key.length === 1 ? key.toLowerCase() : key];

@@ -53,7 +53,7 @@ function nameCell(scene, label) {
   const [name, place] = [tree.plan.labels[label], site ? siteTitle(site) : frame.library];
   // The row takes the click. The button is how the keyboard gets to it.
   const pick = button('', () => {}, { 'class': 'plain clipped', 'data-key': `row ${label}`, 'title': tree.plan.grouped ? name : frame.name });
-  pick.append(swatch(frameColor(frame)), name, html('span', { class: 'muted place' }, !tree.plan.grouped && place));
+  pick.append(swatch(frameColor(frame)), name, html('span', { class: 'muted place' }, !tree.plan.grouped && !name.startsWith(place) && place));
   return pick;
 }
 
@@ -64,10 +64,11 @@ function nameCell(scene, label) {
 function columnsOf(scene) {
   const { sums, sumsBefore, beforeSpan, format, now, heap, tree, curves, steps, view } = scene;
   const change = (/** @type {number} */ label) => sums.total[label] - (sumsBefore?.total[label] ?? 0);
+  const selfThenTotal = (/** @type {number} */ label) => sums.self[label] || -1 / sums.total[label];
   /** @type {(Column<number> | false | undefined)[]} */
   const columns = [
     { key: 'name', title: heap.kind === 'java' ? 'Class' : 'Function', value: (label) => tree.plan.labels[label], cell: (label) => nameCell(scene, label) },
-    { key: 'self', title: 'Self', numeric: true, value: (label) => sums.self[label], cell: (label) => format(sums.self[label]),
+    { key: 'self', title: 'Self', numeric: true, value: selfThenTotal, cell: (label) => format(sums.self[label]),
       hint: view.rows === 'all' ? 'Its own, with that of the allocators it calls' : 'Its own, with that of the system code under it' },
     { key: 'share', title: '', cell: (label) => [meter(sums.self[label] / (now.total[0] || 1)), html('span', { class: 'muted' }, formatShare(sums.self[label], now.total[0]))] },
     { key: 'total', title: 'Total', numeric: true, value: (label) => sums.total[label], cell: (label) => format(sums.total[label]), hint: 'With everything under it' },

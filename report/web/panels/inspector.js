@@ -1,5 +1,6 @@
 // The selected frame: its figures, its source, how it is reached, and what can be done with it.
-// With nothing selected it shows the hottest spot, so the page opens on a line of code.
+// With nothing selected it shows the top suspect or else the hottest spot, so that the page opens
+// on a line of code.
 
 import { escapePattern } from '#report/web/model/filter.js';
 import { siteTitle } from '#report/web/model/report.js';
@@ -9,7 +10,7 @@ import { stackOf, sumMarked } from '#report/web/model/tree.js';
 import { addPattern, PATTERN_FILTERS } from '#report/web/panels/filters.js';
 import { changeText, labelOf } from '#report/web/panels/weights.js';
 import { button, card, iconButton } from '#report/web/ui/controls.js';
-import { fill, html, refill } from '#report/web/ui/dom.js';
+import { breakable, fill, html, refill } from '#report/web/ui/dom.js';
 import { formatShare } from '#report/web/ui/format.js';
 
 /** @import { Report, Site } from '#report/web/model/report.js' */
@@ -19,16 +20,29 @@ const SOURCE_CONTEXT = 4;
 const MOST_CALLERS = 8;
 
 /**
+ * That of the largest suspect which is in the graph.
+ * @param {Scene} scene
+ */
+function suspectLabel({ report, heapIndex, tree, sums }) {
+  return report.findings.suspects.filter(({ heap }) => heap === heapIndex)
+    .map(({ path, named }) => tree.plan.labels.indexOf(path[named]?.name))
+    .find((label) => sums.total[label] > 0);
+}
+
+/**
  * The label to describe, with a node that stands for it unless it weighs nothing now.
  * @param {Scene} scene
  */
-function subjectOf({ selection, sums, sumsBefore, branches, now, before, tree }) {
-  const label = selection?.label ?? indexesOfLargest(sums.self, 1)[0];
+function subjectOf(scene) {
+  const { selection, sums, sumsBefore, branches, now, before, tree } = scene;
+  const suspect = selection ? undefined : suspectLabel(scene);
+  const label = selection?.label ?? suspect ?? indexesOfLargest(sums.self, 1)[0];
   if (label === undefined) return undefined;
   const branch = selection?.path && branches.follow(selection.path);
   const isDrawn = branch && branch.depth === selection.path?.length;
   const node = isDrawn ? branch.node : sums.heaviest[label] || sumsBefore?.heaviest[label] || 0;
   return {
+    title: selection ? 'Selected' : suspect === undefined ? 'Hottest spot' : 'Top suspect',
     label, node, frame: tree.plan.frames[node ? tree.frame[node] : selection?.frame ?? 0],
     total: selection?.path ? sumMarked(now, selection.marks) : sums.total[label],
     earlier: selection?.path ? before && sumMarked(before, selection.marks) : sumsBefore?.total[label],
@@ -46,8 +60,8 @@ function sourceLines({ sources }, site) {
     .filter((number) => lines[number] !== undefined);
   const indent = Math.min(...numbers.map((number) => lines[number].search(/\S/)).filter((at) => at >= 0));
   return html('div', {}, html('h3', { title: site.file }, siteTitle(site)),
-    html('pre', { class: 'source', tabindex: 0 }, html('code', {}, numbers.map((number) =>
-      html(number === site.line ? 'mark' : 'span', { 'data-line': number }, `${lines[number].slice(indent)}\n`)))));
+    html('pre', { class: 'source' }, numbers.map((number) =>
+      html(number === site.line ? 'mark' : 'span', { 'data-line': number }, `${lines[number].slice(indent)}\n`))));
 }
 
 /**
@@ -112,7 +126,7 @@ function describe(scene, { label, node, frame, total, earlier }, update) {
   const stat = (/** @type {string} */ title, /** @type {string | Node} */ value) =>
     html('div', {}, html('dt', {}, title), html('dd', {}, value));
   return [
-    html('div', {}, html('p', { class: 'name' }, name),
+    html('div', {}, html('p', { class: 'name' }, breakable(name)),
       !plan.grouped && html('p', { class: 'muted' }, [site && siteTitle(site), frame.library].filter(Boolean).join(' · ')),
       !plan.grouped && frame.name !== name && html('code', { class: 'full-name muted', title: frame.name }, frame.name)),
     html('dl', { class: 'stats' }, stat('Total', format(total)), stat('Share', formatShare(total, now.total[0])),
@@ -136,7 +150,7 @@ export function inspectorPanel(update) {
   /** @param {Scene} scene */
   function render(scene) {
     const subject = subjectOf(scene);
-    fill(heading, scene.selection ? 'Selected' : 'Hottest spot');
+    fill(heading, subject?.title ?? 'Hottest spot');
     refill(tools, scene.selection && iconButton('close', 'Clear the selection', () => update({ box: '', frame: '' })));
     refill(body, subject ? describe(scene, subject, update) : html('p', { class: 'muted' }, 'Nothing weighs anything here.'));
   }

@@ -16,7 +16,7 @@ import { figures } from '#report/web/ui/tooltip.js';
 /** @import { Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Tab } from '#report/web/panels/tabs.js' */
 
-const MOST_ROWS = 18;
+const MOST_ROWS = 15;
 const ROW_HEIGHT = 22;
 
 /**
@@ -38,7 +38,7 @@ function largestStacks(source, charged) {
  * @param {Scene} scene
  * @param {number} node
  */
-export function selectStack({ tree, view }, node) {
+function selectStack({ tree, view }, node) {
   const frames = stackOf(tree, node).map((each) => tree.frame[each].toString(36));
   return view.inverted ? { box: '', frame: frames.at(-1) } : { box: frames.join('.'), frame: '' };
 }
@@ -55,7 +55,7 @@ export function stackMapTab(update) {
   const map = new HeatMap('Stacks by dump', (first, last, event) => update({
     [event.shiftKey ? 'base' : 'at']: dumpSpanText(Math.floor(first / rows) + 1, Math.floor(last / rows) + 1) }));
   const element = html('div', {}, html('div', { class: 'labelled' }, names, map.element),
-    html('p', { class: 'caption' }, 'A column is a dump, and each row is shaded against its own peak. Drag across to choose a range.'));
+    html('p', { class: 'caption' }, 'A column is a dump, and the size beside a stack is its peak. Drag across to choose a range.'));
 
   const draw = remember((/** @type {Scene['source']} */ source, /** @type {Int32Array} */ charged, /** @type {string} */ _theme) => {
     const { nodes, curves: totals } = largestStacks(source, charged);
@@ -64,15 +64,20 @@ export function stackMapTab(update) {
     const peaks = curves.map(largestOf);
     const columns = source.steps.ends.length;
     rows = Math.max(nodes.length, 1);
+    // Small stacks are paler, but not so pale that their shape is lost.
+    const scales = peaks.map((peak) => (peak / largestOf(peaks)) ** 0.3 / peak);
 
     fill(names, nodes.map((node, row) => {
       const title = stackOf(source.tree, node).slice(-12).map((each) => labelOf(scene, each)).join('\n');
-      return html('div', {}, button(labelOf(scene, node), () => update(selectStack(scene, node)), { class: 'plain clipped', title }),
+      const pick = button(labelOf(scene, node), () => update(selectStack(scene, node)), { class: 'plain clipped', title });
+      const parent = source.tree.parent[node];
+      if (parent > 0) pick.append(html('span', { class: 'muted place' }, `in ${labelOf(scene, parent)}`));
+      return html('div', {}, pick,
         html('span', { class: 'muted' }, scene.format(peaks[row])));
     }));
     map.draw({
       rows, columns, rowHeight: ROW_HEIGHT,
-      heat: Float64Array.from({ length: nodes.length * columns }, (_, cell) => curves[cell % rows][Math.floor(cell / rows)] / peaks[cell % rows]),
+      heat: Float64Array.from({ length: nodes.length * columns }, (_, cell) => curves[cell % rows][Math.floor(cell / rows)] * scales[cell % rows]),
       columnLabel: (column) => `${column + 1}`,
       describe: (column, row) => nodes.length === 0
         ? ['No stacks']

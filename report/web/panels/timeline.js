@@ -49,8 +49,8 @@ function flagsOf(report, heap) {
     ...report.marks.map(({ name, time }) => ({ time, label: name, kind: 'mark' })),
     ...report.processes.flatMap(({ pid, exit_time: time, exit_reason: reason }) => time === null
       ? []
-      : { time, label: `${pid} ${EXITS[reason ?? ''] ?? 'exited'}`, kind: ALARMS.includes(reason ?? '') ? 'exit alarm' : 'exit' }),
-    ...(heap?.dumps ?? []).flatMap(({ time, whole }, i) => whole ? [] : { time, label: `dump ${i + 1} is partial`, kind: 'partial' }),
+      : { time, label: `${pid} ${EXITS[reason ?? ''] ?? 'exited'}`, kind: 'exit', alarm: ALARMS.includes(reason ?? '') }),
+    ...(heap?.dumps ?? []).flatMap(({ time, whole }, i) => whole ? [] : { time, label: `partial dump ${i + 1}`, kind: 'partial' }),
   ];
 }
 
@@ -169,6 +169,7 @@ export function timelinePanel(report, player, update) {
     const sampled = report.heaps.findIndex(({ history }) => history.time);
     const showCpu = () => update(switchHeap({ ...scene, view: { ...scene.view, at: `${span.to}` } }, sampled));
     refill(tools, heap.kind !== 'samples' && [
+      !scene.view.at && heap.dumps.length > 1 && html('span', { class: 'hint muted' }, 'Click a dump, or drag a range'),
       sampled >= 0 && button('What ran', showCpu, { title: 'Draw the samples that were taken during this range, or since the dump before this one' }),
       ...player.controls()]);
   }

@@ -68,6 +68,14 @@ export function refill(element, ...children) {
 }
 
 /**
+ * A long name, with places to wrap after its separators.
+ * @param {string} name
+ */
+export function breakable(name) {
+  return name.split(/(?<=::|[._$])/).flatMap((part) => [part, html('wbr')]);
+}
+
+/**
  * Calls `redraw` whenever the element's width changes.
  * @param {Element} element
  * @param {() => void} redraw

@@ -77,7 +77,7 @@ export class HeatMap {
       context.fillStyle = hot;
       for (let row = 0; row < rows; row++) {
         if (!(heat[column * rows + row] > 0)) continue;
-        context.globalAlpha = 0.1 + 0.9 * heat[column * rows + row];
+        context.globalAlpha = 0.06 + 0.84 * heat[column * rows + row];
         context.fillRect(x, row * rowHeight, width, rowHeight - gapY);
       }
     }

@@ -19,7 +19,7 @@ import { figures, showTooltip } from '#report/web/ui/tooltip.js';
  * @property {string} [ownUnit] puts it on an axis of its own, at the right
  *
  * @typedef {{from: number, to: number, label: string, kind?: string}} Stretch
- * @typedef {{time: number, label: string, kind: string}} Flag
+ * @typedef {{time: number, label: string, kind: string, alarm?: boolean}} Flag
  *
  * @typedef {object} Plot
  * @property {number} start
@@ -46,6 +46,8 @@ export class TimeChart {
   #plot = { start: 0, end: 1, unit: 'count', lines: [] };
   /** @type {Stretch[]} */
   #stretches = [];
+  /** @type {{x: number, element: Element}[]} the labels under the axis */
+  #times = [];
   #right = 0;
   #floor;
   #tops = { shared: 1, own: 1 };
@@ -89,10 +91,13 @@ export class TimeChart {
   /** @param {Stretch[]} stretches one that has no length is drawn as a line */
   highlight(stretches) {
     this.#stretches = stretches;
+    for (const { element } of this.#times) assign(element, { visibility: null });
     fill(this.#highlights, stretches.map(({ from, to, label, kind = '' }) => {
       const [left, right] = [this.#x(from), this.#x(to)];
       const half = label.length * CHARACTER_WIDTH / 2 + 7;
       const middle = clamp((left + right) / 2, half, this.element.clientWidth - half);
+      for (const { x, element } of this.#times)
+        if (Math.abs(x - middle) < half + 24) assign(element, { visibility: 'hidden' });
       return svg('g', { class: `highlight ${kind}` },
         svg('rect', { class: 'band', x: left, y: TOP, width: right - left, height: this.#floor - TOP }),
         svg('path', { d: `M${left} ${TOP}V${this.#floor + 4}M${right} ${TOP}V${this.#floor + 4}` }),
@@ -141,6 +146,11 @@ export class TimeChart {
   #axes(ticks, own) {
     const { start, end, unit } = this.#plot;
     const text = (/** @type {number} */ value, of = unit) => value ? withoutZeros(formatOf(of)(value)) : '0';
+    this.#times = timeTicks(start, end, (this.#right - LEFT) / 80).map((time) => {
+      const x = this.#x(time);
+      const anchor = x > this.#right - 20 ? 'end' : 'middle';
+      return { x, element: svg('text', { x, 'y': this.#floor + 16, 'text-anchor': anchor }, formatDuration(time)) };
+    });
     return svg('g', { class: 'axis' },
       ticks.flatMap((tick) => {
         const y = Math.round(this.#y(tick)) + 0.5;
@@ -151,9 +161,7 @@ export class TimeChart {
             text(tick * this.#tops.own / this.#tops.shared, own.ownUnit)),
         ];
       }),
-      timeTicks(start, end, (this.#right - LEFT) / 80).map((time) =>
-        svg('text', { 'x': this.#x(time), 'y': this.#floor + 16,
-          'text-anchor': this.#x(time) > this.#right - 20 ? 'end' : 'middle' }, formatDuration(time))));
+      this.#times.map(({ element }) => element));
   }
 
   /** @param {Stretch} gap */
@@ -165,21 +173,23 @@ export class TimeChart {
       && svg('text', { x: x + width / 2, y: (TOP + this.#floor) / 2 }, label));
   }
 
-  /** A label that would run into the one before it is left to the tooltip. */
+  /** A label that has no room on either side is left to the tooltip. Alarms get room first. */
   #flags() {
-    let taken = 0;
-    return (this.#plot.flags ?? []).toSorted((a, b) => a.time - b.time).map(({ time, label, kind }) => {
-      const x = Math.round(this.#x(time)) + 0.5;
-      const width = label.length * CHARACTER_WIDTH + 7;
-      const left = x + width > this.#right ? x - width : x;
-      const fits = left > taken;
-      taken = fits ? Math.max(left + width, x) + 4 : taken;
-      return svg('g', { class: `flag ${kind}` },
+    const flags = (this.#plot.flags ?? []).map((flag) => ({ ...flag, x: Math.round(this.#x(flag.time)) + 0.5 }));
+    /** @type {[left: number, right: number][]} */
+    const taken = [[-Infinity, 0], [this.element.clientWidth, Infinity]];
+    return flags.sort((a, b) => Number(b.alarm ?? 0) - Number(a.alarm ?? 0)).map(({ x, label, kind, alarm }) => {
+      const width = label.length * CHARACTER_WIDTH;
+      const left = [x + 7, x - 7 - width].find((from) =>
+        taken.every(([a, b]) => b < from || from + width < a)
+        && (alarm || flags.every((other) => other.x < from - 3 || from + width < other.x)));
+      if (left !== undefined) taken.push([left, left + width]);
+      return svg('g', { class: `flag ${kind}${alarm ? ' alarm' : ''}` },
         svg('line', { x1: x, x2: x, y1: TOP - 10, y2: this.#floor }),
         svg('circle', { cx: x, cy: TOP - 11, r: 2.5 }),
-        fits && svg('text', left < x
+        left !== undefined && svg('text', left < x
           ? { 'x': x - 7, 'y': TOP - 7, 'text-anchor': 'end' }
-          : { x: x + 7, y: TOP - 7 }, label));
+          : { x: left, y: TOP - 7 }, label));
     });
   }
 
