@@ -48,7 +48,7 @@ static const char *const system_folders[] = {
     NULL};
 
 static const char *const profiler_prefixes[] = {"perfetto::profiling::", "AHeapProfile_",
-                                                "heapprofd_", NULL};
+                                                "heapprofd_", "art::HeapSampler::", NULL};
 
 static const char *const profiler_libraries[] = {"heapprofd_client", "libheapprofd", NULL};
 
@@ -56,6 +56,9 @@ static const char *const allocators[] = {
     "malloc",         "calloc",        "realloc", "reallocarray", "memalign",
     "posix_memalign", "aligned_alloc", "valloc",  "pvalloc",      "operator new",
     "operator new[]", "strdup",        "strndup", "__strdup",     NULL};
+
+static const char *const art_allocators[] = {"art_quick_alloc_", "artAlloc", "art::gc::Heap::Alloc",
+                                             NULL};
 
 static bool starts_with_any(struct bytes text, const char *const *prefixes)
 {
@@ -113,7 +116,8 @@ struct bytes function_package(const char *short_name)
 
 bool function_is_allocator(const char *short_name)
 {
-    return is_any(bytes_of_text(short_name), allocators);
+    struct bytes name = bytes_of_text(short_name);
+    return is_any(name, allocators) || starts_with_any(name, art_allocators);
 }
 
 static bool is_system_path(const char *path)

@@ -23,7 +23,7 @@ static uint32_t find_or_add(struct history_builder *builder, uint32_t parent, ui
     if (frame == NONE)
         return NONE;
     uint32_t next = (uint32_t)history->nodes.count;
-    uint32_t node = map_get_or_add(&builder->children, map_pair(parent, frame), next, err);
+    uint32_t node = children_get_or_add(&builder->children, parent, frame, next, err);
     if (node != next)
         return node;
     uint16_t depth = (uint16_t)(builder->depths.at[parent] + 1);
@@ -78,7 +78,7 @@ bool history_add_root(struct history_builder *builder, struct error *err)
 
 void history_builder_destroy(struct history_builder *builder)
 {
-    map_destroy(&builder->children);
+    children_destroy(&builder->children);
     vec_free(&builder->depths);
 }
 

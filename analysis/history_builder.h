@@ -1,14 +1,15 @@
 /* What the loaders of a history share. */
 #pragma once
 
+#include "analysis/children.h"
 #include "analysis/history.h"
 
 struct history_builder {
     struct history *history;
     sqlite3 *db;
-    struct map children;  /* by parent and frame */
-    VEC(uint16_t) depths; /* by node */
-    int64_t magnitude;    /* no sum of the changes so far is further from 0 */
+    struct children children; /* by frame */
+    VEC(uint16_t) depths;     /* by node */
+    int64_t magnitude;        /* no sum of the changes so far is further from 0 */
 };
 
 /* The first step, on an empty history. */

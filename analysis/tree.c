@@ -7,6 +7,8 @@
  * A step costs as much as it has nodes, but inverting as much as all its stacks have frames. */
 #include "analysis/tree.h"
 
+#include "analysis/children.h"
+
 enum side { SIDE_NOW, SIDE_BASE };
 
 struct draft_node {
@@ -18,7 +20,7 @@ struct draft_node {
 struct draft {
     const struct filter_plan *plan;
     VEC(struct draft_node) nodes;
-    struct map children; /* by parent and label */
+    struct children children; /* by label */
 };
 
 static bool draft_init(struct draft *draft, const struct filter_plan *plan, struct error *err)
@@ -30,7 +32,7 @@ static bool draft_init(struct draft *draft, const struct filter_plan *plan, stru
 static void draft_destroy(struct draft *draft)
 {
     vec_free(&draft->nodes);
-    map_destroy(&draft->children);
+    children_destroy(&draft->children);
 }
 
 static uint32_t draft_label(const struct draft *draft, size_t node)
@@ -43,8 +45,8 @@ static uint32_t draft_add(struct draft *draft, uint32_t parent, uint32_t frame, 
                           int64_t weight, struct error *err)
 {
     uint32_t next = (uint32_t)draft->nodes.count;
-    uint64_t key = map_pair(parent, draft->plan->rules.at[frame].label);
-    uint32_t index = map_get_or_add(&draft->children, key, next, err);
+    uint32_t label = draft->plan->rules.at[frame].label;
+    uint32_t index = children_get_or_add(&draft->children, parent, label, next, err);
     if (index == NONE ||
         (index == next && !vec_push(&draft->nodes, ((struct draft_node){.parent = parent}), err)))
         return NONE;
@@ -92,36 +94,62 @@ static bool end_stack(struct draft *draft, struct progress progress, enum side s
     return progress.node != NONE;
 }
 
+/* A node of the history that weighs something, which in one dump few do. */
+struct used_node {
+    struct history_node node; /* whose parent is an index among the used ones */
+    struct progress progress;
+    struct weight weight;
+};
+
+typedef VEC(struct used_node) used_node_vec;
+
+/* Fills `used` with children before their parents, so that the root is last. */
+static bool find_used(const struct tree_source *source, used_node_vec *used, int64_t *shrunk,
+                      struct error *err)
+{
+    const struct history *history = source->history;
+    /* For each node: its own weight, then its total, and once that is taken, its index in `used`.
+     */
+    int64_t *values = mem_resize(NULL, history->nodes.count, sizeof *values, err);
+    if (!values)
+        return false;
+    *shrunk = history_weigh(history, source->span, source->measure, values);
+    bool ok = true;
+    for (size_t i = history->nodes.count; ok && i-- > 0;) {
+        if (values[i] == 0 && i > 0)
+            continue;
+        struct used_node node = {history->nodes.at[i], .weight = {values[i], values[i]}};
+        if (i > 0)
+            values[node.node.parent] += values[i];
+        values[i] = (int64_t)used->count;
+        ok = vec_push(used, node, err);
+    }
+    for (size_t i = 0; ok && i + 1 < used->count; i++) {
+        uint32_t *parent = &used->at[i].node.parent;
+        *parent = (uint32_t)values[*parent];
+        used->at[*parent].weight.self -= used->at[i].weight.total;
+    }
+    free(values);
+    return ok;
+}
+
 static bool draft_filter(struct draft *draft, const struct tree_source *source, enum side side,
                          struct tree *tree, struct error *err)
 {
-    const struct history_node *nodes = source->history->nodes.at;
-    size_t count = source->history->nodes.count;
-    int64_t *selves = mem_resize(NULL, count, sizeof *selves, err);
-    int64_t *totals = mem_new(count, sizeof *totals, err);
-    struct progress *progress = mem_resize(NULL, count, sizeof *progress, err);
-    bool ok = selves && totals && progress;
-    if (ok) {
-        int64_t shrunk = history_weigh(source->history, source->span, source->measure, selves);
-        for (size_t i = count - 1; i > 0; i--)
-            if ((totals[i] += selves[i]) != 0)
-                totals[nodes[i].parent] += totals[i];
-        if (side == SIDE_NOW) {
-            tree->shrunk = shrunk;
-            tree->unfiltered = totals[0];
-        }
-        progress[0] = (struct progress){0};
+    used_node_vec used = {0};
+    int64_t shrunk = 0;
+    bool ok = find_used(source, &used, &shrunk, err) && vec_reserve(&draft->nodes, used.count, err);
+    if (ok && side == SIDE_NOW) {
+        tree->shrunk = shrunk;
+        tree->unfiltered = vec_last(&used).weight.total;
     }
-    for (size_t i = 1; ok && i < count; i++) {
-        if (totals[i] == 0)
-            continue;
-        progress[i] = progress[nodes[i].parent];
-        ok = advance(draft, &progress[i], &nodes[i], totals[i], err) &&
-             end_stack(draft, progress[i], side, selves[i], err);
+    for (size_t i = used.count - 1; ok && i-- > 0;) {
+        struct used_node *next = &used.at[i];
+        next->progress = used.at[next->node.parent].progress;
+        ok = advance(draft, &next->progress, &next->node, next->weight.total, err) &&
+             end_stack(draft, next->progress, side, next->weight.self, err);
     }
-    free(selves);
-    free(totals);
-    free(progress);
+    vec_free(&used);
     return ok;
 }
 

@@ -148,6 +148,9 @@ void caption_add_summary(struct buf *out, const struct graph *graph)
     caption_add_total(out, graph);
     buf_add_text(out, " · ");
     caption_add_span(out, graph);
+    if (graph->scale > 0)
+        buf_printf(out, " · the full width is %s",
+                   weight_label(graph_unit(graph), graph->scale).text);
     buf_add_text(out, filters.size ? " · " : "");
     buf_add_bytes(out, buf_bytes(&filters));
     out->failed |= filters.failed;

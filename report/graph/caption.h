@@ -25,7 +25,7 @@ void caption_add_span(struct buf *out, const struct graph *graph);
 void caption_add_filters(struct buf *out, const struct graph *graph);
 /* A sentence if a dump is partial, or nothing. */
 void caption_add_warning(struct buf *out, const struct graph *graph);
-/* The span, the total and the filters, on one line. */
+/* The total, the span, any shared scale and the filters, on one line. */
 void caption_add_summary(struct buf *out, const struct graph *graph);
 
 /* Appends a caption through one of the functions of base/text.h, which makes it safe. */

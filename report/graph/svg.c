@@ -97,7 +97,7 @@ static void add_labels(struct picture *picture, const struct box *box, struct bo
     struct label weight = picture->graph->tree->is_diff
                               ? weight_change_label(unit, box->now.total - box->base.total)
                               : weight_label(unit, box->now.total);
-    if ((double)(used + 2 + strlen(weight.text)) <= columns)
+    if (box->now.total != box->base.total && (double)(used + 2 + strlen(weight.text)) <= columns)
         buf_printf(picture->out, "<text class=\"weight\" x=\"%.1f\" y=\"%" PRIu32 "\">%s</text>",
                    x + width - PADDING, y + 12, weight.text);
 }

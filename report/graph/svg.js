@@ -136,7 +136,7 @@ function drawBox(box, x, y, room) {
   const name = names.find(({ length }) => length <= columns) ?? names[names.length - 1];
   group.append(make(SVG, 'text', { x: x + PADDING, y: y + 12 }, cut(name, columns)));
   const weight = graph.isDiff ? changeLabel(box.now[1] - box.base[1]) : weightLabel(box.now[1]);
-  if (name.length + 2 + weight.length <= columns) {
+  if (box.now[1] !== box.base[1] && name.length + 2 + weight.length <= columns) {
     group.append(make(SVG, 'text', { class: 'weight', x: x + width - PADDING, y: y + 12 }, weight));
   }
   return group;
@@ -162,7 +162,8 @@ function draw() {
 
   // Keep the root where it is on the screen, and leave room for tooltips.
   const height = Math.max(HEADER + rows * ROW + FOOTER, innerHeight);
-  const scrolled = scrollY + (graph.isFlame ? height - Number(svg.getAttribute('height')) : 0);
+  const growth = height - Number(svg.getAttribute('height'));
+  const scrolled = scrollY + (graph.isFlame && scrollY > 0 ? growth : 0);
   svg.setAttribute('height', `${height}`);
   scrollTo(0, scrolled);
   byId('footer').setAttribute('transform', `translate(0 ${HEADER + rows * ROW})`);

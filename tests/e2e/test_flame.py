@@ -15,7 +15,7 @@ def recording(*dumps, marks=()):
     """One process, with a dump every ten seconds from 10 s on."""
     heap = Heapprofd()
     return b"".join([
-        tracegen.clocks(), tracegen.process(7, "com.example.app"),
+        tracegen.clocks(), tracegen.process(7, "com.example.app"), tracegen.memory(7, 0, 1),
         *(heap.dump(7, 10 * SECOND * (i + 1), totals) for i, totals in enumerate(dumps)),
         *(tracegen.mark(name, seconds * SECOND) for name, seconds in marks)])
 
