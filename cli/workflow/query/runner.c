@@ -38,17 +38,12 @@ static bool pragma_only_reads(const char *name, const char *argument)
 static int authorize(void *context, int action, const char *first, const char *second,
                      const char *database, const char *view)
 {
-    static const char *const per_object[] = {
-        "heap_graph_object",    "heap_graph_reference",   "heap_graph_dominator_tree",
-        "heap_graph_primitive", "heap_graph_object_data", "java_object",
-        "java_reference",
-    };
-    (void)database;
+    static const char *const per_object[] = {"_object", "_reference"};
+    (void)database, (void)view;
     struct run *run = context;
     if (action == SQLITE_ATTACH || (action == SQLITE_PRAGMA && !pragma_only_reads(first, second)))
         return SQLITE_DENY;
-    if ((action == SQLITE_READ && is_among(first, per_object, COUNT_OF(per_object))) ||
-        is_among(view, per_object, COUNT_OF(per_object)))
+    if (action == SQLITE_READ && is_among(first, per_object, COUNT_OF(per_object)))
         run->query->read_objects = true;
     return SQLITE_OK;
 }
@@ -156,10 +151,13 @@ static bool run_statement(const struct run *run, const char **rest, struct error
 
 static bool run_script(const struct run *run, char *script, struct error *err)
 {
-    const char *rest = dialect_skip_space(script);
-    while (*rest && dialect_translate(script + (rest - script), err) &&
-           run_statement(run, &rest, err))
-        rest = dialect_skip_space(rest);
+    const char *rest = script;
+    while (*(rest = dialect_skip_space(rest)) && dialect_translate(script + (rest - script), err)) {
+        if (*rest == ';') /* SQLite would run on into the next statement, untranslated */
+            rest++;
+        else if (!run_statement(run, &rest, err))
+            break;
+    }
     int line = line_of(script, rest) + MAX_OF(run->query->first_line, 1) - 1;
     if (err->kind == ERROR_USAGE && line > 1)
         error_prefix(err, "line %d", line);
