@@ -105,8 +105,10 @@ static bool chain_end(struct audit *audit, struct writer *writer, struct error *
         dump->ended = true;
         heap->whole_dumps += dump->whole;
         heap->partial_dumps += !dump->whole;
-        if (dump->whole && strcmp(dump->heap, "java") == 0)
+        if (dump->whole && strcmp(dump->heap, "java") == 0) {
             process->last_java_ts = MAX_OF(process->last_java_ts, dump->ts);
+            audit->evidence->has_whole_java_dump = true;
+        }
     }
     audit->evidence->lost_chains += writer->chain_is_broken && writer->open_dump == NONE;
     writer->open_dump = NONE;

@@ -1,11 +1,14 @@
 /* What the audit remembers of the packets until the verdict. It is private to the audit:
  *
- *     audit_dumps.c     follows heap packets, and finds where dumps begin, end and break
- *     audit_context.c   gathers the rest: the config, buffer statistics, names, the recorder's
- * notes verdict.c         turns all that into problems verdict_empty.c   explains a heap of which
- * nothing came */
+ *     audit_dumps.c      follows heap packets, and finds where dumps begin, end and break
+ *     audit_config.c     reads the config and the buffers' statistics
+ *     audit_context.c    gathers the rest: names, clocks, traced's events, the recorder's notes
+ *     verdict.c          turns all that into problems
+ *     verdict_process.c  does so for each process and its partial dumps
+ *     verdict_empty.c    explains a heap of which nothing came */
 #pragma once
 
+#include "base/units.h"
 #include "trace/audit.h"
 
 /* One sequence that has written heap data or interned stacks. */
@@ -74,6 +77,7 @@ struct evidence {
     struct intern dump_keys; /* in step with the audit's dumps */
     struct map heap_by_name; /* by index in `texts` */
     u32_vec current_dumps;
+    bool has_whole_java_dump;
     uint64_t empty_profiles; /* dumps of a process that had no samples */
     uint64_t lost_chains;    /* gaps that took no dump that we saw */
     uint64_t malformed_packets;
@@ -119,10 +123,21 @@ void audit_writer_loss(struct audit *audit, const struct packet *packet);
 bool audit_end_dumps(struct audit *audit, struct error *err);
 
 bool audit_context(struct audit *audit, const struct packet *packet, struct error *err);
+/* These take a decoded TraceConfig and TraceStats. */
+void audit_read_config(struct audit *audit, const void *message, struct error *err);
+void audit_read_stats(struct audit *audit, const void *message, struct error *err);
 void audit_end_part(struct evidence *evidence);
+
+/* Labels for counts that came from a file, and so may be of any size. */
+#define NUMBER(count) count_label((int64_t)MIN_OF(count, INT64_MAX)).text
+#define SIZE(bytes) size_label((int64_t)MIN_OF(bytes, INT64_MAX)).text
+#define TIME(ns) duration_label((int64_t)MIN_OF(ns, INT64_MAX)).text
 
 /* Adds `problem`, with a cause made from the format. */
 bool verdict_add(struct audit *audit, struct problem problem, struct error *err, const char *format,
                  ...) PRINTF_LIKE(4);
 bool verdict_judge(struct audit *audit, struct error *err);
+/* Whether any process ended during the recording. */
+bool verdict_judge_processes(struct audit *audit, struct error *err);
+void verdict_judge_dumps(struct audit *audit, struct error *err);
 bool verdict_explain_empty(struct audit *audit, const struct audit_heap *heap, struct error *err);

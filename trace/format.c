@@ -3,6 +3,8 @@
 #include "base/mem.h"
 #include "base/wire.h"
 
+#include <ctype.h>
+
 #define MAGIC(text) (const uint8_t *)(text), sizeof(text) - 1
 
 static const struct signature {
@@ -48,7 +50,7 @@ static size_t occurrences(struct bytes head, const char *text)
 static bool is_text(struct bytes head)
 {
     for (size_t i = 0; i < head.size; i++)
-        if (head.data[i] < ' ' && !memchr("\t\n\r\f\033", head.data[i], 5))
+        if (head.data[i] < ' ' && !isspace(head.data[i]) && head.data[i] != '\033')
             return false;
     return true;
 }

@@ -73,7 +73,8 @@ class Containers(Case):
         }
         for name, data in wrappings.items():
             with self.subTest(name):
-                self.assertEqual(sql(self.ingest(self.write("any name.txt", data)), TOTALS), expected)
+                self.assertEqual(sql(self.ingest(self.write("any name.txt", data)), TOTALS),
+                                 expected)
 
     def test_a_pipe_serves_as_a_file_does(self):
         for data in GALLERY, zipped({"trace": GALLERY}):
@@ -95,7 +96,8 @@ class Containers(Case):
         self.assertEqual(sql(self.ingest(small_trace() + raw, exit=5), TOTALS), [(4, 4, 1048)])
 
     def test_joined_traces_and_members_keep_their_sequences_apart(self):
-        for data in (small_trace(7) + small_trace(8), tar({"a": small_trace(7), "b": small_trace(8)})):
+        first, second = small_trace(7), small_trace(8)
+        for data in first + second, tar({"a": first, "b": second}):
             self.assertEqual(
                 sql(self.ingest(data), "SELECT pid, sum(live_bytes) FROM heap_dump GROUP BY 1"),
                 [(7, 1048), (8, 1048)])
@@ -108,7 +110,7 @@ class Containers(Case):
 
 class WrongFiles(Case):
     def test_each_is_called_what_it_is(self):
-        config = 'buffers { size_kb: 4096 }\ndata_sources { config { name: "android.heapprofd" } }\n'
+        config = 'buffers { size_kb: 64 }\ndata_sources { config { name: "android.heapprofd" } }\n'
         files = [
             ("text-mode redirect", GALLERY.replace(b"\n", b"\r\n")),
             ("text-mode redirect", GALLERY.decode("cp437").replace("\n", "\r\n").encode("utf-16")),
@@ -118,7 +120,7 @@ class WrongFiles(Case):
             ("config in text form", config),
             ("config in text form", "\n" + config),
             ("config in text form", config.encode("utf-16")),
-            ("config in binary form", gen.message({1: {1: 4096}, 2: {1: {1: "android.heapprofd"}}})),
+            ("config in binary form", gen.message({1: {1: 4096}, 2: {1: {1: "linux.ftrace"}}})),
             ("ProGuard mapping", "com.example.Foo -> a.a:\n    int count -> a\n"),
             ("program or a library", (DATA / "gallery.debug").read_bytes()),
             ("Git LFS pointer", "version https://git-lfs.github.com/spec/v1\nsize 12\n"),
@@ -230,4 +232,5 @@ class Outputs(Case):
         trace = self.write("run.pftrace", small_trace())
         for name in ":memory:", "file:a?mode=memory", "a b'é%20.db":
             self.heaplapse("ingest", trace, "-o", name)
-            self.assertEqual(self.json("query", name, "SELECT count(*) n FROM heap_dump"), [{"n": 4}])
+            rows = self.json("query", name, "SELECT count(*) AS n FROM heap_dump")
+            self.assertEqual(rows, [{"n": 4}])

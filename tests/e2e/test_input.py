@@ -22,7 +22,8 @@ class Cache(Case):
         return sorted((self.home / "cache/heaplapse").glob("*"))
 
     def size(self, *args, **options):
-        return self.json("info", *args, **options)["processes"][0]["heaps"][0]["dumps"][0]["size_bytes"]
+        process, = self.json("info", *args, **options)["processes"]
+        return process["heaps"][0]["dumps"][0]["size_bytes"]
 
     def test_a_trace_is_read_again_only_when_its_size_or_time_changes(self):
         trace = self.write("run.pftrace", trace_of(100))
@@ -45,7 +46,8 @@ class Cache(Case):
         trace = self.write("run.pftrace", trace_of(1, java=True))
         self.heaplapse("info", trace)
         for is_first in True, False:
-            run = self.heaplapse("query", trace, "SELECT count(*) FROM heap_graph_object", "--format=csv")
+            run = self.heaplapse("query", trace, "SELECT count(*) FROM heap_graph_object",
+                                 "--format=csv")
             self.assertEqual(run.stdout.split()[-1], "1")
             self.assertEqual("Upgrading" in run.stderr, is_first)
         self.heaplapse("info", trace)
@@ -102,9 +104,11 @@ class Cache(Case):
 
     def test_parallel_runs_share_a_cache_that_is_too_small_for_them(self):
         traces = [self.write(f"{n}.pftrace", trace_of(n, java=True)) for n in (1, 2)]
-        runs = [self.start(HEAPLAPSE, "query", traces[n % 2], "SELECT min(live_bytes) FROM heap_dump",
-                           stdout=subprocess.PIPE, env={"HEAPLAPSE_CACHE_SIZE": "400KiB"})
-                for n in range(6)]
+        runs = [
+            self.start(HEAPLAPSE, "query", traces[n % 2], "SELECT min(live_bytes) FROM heap_dump",
+                       stdout=subprocess.PIPE, env={"HEAPLAPSE_CACHE_SIZE": "400KiB"})
+            for n in range(6)
+        ]
         for n, run in enumerate(runs):
             self.assertEqual(run.communicate(timeout=TIMEOUT)[0].split()[-1], b"%d" % (n % 2 + 1))
             self.assertEqual(run.returncode, 0)
@@ -144,20 +148,20 @@ class Info(Case):
     def recording(self):
         facts = {"device_model": "Pixel\x1b[2J 8", "device_serial": "emulator-5554"}
         heap = gen.Heapprofd()
-        return (gen.clocks() + gen.packet({7212: {1: [{1: k, 2: v} for k, v in facts.items()]}})
-                + gen.process(7, "com.example.app") + gen.memory(7, 0, 2048)
-                + heap.dump(7, SECOND, {(("", "/data/libgame.so"),): (4096, 0)})
-                + gen.packet({7212: {3: {1: 7, 2: 2 * SECOND, 3: "crash", 4: "SIGSEGV"}}})
-                + gen.mark("restarted", 3 * SECOND) + gen.process(8, "com.example.app", ts=3 * SECOND)
-                + b"".join(heap.dump(8, (4 + n) * SECOND, {("f",): (1024 * (n + 1), 0)})
-                           for n in range(40)))
+        return b"".join([
+            gen.clocks(), gen.packet({7212: {1: [{1: k, 2: v} for k, v in facts.items()]}}),
+            gen.process(7, "com.example.app"), gen.memory(7, 0, 2048),
+            heap.dump(7, SECOND, {(("", "/data/libgame.so"),): (4096, 0)}),
+            gen.packet({7212: {3: {1: 7, 2: 2 * SECOND, 3: "crash", 4: "SIGSEGV"}}}),
+            gen.mark("restarted", 3 * SECOND), gen.process(8, "com.example.app", ts=3 * SECOND),
+            *(heap.dump(8, (4 + n) * SECOND, {("f",): (1024 * (n + 1), 0)}) for n in range(40))])
 
     def test_text(self):
         text = self.heaplapse("info", "-", stdin=self.recording()).stdout
-        for pattern in (r"Device +Pixel\\x1b\[2J 8", r"Data +whole", r"\(pid 7\)\n +Crashed at 2.*SIGSEGV",
-                        r"Peak RSS: 2\.00 MiB", r"\(pid 8\)\n\n +native heap: 40 dumps",
-                        r"40 +43.* 40\.0 KiB +\+1\.00 KiB", r"Marks\n +3.* restarted",
-                        r"4\.00 KiB +libgame\.so", r"\.\.\."):
+        for pattern in (r"Device +Pixel\\x1b\[2J 8", r"Data +whole",
+                        r"\(pid 7\)\n +Crashed at 2.*SIGSEGV", r"Peak RSS: 2\.00 MiB",
+                        r"\(pid 8\)\n\n +native heap: 40 dumps", r"40 +43.* 40\.0 KiB +\+1\.00 KiB",
+                        r"Marks\n +3.* restarted", r"4\.00 KiB +libgame\.so", r"\.\.\."):
             self.assertRegex(text, pattern)
         self.assertRegex(self.heaplapse("info", "-", "--all-dumps", stdin=self.recording()).stdout,
                          r"20 +23.* 20\.0 KiB")

@@ -15,7 +15,9 @@ def graph(*parts):
 
 
 def reachable(database):
-    return [name for name, in sql(database, f"SELECT c.name FROM {OBJECTS} WHERE reachable ORDER BY 1")]
+    return [
+        name for name, in sql(database, f"SELECT c.name FROM {OBJECTS} WHERE reachable ORDER BY 1")
+    ]
 
 
 class Decoding(Case):
@@ -55,7 +57,8 @@ class Decoding(Case):
         smaps = gen.packet({68: {1: 4242, 2: {1: "/system/lib/a.so", 2: 12}}}, sequence=100)
         database = self.ingest(START + smaps + heap.dump(7, 5))
         self.assertEqual(
-            sql(database, "SELECT pid, dump, ts, size_kb FROM heap_smaps JOIN process USING (upid)"),
+            sql(database,
+                "SELECT pid, dump, ts, size_kb FROM heap_smaps JOIN process USING (upid)"),
             [(7, 1, 5, 12)])
 
     def test_an_out_of_memory_stack_runs_innermost_first(self):
@@ -73,7 +76,8 @@ class Decoding(Case):
 class Reachability(Case):
     def test_soft_references_retain_and_the_zygote_s_objects_are_roots(self):
         heap = gen.JavaHeap()
-        for name, kind in ("Soft", SOFT), ("Weak", WEAK), ("Final", FINALIZER), ("Phantom", PHANTOM):
+        kinds = {"Soft": SOFT, "Weak": WEAK, "Final": FINALIZER, "Phantom": PHANTOM}
+        for name, kind in kinds.items():
             heap.add(f"r.{name}", root=1, kind=kind, fields={REFERENT: heap.add(f"t.{name}")})
         heap.add("z.Zygote", fields={"z.Zygote.a": heap.add("z.Held")}, extra={9: 2})
         heap.add("z.Boot", extra={9: 3})
@@ -96,7 +100,8 @@ class Reachability(Case):
 
 class Trees(Case):
     def folded(self, heap, *args):
-        run = self.heaplapse("flame", "-", "--format", "folded", *args, stdin=START + heap.dump(7, 5))
+        run = self.heaplapse("flame", "-", "--format", "folded", *args,
+                             stdin=START + heap.dump(7, 5))
         return sorted(run.stdout.splitlines())
 
     def test_the_root_whose_class_sorts_first_takes_a_shared_object(self):
@@ -128,6 +133,7 @@ class Trees(Case):
             node = heap.add("a.Node", 10, fields={"a.Node.next": node})
         heap.add("a.List", 1, root=1, fields={"a.List.head": node})
         database = self.ingest(START + heap.dump(7, 5))
-        self.assertEqual(sql(database, "SELECT max(depth) FROM heap_graph_dominator_tree"), [(60001,)])
+        self.assertEqual(sql(database, "SELECT max(depth) FROM heap_graph_dominator_tree"),
+                         [(60001,)])
         run = self.heaplapse("flame", database, "--format", "folded", "--metric", "retained")
         self.assertEqual(sorted(run.stdout.splitlines()), ["a.List 1", "a.List;a.Node 600000"])

@@ -88,8 +88,9 @@ class Totals(Native):
         heap = gen.Heapprofd()
         trace = (START + heap.dump(7, 1, {F: (900, 900), G: (8, 0)}) + heap.dump(7, 2, {G: (8, 0)})
                  + heap.dump(7, 3, {F: (100, 0), G: (8, 0)}))
-        self.assertEqual(sql(self.ingest(trace), "SELECT live_bytes, allocated_bytes FROM heap_dump"),
-                         [(8, 908), (8, 908), (108, 1008)])
+        self.assertEqual(
+            sql(self.ingest(trace), "SELECT live_bytes, allocated_bytes FROM heap_dump"),
+            [(8, 908), (8, 908), (108, 1008)])
 
     def test_a_stack_that_a_dump_leaves_out_was_not_freed(self):
         heap = gen.Heapprofd()
@@ -99,7 +100,8 @@ class Totals(Native):
     def test_sizes_and_counts_are_not_scaled_by_the_interval(self):
         trace = START + gen.Heapprofd().dump(7, 1, {F: (65536, 0, 2, 0)}, interval=32768)
         self.assertEqual(
-            sql(self.ingest(trace), "SELECT live_bytes, live_count, sampling_interval FROM heap_dump"),
+            sql(self.ingest(trace),
+                "SELECT live_bytes, live_count, sampling_interval FROM heap_dump"),
             [(65536, 2, 32768)])
 
     def test_heaps_stay_apart_and_each_keeps_its_meaning(self):
@@ -110,7 +112,8 @@ class Totals(Native):
                  + heap.dump(7, 1, {}, heap="pool", header=peak)
                  + heap.dump(7, 2, {F: (300, 0)}, heap=None))
         self.assertEqual(
-            sql(self.ingest(trace), "SELECT heap, kind, dump, live_bytes FROM heap_dump ORDER BY 1, 3"),
+            sql(self.ingest(trace),
+                "SELECT heap, kind, dump, live_bytes FROM heap_dump ORDER BY 1, 3"),
             [("com.android.art", "allocations", 1, None), ("native", "stacks", 1, 100),
              ("native", "stacks", 2, 300), ("pool", "peak", 1, 7000)])
 
@@ -135,7 +138,8 @@ class Names(Native):
         heap.new[16] = [{1: 1, 2: b"\x00\xab\x00\xff"}]
         heap.new[19][0][2] = 1
         database = self.ingest(START + heap.dump(7, 1, {(name,): (64, 0)}))
-        self.assertEqual(sql(database, "SELECT build_id FROM stack_profile_mapping"), [("00ab00ff",)])
+        self.assertEqual(sql(database, "SELECT build_id FROM stack_profile_mapping"),
+                         [("00ab00ff",)])
         self.assertEqual(self.json("query", database, "SELECT name FROM stack_profile_frame"),
                          [{"name": "a<b>&c | d\ufffd"}])
 
@@ -146,7 +150,8 @@ class Names(Native):
         database = self.ingest(START + heap.dump(7, 1, {("_ZN2ns1fEv",): (1, 0),
                                                         ("_ZN2ns1fEv", "g"): (2, 0)}))
         self.assertEqual(
-            sql(database, "SELECT count(*) FROM stack_profile_frame WHERE name = '_ZN2ns1fEv'"), [(2,)])
+            sql(database, "SELECT count(*) FROM stack_profile_frame WHERE name = '_ZN2ns1fEv'"),
+            [(2,)])
         self.assertEqual(sorted(self.folded(database)), ["ns::f 1", "ns::f;g 2"])
 
 
@@ -157,7 +162,8 @@ class System(Native):
                  + gen.packet({68: {1: 7, 2: {1: "/lib/a.so", 2: 12}}}, 3, 3))
         database = self.ingest(trace)
         self.assertEqual(sql(database, "SELECT ts, name, value FROM counters ORDER BY 1, 2"),
-                         [(1, "mem.rss.anon", 2048), (1, "oom_score_adj", -900), (2, "mem.swap", 0)])
+                         [(1, "mem.rss.anon", 2048), (1, "oom_score_adj", -900),
+                          (2, "mem.swap", 0)])
         self.assertEqual(sql(database, "SELECT size_kb FROM profiler_smaps"), [(12,)])
 
     def test_a_process_may_be_named_late_renamed_or_never_named(self):
@@ -177,4 +183,5 @@ class System(Native):
                          [(0, None), (1, 0)])
         self.assertEqual(sql(database, 'SELECT start, "end", build_id FROM stack_profile_mapping'),
                          [(-4096, -1, "")])
-        self.assertEqual(sql(database, "SELECT name FROM stack_profile_frame WHERE id = 0"), [("",)])
+        self.assertEqual(sql(database, "SELECT name FROM stack_profile_frame WHERE id = 0"),
+                         [("",)])

@@ -24,10 +24,12 @@ class Query(Case):
 
 
 class Formats(Query):
-    VALUES = "SELECT 'a\"b,é' AS text, -12 AS n, 0.1 AS real, NULL AS \"null\", x'00ff' AS blob, '' AS e"
+    VALUES = """SELECT 'a"b,é' AS text, -12 AS n, 0.1 AS real, NULL AS "null", x'00ff' AS blob,
+        '' AS e"""
 
     def test_table(self):
-        run = self.query("SELECT 'x' || char(27, 10) AS name, 5 AS size UNION ALL SELECT NULL, 12345")
+        run = self.query(
+            "SELECT 'x' || char(27, 10) AS name, 5 AS size UNION ALL SELECT NULL, 12345")
         self.assertEqual(run.stdout, "name      size\nx\\x1b\\n      5\nNULL     12345\n")
 
     def test_csv(self):
@@ -81,17 +83,20 @@ class Sources(Query):
         self.query("-f", "absent.sql", exit=3)
 
     def test_an_error_names_its_line_and_keeps_earlier_results(self):
-        run = self.query(stdin="SELECT 41 + 1;\n\nSELECT *\nFROM heap_dump WHERE wrong;\nSELECT 43;", exit=2)
+        run = self.query(
+            stdin="SELECT 41 + 1;\n\nSELECT *\nFROM heap_dump WHERE wrong;\nSELECT 43;", exit=2)
         self.assertRegex(run.stderr, "line [34]: no such column: wrong")
         self.assertEqual(run.stdout.split()[-1], "42")
-        self.assertIn("Did you mean heap_dump?", self.query("SELECT * FROM heap_dumps", exit=2).stderr)
+        self.assertIn("Did you mean heap_dump?",
+                      self.query("SELECT * FROM heap_dumps", exit=2).stderr)
 
     def test_dot_commands(self):
         tables = self.query(".tables").stdout.split()
         self.assertIn("heap_graph_object", tables)
         self.assertNotIn("_dump", tables)
         self.assertIn("CREATE VIEW heap_dump", self.query(".schema heap_dump").stdout)
-        self.assertEqual(self.query(stdin=".mode csv\nSELECT 1 a;\n.quit\nSELECT 2;").stdout, "a\n1\n")
+        self.assertEqual(
+            self.query(stdin=".mode csv\nSELECT 1 a;\n.quit\nSELECT 2;").stdout, "a\n1\n")
         self.query(".schema absent", exit=2)
         self.query(".shell ls", exit=2)
 
@@ -108,23 +113,24 @@ class Limits(Query):
         self.assertEqual(sorted(os.listdir(self.dir)), ["built.db", "built.pftrace", "home"])
 
     def test_perfetto_s_includes_and_tables_work(self):
-        self.assertEqual(self.json("query", self.db, """
+        rows = self.json("query", self.db, """
             include perfetto module android.memory.heap_graph.dominator_tree;
             INCLUDE PERFETTO MODULE
                 linux.memory.*; CREATE OR REPLACE PERFETTO TABLE tops AS
             SELECT * FROM heap_graph_dominator_tree WHERE idom_id IS NULL;
-            SELECT count(*) AS n, 'INCLUDE PERFETTO MODULE a;' AS text FROM tops;"""),
-            [{"n": 2, "text": "INCLUDE PERFETTO MODULE a;"}])
+            SELECT count(*) AS n, 'INCLUDE PERFETTO MODULE a;' AS text FROM tops;""")
+        self.assertEqual(rows, [{"n": 2, "text": "INCLUDE PERFETTO MODULE a;"}])
 
     def test_what_needs_perfetto_itself_says_so(self):
-        for words, statement in (
-                ("ftrace", "INCLUDE PERFETTO MODULE android.memory.lmk;"),
-                ("ftrace", "SELECT ts FROM instant JOIN process_track ON track_id = process_track.id"),
-                ("memory modules", "INCLUDE PERFETTO MODULE chrome.tasks;"),
-                ("Macros", "SELECT * FROM android_heap_graph_class_find_descendants!((SELECT 1))"),
-                ("own functions", "SELECT EXPERIMENTAL_PROFILE(CAT_STACKS(heap)) FROM heap_dump"),
-                ("own functions", "SELECT * FROM experimental_flamegraph('graph', 1)"),
-                ("Perfetto's own", "CREATE PERFETTO FUNCTION f() RETURNS LONG AS SELECT 1")):
+        cases = [
+            ("ftrace", "INCLUDE PERFETTO MODULE android.memory.lmk;"),
+            ("ftrace", "SELECT ts FROM instant JOIN process_track ON track_id = process_track.id"),
+            ("memory modules", "INCLUDE PERFETTO MODULE chrome.tasks;"),
+            ("Macros", "SELECT * FROM android_heap_graph_class_find_descendants!((SELECT 1))"),
+            ("own functions", "SELECT EXPERIMENTAL_PROFILE(CAT_STACKS(heap)) FROM heap_dump"),
+            ("own functions", "SELECT * FROM experimental_flamegraph('graph', 1)"),
+            ("Perfetto's own", "CREATE PERFETTO FUNCTION f() RETURNS LONG AS SELECT 1")]
+        for words, statement in cases:
             with self.subTest(statement):
                 self.assertIn(words, self.query(statement, exit=2).stderr)
 

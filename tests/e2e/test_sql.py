@@ -9,7 +9,8 @@ from pathlib import Path
 import tracegen as gen
 from harness import DATA, HEAPLAPSE, PERFETTO, ROOT, TIMEOUT, Case, sql
 
-RECIPES = dict(re.findall(r"### (.*?)\n.*?```sql\n(.*?)```", (ROOT / "docs/sql.md").read_text(), re.S))
+RECIPES = dict(
+    re.findall(r"### (.*?)\n.*?```sql\n(.*?)```", (ROOT / "docs/sql.md").read_text(), re.S))
 PERFETTO_DOCS = PERFETTO / "../../docs"
 
 
@@ -33,8 +34,9 @@ def setUpModule():
 @unittest.skipUnless(shutil.which("sqlite3"), "the sqlite3 shell is not installed")
 class Recipes(Case):
     def run_recipe(self, title):
-        run = subprocess.run(["sqlite3", "-batch", "-bail", "-tabs", DATABASE], input=RECIPES[title],
-                             capture_output=True, text=True, env=self.env, timeout=TIMEOUT)
+        run = subprocess.run(["sqlite3", "-batch", "-bail", "-tabs", DATABASE],
+                             input=RECIPES[title], capture_output=True, text=True, env=self.env,
+                             timeout=TIMEOUT)
         self.assertEqual((run.returncode, run.stderr), (0, ""))
         return [[int(cell) if re.fullmatch(r"-?\d+", cell) else cell for cell in line.split("\t")]
                 for line in run.stdout.splitlines()]
@@ -100,9 +102,8 @@ class Schema(Case):
                 "SELECT * FROM counter WHERE track_id = 5 AND ts < 5"):
             with self.subTest(statement):
                 plan = [row[3] for row in sql(DATABASE, f"EXPLAIN QUERY PLAN {statement}")]
-                large = [step for step in plan if re.search(
-                    r"^(SCAN|SEARCH) (TABLE )?(o|r|head|_object|_reference|_counter|heap_stack_change)\b",
-                    step)]
+                tables = "o|r|head|_object|_reference|_counter|heap_stack_change"
+                large = [step for step in plan if re.match(rf"\w+ (TABLE )?({tables})\b", step)]
                 self.assertTrue(large, plan)
                 for step in large:
                     self.assertRegex(step, r"^SEARCH .* USING (?!AUTOMATIC)")
@@ -110,7 +111,7 @@ class Schema(Case):
 
 class PerfettoQueries(Case):
     def test_its_tables_agree_with_ours(self):
-        self.assertEqual(self.json("query", DATABASE, """
+        rows = self.json("query", DATABASE, """
             INCLUDE PERFETTO MODULE android.memory.heap_profile.summary_tree;
             INCLUDE PERFETTO MODULE android.memory.heap_graph.heap_graph_class_aggregation;
             SELECT (SELECT sum(size) FROM heap_profile_allocation) AS live,
@@ -118,8 +119,9 @@ class PerfettoQueries(Case):
               (SELECT max(reachable_obj_count) FROM android_heap_graph_class_aggregation
                WHERE type_name = 'Inbox$ThreadScreen') AS screens,
               (SELECT sum(self_size) FROM heap_graph_object WHERE reachable) =
-              (SELECT sum(live_bytes) FROM heap_dump WHERE heap = 'java') AS same"""),
-            [{"live": 35247472, "allocated": 841179600, "screens": 18, "same": 1}])
+              (SELECT sum(live_bytes) FROM heap_dump WHERE heap = 'java') AS same""")
+        self.assertEqual(
+            rows, [{"live": 35247472, "allocated": 841179600, "screens": 18, "same": 1}])
 
     @unittest.skipUnless(PERFETTO_DOCS.is_dir(), "PERFETTO_BIN is not in a checkout of Perfetto")
     def test_the_memory_queries_of_its_docs_run_unchanged(self):

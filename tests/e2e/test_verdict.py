@@ -93,7 +93,8 @@ class Buffers(Verdict):
         self.assertEqual(problems, {"buffer_full": "warning"})
 
     def test_a_ring_that_wrapped_over_read_data_lost_nothing(self):
-        self.assertEqual(self.judge(config(NATIVE), START, *native(), stats({}, {4: 9}), exit=0), {})
+        self.assertEqual(self.judge(config(NATIVE), START, *native(), stats({}, {4: 9}), exit=0),
+                         {})
 
     def test_a_trace_that_ends_before_its_recording(self):
         recording = config(NATIVE) + event(2) + START + native()[0]
@@ -126,7 +127,8 @@ class Dumps(Verdict):
 
     def test_stacks_that_were_lost_spoil_later_dumps(self):
         heap = gen.Heapprofd()
-        dumps = [heap.dump(7, n + 1, {**STACK, **({("g",): (64, 0)} if n else {})}) for n in range(4)]
+        later = {**STACK, ("g",): (64, 0)}
+        dumps = [heap.dump(7, n + 1, later if n else STACK) for n in range(4)]
         self.assertEqual(self.judge(START, dumps[0], *dumps[2:], exit=5)["stacks_missing"], "loss")
         self.assertEqual(self.sizes(), [4096, None, None])
 
@@ -185,7 +187,8 @@ class EmptyHeaps(Verdict):
 
     def test_the_recorder_s_explanation_replaces_a_guess(self):
         told = note({5: {1: 2, 2: "malloc_debug", 4: "native", 5: "malloc debug is on"}})
-        self.assertEqual(self.judge(START, request("native"), told, exit=5), {"malloc_debug": "loss"})
+        self.assertEqual(self.judge(START, request("native"), told, exit=5),
+                         {"malloc_debug": "loss"})
 
     def test_a_trace_of_counters_is_whole(self):
         self.assertEqual(self.judge(START, gen.memory(7, SECOND, 100), exit=0), {})
@@ -195,7 +198,8 @@ class Notes(Verdict):
     def test_dumps_expected_against_dumps_received(self):
         for expected, problems in ((1, {"dump_count": "note"}), (3, {}), (4, {}),
                                    (9, {"dump_count": "warning"})):
-            self.assertEqual(self.judge(START, request("native", expected), *native(3), exit=0), problems)
+            self.assertEqual(self.judge(START, request("native", expected), *native(3), exit=0),
+                             problems)
 
     def test_an_exit_is_no_loss_and_dates_the_last_java_dump(self):
         for reason, severity in ("stopped", "note"), ("low_memory", "warning"):
@@ -204,23 +208,39 @@ class Notes(Verdict):
             self.assertRegex(self.causes, r"4(\.0)? s after its last whole Java dump")
             self.assertEqual(self.info["processes"][0]["exit"]["reason"], reason)
 
+    def test_a_java_dump_that_a_requested_stop_cut_short_is_no_loss(self):
+        cases = (java(), "stopped", 0), (java(), "crash", 5), ([], "stopped", 5)
+        for earlier, reason, exit in cases:
+            gone = note({3: {1: 7, 2: 5 * SECOND, 3: reason}})
+            problems = self.judge(START, *earlier, java(4 * SECOND, 101)[0], gone, exit=exit)
+            self.assertIn("dump_unfinished", problems)
+            self.assertIsNone(self.sizes()[-1])
+
     def test_the_profiler_s_cost_is_not_summed_over_dumps(self):
         dumps = native(3, header={5: {1: 30, 2: 100, 5: 9000, 6: 250000}, 12: 8192})
         self.assertEqual(set(self.judge(START, *dumps, exit=0)),
                          {"app_blocked", "not_unwound", "sampling_widened"})
         self.assertIn("for 250 ms", self.causes)
         self.assertEqual(self.info["processes"][0]["profiler_cost"], {
-            "samples": 100, "unwinding_errors": 30, "unwinding_ns": 9000000, "blocked_ns": 250000000})
+            "samples": 100,
+            "unwinding_errors": 30,
+            "unwinding_ns": 9000000,
+            "blocked_ns": 250000000
+        })
 
     def test_time_suspended_and_time_without_the_link(self):
         problems = self.judge(
-            gen.clocks(SECOND), gen.process(7, "app"), *native(), gen.clocks(70 * SECOND, 10 * SECOND),
-            note({4: {1: 80 * SECOND, 2: 85 * SECOND}}), exit=0)
+            gen.clocks(SECOND), gen.process(7, "app"), *native(),
+            gen.clocks(70 * SECOND, 10 * SECOND), note({4: {1: 80 * SECOND, 2: 85 * SECOND}}),
+            exit=0)
         self.assertEqual(problems, {"device_suspended": "note", "link_gap": "warning"})
         self.assertEqual(self.info["suspended_ns"], 60 * SECOND)
         self.assertEqual([(gap["reason"], gap["duration_ns"]) for gap in self.info["gaps"]],
                          [("suspend", 60 * SECOND), ("link", 5 * SECOND)])
 
     def test_sleep_between_joined_recordings_is_not_counted(self):
-        parts = [gen.clocks(boot, SECOND) + config(NATIVE) + native()[0] for boot in (SECOND, 99 * SECOND)]
+        parts = [
+            gen.clocks(boot, SECOND) + config(NATIVE) + native()[0]
+            for boot in (SECOND, 99 * SECOND)
+        ]
         self.assertEqual(self.judge(*parts, exit=0), {})

@@ -20,7 +20,8 @@ static struct reading read_all(struct trace_reader *reader, struct audit *audit,
 {
     struct reading reading = {0};
     for (struct packet packet; reader && trace_reader_next(reader, &packet, err); reading.packets++)
-        reading.digest = hash_mix(reading.digest) + hash_bytes(packet.bytes.data, packet.bytes.size);
+        reading.digest =
+            hash_mix(reading.digest) + hash_bytes(packet.bytes.data, packet.bytes.size);
     trace_reader_close(reader);
     reading.ok = !error_is_set(err) && audit_finish(audit, err);
     reading.whole = reading.ok && audit_is_whole(audit);
@@ -173,8 +174,9 @@ static void each_failed_allocation_and_read_is_an_error(void **state)
             struct audit audit = {0};
             struct error err = {0};
             fault_arm(kinds[i], step);
-            struct reading reading = read_all(
-                trace_reader_open(TESTS_DIR "/data/gallery-bundle.tar", &audit, &err), &audit, &err);
+            struct reading reading =
+                read_all(trace_reader_open(TESTS_DIR "/data/gallery-bundle.tar", &audit, &err),
+                         &audit, &err);
             struck = !fault_is_armed(kinds[i]);
             assert_int_equal(reading.ok, !struck);
         }

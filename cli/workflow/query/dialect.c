@@ -187,32 +187,32 @@ static void suggest_table(sqlite3 *db, const char *wrong, struct error *err)
     buf_destroy(&nearest);
 }
 
-/* What follows `prefix` in a message, or NULL. */
+/* What follows `prefix` in a message, or nothing. */
 static const char *subject_of(const char *message, const char *prefix)
 {
-    return text_starts_with(message, prefix) ? message + strlen(prefix) : NULL;
+    return text_starts_with(message, prefix) ? message + strlen(prefix) : "";
 }
 
 bool dialect_advise(sqlite3 *db, const char *text, struct error *err)
 {
     const char *table = subject_of(err->cause, "no such table: ");
     const char *function = subject_of(err->cause, "no such function: ");
-    const char *callable = table ? table : function;
-    callable = callable ? callable : subject_of(err->cause, "no such module: ");
+    const char *callable = *table ? table : function;
+    callable = *callable ? callable : subject_of(err->cause, "no such module: ");
 
     if (calls_macro(text) && strchr(err->cause, '!'))
         error_advise(err, "Macros are Perfetto's own, and SQLite lacks them. " USE_PERFETTO);
-    else if (table && matches(ftrace_tables, bytes_of_text(table)))
+    else if (matches(ftrace_tables, bytes_of_text(table)))
         error_advise(err, "That table needs ftrace or track events, which heaplapse does not "
                           "ingest. " USE_PERFETTO);
-    else if (callable && matches(perfetto_functions, bytes_of_text(callable)))
+    else if (matches(perfetto_functions, bytes_of_text(callable)))
         error_advise(err, "That is one of Perfetto's own functions, which SQLite lacks. "
                           "'heaplapse flame' writes flame graphs and pprof files, and the native_ "
                           "and java_ tables have readable names. Or run this query in Perfetto's "
                           "trace processor, on the trace.");
-    else if (table)
+    else if (*table)
         suggest_table(db, table, err);
-    else if (subject_of(err->cause, "no such column: "))
+    else if (*subject_of(err->cause, "no such column: "))
         error_advise(err, "'.schema TABLE' lists a table's columns. Text goes in 'single quotes'.");
     return error_advise(err, "The dialect is SQLite's; docs/sql.md has recipes.");
 }

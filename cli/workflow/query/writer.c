@@ -114,13 +114,18 @@ static bool table_end(struct query_sink *sink, struct error *err)
     return check(writer, err);
 }
 
+static bool is_one_of(uint8_t byte, const char *set)
+{
+    return byte && strchr(set, byte);
+}
+
 /* Spreadsheets look past leading spaces for the sign that opens a formula. */
 static bool looks_like_formula(struct bytes text)
 {
     if (bytes_start_with(text, "\t") || bytes_start_with(text, "\r"))
         return true;
     text = text_trim(text);
-    return text.size && memchr("=+-@", text.data[0], 4);
+    return text.size && is_one_of(text.data[0], "=+-@");
 }
 
 /* Empty text is quoted, to tell it from NULL. */
@@ -128,7 +133,7 @@ static void csv_add_text(struct buf *out, struct bytes text)
 {
     bool is_formula = looks_like_formula(text), quoted = is_formula || text.size == 0;
     for (size_t i = 0; !quoted && i < text.size; i++)
-        quoted = memchr("\",;\t\r\n", text.data[i], 6);
+        quoted = is_one_of(text.data[i], "\",;\t\r\n");
     if (!quoted) {
         text_add_valid(out, text);
         return;
