@@ -1,8 +1,6 @@
 /* Open addressing with linear probing, at most three quarters full. */
 #include "base/map.h"
 
-#include "base/mem.h"
-
 #include <string.h>
 
 static uint64_t slot_key(const struct map_slot *slot)
@@ -11,7 +9,7 @@ static uint64_t slot_key(const struct map_slot *slot)
 }
 
 /* The key's slot, or the free one where it would go. */
-static struct map_slot *find(const struct map *map, uint64_t key)
+static inline struct map_slot *find(const struct map *map, uint64_t key)
 {
     size_t mask = map->capacity - 1;
     for (size_t i = hash_mix(key) & mask;; i = (i + 1) & mask) {
@@ -34,12 +32,18 @@ void map_clear(struct map *map)
     map->count = 0;
 }
 
+/* A small map is in the cache, where each further probe is most of the cost. */
+static size_t room_in(size_t capacity)
+{
+    return capacity <= 64 * 1024 ? capacity / 4 : capacity / 4 * 3;
+}
+
 bool map_reserve(struct map *map, size_t count, struct error *err)
 {
-    if (count <= map->capacity / 4 * 3)
+    if (count <= room_in(map->capacity))
         return true;
     struct map grown = {.capacity = 16};
-    while (count > grown.capacity / 4 * 3 && grown.capacity < SIZE_MAX / 2)
+    while (count > room_in(grown.capacity) && grown.capacity < SIZE_MAX / 2)
         grown.capacity *= 2;
     grown.slots = mem_resize(NULL, grown.capacity, sizeof *grown.slots, err);
     if (!grown.slots)
@@ -62,7 +66,7 @@ uint32_t map_get(const struct map *map, uint64_t key)
 static struct map_slot *find_or_add(struct map *map, uint64_t key, uint32_t value,
                                     struct error *err)
 {
-    if (!map_reserve(map, map->count + 1, err))
+    if (map->count >= room_in(map->capacity) && !map_reserve(map, map->count + 1, err))
         return NULL;
     struct map_slot *slot = find(map, key);
     if (slot->value == NONE) {

@@ -2,9 +2,8 @@
  * A zeroed one is empty. */
 #pragma once
 
-#include "base/error.h"
+#include "base/mem.h"
 
-#include <stddef.h>
 #include <stdint.h>
 
 /* No such index. It is also the one value that a map cannot hold. */
@@ -46,7 +45,7 @@ static inline uint64_t hash_mix(uint64_t x)
 }
 
 /* Starts to fetch the key's slot, for a look-up that comes soon. */
-static inline void map_prefetch(const struct map *map, uint64_t key)
+PREFETCHER map_prefetch(const struct map *map, uint64_t key)
 {
     if (map->slots)
         __builtin_prefetch(&map->slots[hash_mix(key) & (map->capacity - 1)]);

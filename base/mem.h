@@ -12,6 +12,9 @@
 #define CONTAINER_OF(pointer, type, member)                                                        \
     ((type *)(void *)((char *)(pointer) - (offsetof(type, member))))
 
+/* For a function that only prefetches. GCC takes one for useless, unless it is inlined at once. */
+#define PREFETCHER static inline __attribute__((always_inline)) void
+
 /* Zeroed room for `count` items. A count of zero succeeds. */
 void *mem_new(size_t count, size_t item_size, struct error *err);
 /* As realloc(): on failure `old` stays valid. */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/proto.h"
+#include "ingest/cpu.h"
 #include "ingest/dumps.h"
 #include "ingest/java/java.h"
 #include "ingest/native/profiles.h"
@@ -43,6 +44,7 @@ struct import {
     struct interned interned;
     struct profiles profiles;
     struct java java;
+    struct cpu cpu;
 };
 
 /* Valid UTF-8 that lasts as long as the import, and ends at the first NUL. Equal texts get equal

@@ -20,6 +20,9 @@ static void read_payload(struct import *import, const struct packet *packet, str
     case PACKET_ART_METADATA:
         java_read_metadata(import, packet);
         break;
+    case PACKET_PERF_SAMPLE:
+        cpu_read_sample(import, packet);
+        break;
     case PACKET_SMAPS:
         smaps_read(import, packet);
         break;
@@ -87,6 +90,7 @@ static void start(struct import *import, enum ingest_objects objects)
     notes_start(import);
     stacks_start(import);
     profiles_start(import);
+    cpu_start(import);
     java_start(import, objects);
 }
 
@@ -95,6 +99,7 @@ static void finish(struct import *import)
 {
     java_finish(import);
     profiles_finish(import);
+    cpu_finish(import);
     interned_finish(import);
     stacks_finish(import);
     smaps_finish(import);

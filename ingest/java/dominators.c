@@ -7,14 +7,13 @@
 #include "ingest/java/graph.h"
 
 struct vertex {
-    uint32_t ancestor;   /* its parent in the search, and later a short cut towards the top */
-    uint32_t semi;       /* its semidominator, once it has been processed */
-    uint32_t lowest;     /* the vertex of least `semi` on the way up to `ancestor` */
-    uint32_t back_edges; /* the head of a list of the later vertices that point at it */
+    uint32_t ancestor; /* its parent in the search, and later a short cut towards the top */
+    uint32_t semi;     /* its semidominator, once it has been processed */
+    uint32_t lowest;   /* the vertex of least `semi` on the way up to `ancestor` */
 };
 
-struct back_edge {
-    uint32_t from, next;
+struct edge {
+    uint32_t from, to;
 };
 
 /* Where the search stands in one object's references. */
@@ -27,8 +26,9 @@ struct search {
     struct vertex *vertices;
     uint32_t count;
     uint32_t *object_of, *vertex_of; /* 0 for an object not yet visited */
-    VEC(struct back_edge) back_edges;
+    VEC(struct edge) back_edges;
     VEC(struct visit) visits;
+    uint32_t *sources, *source_ends; /* the back edges again, by target */
 
     uint32_t *idom;   /* by vertex; until then, the next in its bucket */
     uint32_t *bucket; /* the head of the list of those whose semidominator it is */
@@ -45,22 +45,24 @@ static bool visit(struct search *search, uint32_t object, uint32_t parent, struc
         .ancestor = parent,
         .semi = data->root_type == NOT_A_ROOT ? parent : 0,
         .lowest = vertex,
-        .back_edges = NONE,
     };
+    for (uint32_t i = 0; i < MIN_OF(data->reference_count, 16U); i++) {
+        uint32_t target = search->graph->targets.at[data->first_reference + i];
+        if (target != NONE) {
+            __builtin_prefetch(&search->vertex_of[target]);
+            __builtin_prefetch(&search->graph->objects.at[target]);
+        }
+    }
     return data->reference_count == 0 ||
            vec_push(&search->visits, ((struct visit){vertex, data->first_reference}), err);
 }
 
 static bool note_edge(struct search *search, uint32_t from, uint32_t to, struct error *err)
 {
-    struct vertex *target = &search->vertices[to];
-    if (from <= to || target->semi == 0) {
-        target->semi = MIN_OF(target->semi, from);
-        return true;
-    }
-    struct back_edge edge = {from, target->back_edges};
-    target->back_edges = (uint32_t)search->back_edges.count;
-    return vec_push(&search->back_edges, edge, err);
+    if (from > to)
+        return vec_push(&search->back_edges, ((struct edge){from, to}), err);
+    search->vertices[to].semi = MIN_OF(search->vertices[to].semi, from);
+    return true;
 }
 
 static bool search_from(struct search *search, uint32_t root, struct error *err)
@@ -85,6 +87,28 @@ static bool search_from(struct search *search, uint32_t root, struct error *err)
             ok = visit(search, found, top.vertex, err);
     }
     return ok;
+}
+
+/* Groups the edges that can still matter by their targets, with a counting sort. */
+static bool sort_back_edges(struct search *search, struct error *err)
+{
+    uint32_t *ends = search->source_ends;
+    size_t kept = 0;
+    for (size_t i = 0; i < search->back_edges.count; i++) {
+        struct edge edge = search->back_edges.at[i];
+        if (search->vertices[edge.to].semi > 0) {
+            search->back_edges.at[kept++] = edge;
+            ends[edge.to + 1]++;
+        }
+    }
+    search->sources = mem_resize(NULL, kept, sizeof *search->sources, err);
+    if (!search->sources)
+        return false;
+    for (uint32_t w = 0; w < search->count; w++)
+        ends[w + 1] += ends[w];
+    for (size_t i = 0; i < kept; i++)
+        search->sources[ends[search->back_edges.at[i].to]++] = search->back_edges.at[i].from;
+    return true;
 }
 
 /* The vertex of least semidominator on the way up from `start`, among those numbered `linked` or
@@ -120,9 +144,9 @@ static void find_immediate_dominators(struct search *search)
     for (uint32_t w = search->count - 1; w > 0; w--) {
         struct vertex *vertex = &vertices[w];
         empty_bucket(search, w);
-        for (uint32_t edge = vertex->back_edges; edge != NONE && vertex->semi > 0;
-             edge = search->back_edges.at[edge].next) {
-            uint32_t lowest = evaluate(search, search->back_edges.at[edge].from, w + 1);
+        for (uint32_t edge = search->source_ends[w]; edge-- > search->source_ends[w - 1];) {
+            __builtin_prefetch(&vertices[search->sources[edge - MIN_OF(edge, 16U)]]);
+            uint32_t lowest = evaluate(search, search->sources[edge], w + 1);
             vertex->semi = MIN_OF(vertex->semi, vertices[lowest].semi);
         }
         /* Most objects have one holder. Neither that nor the top needs a bucket. */
@@ -193,6 +217,7 @@ bool graph_find_dominators(struct graph *graph, struct error *err)
         .vertices = mem_new(count, sizeof(struct vertex), err),
         .object_of = mem_new(count, sizeof(uint32_t), err),
         .vertex_of = mem_new(graph->objects.count, sizeof(uint32_t), err),
+        .source_ends = mem_new(count + 1, sizeof(uint32_t), err),
         .idom = mem_new(count, sizeof(uint32_t), err),
         .bucket = mem_new(count, sizeof(uint32_t), err),
         .path = mem_new(count, sizeof(uint32_t), err),
@@ -208,10 +233,13 @@ bool graph_find_dominators(struct graph *graph, struct error *err)
     }
     free(search.vertex_of);
     vec_free(&search.visits);
+    ok = ok && sort_back_edges(&search, err);
+    vec_free(&search.back_edges);
     if (ok)
         find_immediate_dominators(&search);
     free(search.vertices);
-    vec_free(&search.back_edges);
+    free(search.sources);
+    free(search.source_ends);
 
     ok = ok && sum_dominated(&search, err);
     if (ok)

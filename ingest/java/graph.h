@@ -137,8 +137,8 @@ static inline uint32_t graph_follow(const struct graph *graph, uint32_t referenc
 
 /* For a loop over one of the two orders: starts to fetch an object that comes soon, and its entry
  * in `parents`. */
-static inline void graph_prefetch(const struct graph *graph, const uint32_t *order, uint32_t place,
-                                  const uint32_t *parents)
+PREFETCHER graph_prefetch(const struct graph *graph, const uint32_t *order, uint32_t place,
+                          const uint32_t *parents)
 {
     enum { AHEAD = 12 };
     if (place + AHEAD < graph->reachable_count) {

@@ -134,6 +134,7 @@ static void close_graph(struct import *import, size_t index)
     import->dumps.list.at[open.dump].is_closed = true;
     graph_reader_finish(import, &open.reader, &java->first_class);
     record_graph(import, open.dump, &open.reader);
+    graph_reader_bequeath(&open.reader, &java->leftovers);
     struct summary_job *job =
         error_is_set(import->err) ? NULL : make_job(import, open.dump, &open.reader);
     graph_reader_destroy(&open.reader);
@@ -159,8 +160,10 @@ static struct open_graph *find_open(struct import *import, uint64_t writer, uint
         dumps_damage(import, java->open.at[0].dump, DUMP_MALFORMED);
         close_graph(import, 0);
     }
-    struct open_graph fresh = {writer, dump};
-    return vec_push(&java->open, fresh, import->err) ? &vec_last(&java->open) : NULL;
+    if (!vec_push(&java->open, ((struct open_graph){writer, dump}), import->err))
+        return NULL;
+    graph_reader_inherit(&vec_last(&java->open).reader, &java->leftovers, import->err);
+    return &vec_last(&java->open);
 }
 
 void java_read_graph(struct import *import, const struct packet *packet)
@@ -192,6 +195,7 @@ void java_finish(struct import *import)
     struct java *java = &import->java;
     while (java->open.count)
         close_graph(import, 0);
+    map_destroy(&java->leftovers.object_by_id);
     store_drain(&import->store, import->err);
     write_held(import);
 

@@ -26,6 +26,7 @@ struct java {
     enum ingest_objects objects;
     VEC(struct open_graph) open;
     VEC(struct graph_record) records;
+    struct graph_leftovers leftovers;
     struct graph_class first_class;
     int64_t class_count, object_count;
     struct rows errors, error_stacks;

@@ -351,6 +351,28 @@ void graph_reader_add(struct import *import, struct graph_reader *reader, struct
     reader->next_index = index + 1;
 }
 
+void graph_reader_inherit(struct graph_reader *reader, struct graph_leftovers *leftovers,
+                          struct error *err)
+{
+    struct graph *graph = &reader->graph;
+    reader->object_by_id = leftovers->object_by_id;
+    map_clear(&reader->object_by_id);
+    if (vec_reserve(&graph->objects, leftovers->object_count / 8 * 9, err))
+        reserve_references(graph, leftovers->reference_count / 8 * 9, err);
+    *leftovers = (struct graph_leftovers){0};
+}
+
+void graph_reader_bequeath(struct graph_reader *reader, struct graph_leftovers *leftovers)
+{
+    const struct graph *graph = &reader->graph;
+    if (reader->object_by_id.count < reader->object_by_id.capacity / 8)
+        return;
+    map_destroy(&leftovers->object_by_id);
+    *leftovers =
+        (struct graph_leftovers){reader->object_by_id, graph->objects.count, graph->targets.count};
+    reader->object_by_id = (struct map){0};
+}
+
 void graph_reader_destroy(struct graph_reader *reader)
 {
     graph_destroy(&reader->graph);

@@ -49,6 +49,18 @@ struct graph_reader {
     int64_t missing_packets, unnamed_fields, unknown_locations;
 };
 
+/* What one dump's reader leaves to the next. Dumps are much alike, and growing arrays from nothing
+ * costs a quarter of the time and leaves holes in the heap. */
+struct graph_leftovers {
+    struct map object_by_id;
+    size_t object_count, reference_count;
+};
+
+void graph_reader_inherit(struct graph_reader *reader, struct graph_leftovers *leftovers,
+                          struct error *err);
+/* Before the graph is moved out. */
+void graph_reader_bequeath(struct graph_reader *reader, struct graph_leftovers *leftovers);
+
 /* Field 0 of every graph: references from the runtime's own structures. */
 enum { RUNTIME_FIELD = 0 };
 

@@ -27,6 +27,8 @@ enum stat_id {
     STAT_PROFILE_MISSING_PACKET,
     STAT_PROFILE_UNFINISHED,
     STAT_GRAPH_UNFINISHED,
+    STAT_CPU_SKIPPED,
+    STAT_CPU_DROPPED,
 
     /* Indexed by pid. */
     STAT_PROFILE_OVERRAN,
@@ -40,6 +42,9 @@ enum stat_id {
     STAT_PROFILE_UNWIND_SAMPLES,
     STAT_PROFILE_BLOCKED_TIME,
     STAT_PROFILE_LAST_TIME,
+
+    /* Indexed by CPU. */
+    STAT_CPU_LOST,
 
     /* Indexed by upid. */
     STAT_PROFILE_MALFORMED,
