@@ -20,10 +20,12 @@ static struct memory memory_from_tape(const struct process *process)
 {
     const struct tape_moment *moment = tape_at(&tape.counters, process_tape_age(process));
     struct bytes counters = pb_bytes(buf_bytes(&moment->parts), 1);
+    /* Until its tape starts, the app merely idles. */
+    int64_t idling = process->tape_start == NEVER ? drift(process->pid, 7 * SECOND) & ~3 : 0;
     return (struct memory){
-        pb_number(counters, COUNTER_VIRTUAL), pb_number(counters, COUNTER_RSS),
-        pb_number(counters, COUNTER_ANON),    pb_number(counters, COUNTER_FILE),
-        pb_number(counters, COUNTER_SHMEM),   pb_number(counters, COUNTER_SWAP),
+        pb_number(counters, COUNTER_VIRTUAL),       pb_number(counters, COUNTER_RSS) - idling,
+        pb_number(counters, COUNTER_ANON) - idling, pb_number(counters, COUNTER_FILE),
+        pb_number(counters, COUNTER_SHMEM),         pb_number(counters, COUNTER_SWAP),
         pb_number(counters, COUNTER_PEAK),
     };
 }

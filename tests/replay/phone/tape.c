@@ -1,7 +1,7 @@
 #include "phone/tape.h"
 
 #include "base/file.h"
-#include "base/map.h"
+#include "base/intern.h"
 #include "pb.h"
 #include "settings.h"
 #include "traced/codec.h"
@@ -9,8 +9,9 @@
 
 struct tape tape;
 
-/* A stack's totals in the last dump that listed it. */
+/* One id of a stack, and its totals in the last dump that listed it. */
 struct listing {
+    uint32_t stack;
     struct totals totals;
     size_t dump;
 };
@@ -18,7 +19,8 @@ struct listing {
 struct loader {
     int64_t pid, sequence, start;
     struct bytes heap;
-    struct map stack_by_id;
+    struct intern places, stacks; /* frames by mapping and address; runs of those */
+    struct map place_by_id, listing_by_id;
     VEC(struct listing) listings;
     struct tape_moment native, java; /* the dumps being read */
 };
@@ -39,29 +41,63 @@ static void survey(struct loader *loader, struct bytes packet)
         loader->pid = pb_number(pb_bytes(packet, PACKET_HEAP_GRAPH), GRAPH_PID);
 }
 
+static void learn_frame(struct loader *loader, struct bytes frame)
+{
+    int64_t key[] = {pb_number(frame, FRAME_MAPPING), pb_number(frame, FRAME_ADDRESS)};
+    uint32_t place = intern_add(&loader->places, bytes_of(key, sizeof key), &fatal);
+    must(place != NONE &&
+         map_set(&loader->place_by_id, (uint64_t)pb_number(frame, IID), place, &fatal));
+}
+
+/* heapprofd gives a stack a new id each time that it comes back to life. Here it keeps its first,
+ * since two ids of one stack must not meet in a dump. */
+static void learn_stack(struct loader *loader, struct bytes stack)
+{
+    u32_vec places = {0};
+    for (struct pb_each frame = pb_each(stack, STACK_FRAMES); pb_next(&frame);)
+        PUSH(&places, map_get(&loader->place_by_id, frame.field.value));
+    int64_t id = pb_number(stack, IID);
+    uint32_t index =
+        intern_add(&loader->stacks, bytes_of(places.at, places.count * sizeof *places.at), &fatal);
+    must(index != NONE &&
+         map_set(&loader->listing_by_id, (uint64_t)id, (uint32_t)loader->listings.count, &fatal));
+    PUSH(&loader->listings, (struct listing){index});
+    if (index == tape.stacks.count)
+        PUSH(&tape.stacks, (struct tape_stack){id});
+    vec_free(&places);
+}
+
+static void learn_stacks(struct loader *loader, struct bytes packet)
+{
+    if (pb_number(packet, PACKET_SEQUENCE) != loader->sequence)
+        return;
+    for (struct pb_each data = pb_each(packet, PACKET_INTERNED); pb_next(&data);) {
+        for (struct pb_each each = pb_each(data.field.bytes, INTERNED_FRAMES); pb_next(&each);)
+            learn_frame(loader, each.field.bytes);
+        for (struct pb_each each = pb_each(data.field.bytes, INTERNED_STACKS); pb_next(&each);)
+            learn_stack(loader, each.field.bytes);
+    }
+}
+
 static void load_sample(struct loader *loader, struct bytes sample)
 {
-    int64_t id = pb_number(sample, SAMPLE_STACK);
-    uint32_t stack =
-        map_get_or_add(&loader->stack_by_id, (uint64_t)id, (uint32_t)tape.stacks.count, &fatal);
-    must(stack != NONE);
-    if (stack == tape.stacks.count) {
-        PUSH(&tape.stacks, (struct tape_stack){id});
-        PUSH(&loader->listings, (struct listing){0});
-    }
+    uint32_t index = map_get(&loader->listing_by_id, (uint64_t)pb_number(sample, SAMPLE_STACK));
+    if (index == NONE)
+        return;
     struct totals now = {
         pb_number(sample, SAMPLE_ALLOCATED) + pb_number(sample, SAMPLE_MAX),
         pb_number(sample, SAMPLE_FREED),
         pb_number(sample, SAMPLE_ALLOCATIONS) + pb_number(sample, SAMPLE_MAX_COUNT),
         pb_number(sample, SAMPLE_FREES),
     };
-    struct listing *listing = &loader->listings.at[stack];
+    struct listing *listing = &loader->listings.at[index];
+    uint32_t stack = listing->stack;
     /* A stack that was left out of a dump starts from zero again. */
     struct totals old =
         listing->dump + 1 == tape.native.count ? listing->totals : (struct totals){0};
     struct totals by = {now.allocated - old.allocated, now.freed - old.freed,
                         now.allocations - old.allocations, now.frees - old.frees};
-    *listing = (struct listing){now, tape.native.count};
+    *listing = (struct listing){stack, now, tape.native.count};
     if (by.allocated || by.freed) {
         PUSH(&loader->native.changes, ((struct tape_change){stack, by}));
         tape.stacks.at[stack].last_dump = tape.native.count;
@@ -160,13 +196,16 @@ bool tape_load(const char *path, struct error *err)
     bool ok = file_load(path, SIZE_MAX / 2, &file, err) &&
               (expand(buf_bytes(&file), &plain) ||
                error_set(err, ERROR_INPUT, "%s is not a sound trace", path));
-    for (struct pb_each each = pb_each(buf_bytes(&plain), TRACE_PACKET); ok && pb_next(&each);)
-        survey(&loader, each.field.bytes);
-    for (struct pb_each each = pb_each(buf_bytes(&plain), TRACE_PACKET); ok && pb_next(&each);)
-        load_packet(&loader, each.field.bytes);
+    void (*const passes[])(struct loader *, struct bytes) = {survey, learn_stacks, load_packet};
+    for (size_t pass = 0; ok && pass < COUNT_OF(passes); pass++)
+        for (struct pb_each each = pb_each(buf_bytes(&plain), TRACE_PACKET); pb_next(&each);)
+            passes[pass](&loader, each.field.bytes);
     moment_destroy(&loader.native);
     moment_destroy(&loader.java);
-    map_destroy(&loader.stack_by_id);
+    intern_destroy(&loader.places);
+    intern_destroy(&loader.stacks);
+    map_destroy(&loader.place_by_id);
+    map_destroy(&loader.listing_by_id);
     vec_free(&loader.listings);
     buf_destroy(&plain);
     buf_destroy(&file);

@@ -39,7 +39,7 @@ struct heapprofd {
     int64_t stopped;          /* the real time when the final dump is done */
     bool is_armed;
     int considered; /* processes up to this pid have been */
-    struct profile_heap heaps[3];
+    struct profile_heap heaps[HEAP_KIND_COUNT];
     size_t heap_count;
     struct profile_sequence sequence;
     VEC(struct profile) profiles;
@@ -52,13 +52,13 @@ static int64_t option(const struct source *source, uint32_t number, int since_an
     return settings.android >= since_android ? pb_number(source->config, number) : 0;
 }
 
-static void consider_heap(struct source *source, const char *name)
+static void consider_heap(struct source *source, enum heap_kind kind, const char *name)
 {
     struct heapprofd *state = source->state;
     struct bytes config = settings.android >= 12 ? source->config : (struct bytes){0};
-    struct profile_heap heap = {name, pb_number(source->config, SAMPLING)};
+    struct profile_heap heap = {kind, name, pb_number(source->config, SAMPLING)};
     bool wanted = pb_number(config, ALL_HEAPS) ? !pb_lists(config, EXCLUDED_HEAPS, name)
-                                               : !pb_has(config, HEAPS) && same(name, MALLOC_HEAP);
+                                               : !pb_has(config, HEAPS) && kind == HEAP_MALLOC;
     struct pb_each intervals = pb_each(config, HEAP_INTERVALS);
     for (struct pb_each names = pb_each(config, HEAPS); pb_next(&names);) {
         bool has_interval = pb_next(&intervals);
@@ -92,17 +92,17 @@ static void start(struct source *source)
 {
     struct heapprofd *state = source->state;
     const char *mistake = find_mistake(source);
-    state->sequence.writer = &source->writer;
+    state->sequence.stacks.writer = &source->writer;
     state->armed = mistake ? NEVER : awake_time() + LAUNCH_TIME;
     state->next_dump = NEVER;
     if (mistake) {
         log_add(HEAPPROFD_PID, 'E', "perfetto", "%s", mistake);
         event_add_violation("heapprofd: %s", mistake);
     }
-    consider_heap(source, MALLOC_HEAP);
-    consider_heap(source, ART_HEAP);
+    consider_heap(source, HEAP_MALLOC, MALLOC_HEAP);
+    consider_heap(source, HEAP_ART, ART_HEAP);
     if (settings.custom_heap)
-        consider_heap(source, settings.custom_heap);
+        consider_heap(source, HEAP_CUSTOM, settings.custom_heap);
 }
 
 static bool is_target(const struct source *source, const struct process *process, bool starting)

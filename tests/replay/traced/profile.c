@@ -20,8 +20,6 @@ enum {
     STATS_UNWINDING_US = 5,
     STATS_BLOCKED_US = 6
 };
-enum { FUNCTIONS = 5, FRAMES = 6, STACKS = 7, BUILD_IDS = 16, PATHS = 17, MAPPINGS = 19 };
-enum { OLD_STRINGS = 1, OLD_FRAMES = 2, OLD_STACKS = 3, OLD_MAPPINGS = 4 };
 enum { PACKET_LIMIT = 400000, STATE_CLEARED = 1 };
 
 static void free_everything(struct profile *profile)
@@ -75,7 +73,8 @@ struct part {
 
 static struct part part_begin(struct profile_sequence *sequence, bool continued)
 {
-    struct part part = {writer_begin(sequence->writer, settings.android >= 11 ? boot_time() : 0)};
+    struct part part = {
+        writer_begin(sequence->stacks.writer, settings.android >= 11 ? boot_time() : 0)};
     part.packet = pb_begin(part.out, PACKET_PROFILE);
     pb_add(part.out, PROFILE_INDEX, sequence->index++);
     if (continued)
@@ -88,7 +87,7 @@ static void part_end(struct profile_sequence *sequence, struct part part)
     if (part.dump)
         pb_end(part.out, part.dump);
     pb_end(part.out, part.packet);
-    writer_end(sequence->writer);
+    writer_end(sequence->stacks.writer);
 }
 
 static void add_header(struct buf *out, const struct profile *profile, struct profile_heap heap)
@@ -115,11 +114,13 @@ static void add_header(struct buf *out, const struct profile *profile, struct pr
     pb_end(out, stats);
 }
 
-static void add_sample(struct buf *out, const struct profile *profile, size_t index, bool frees)
+static void add_sample(struct buf *out, const struct profile *profile, size_t index,
+                       enum heap_kind kind)
 {
+    bool frees = kind != HEAP_ART;
     const struct profile_stack *stack = &profile->stacks[index];
     size_t sample = pb_begin(out, DUMP_SAMPLES);
-    pb_add(out, SAMPLE_STACK, tape.stacks.at[index].id);
+    pb_add(out, SAMPLE_STACK, stack_id_in(kind, tape.stacks.at[index].id));
     if (profile->at_max) {
         pb_add(out, SAMPLE_MAX, stack->bytes_at_peak);
         pb_add(out, SAMPLE_MAX_COUNT, stack->count_at_peak);
@@ -136,7 +137,7 @@ static void write_samples(const struct profile *profile, struct profile_heap hea
                           struct profile_sequence *sequence)
 {
     struct part part = {0};
-    bool frees = !same(heap.name, ART_HEAP);
+    bool frees = heap.kind != HEAP_ART;
     for (size_t i = 0; i < tape.stacks.count; i++) {
         const struct profile_stack *stack = &profile->stacks[i];
         if (profile->at_max ? !stack->bytes_at_peak
@@ -151,52 +152,10 @@ static void write_samples(const struct profile *profile, struct profile_heap hea
             part.dump = pb_begin(part.out, PROFILE_DUMPS);
             add_header(part.out, profile, heap);
         }
-        add_sample(part.out, profile, i, frees);
+        add_sample(part.out, profile, i, heap.kind);
     }
     if (part.out)
         part_end(sequence, part);
-}
-
-static void write_new_stacks(struct profile_sequence *sequence, size_t dump_count)
-{
-    for (; sequence->interned < dump_count; sequence->interned++) {
-        struct bytes parts = buf_bytes(&tape.native.at[sequence->interned].parts);
-        for (struct pb_each part = pb_each(parts, 1); pb_next(&part);) {
-            wire_add_bytes(writer_begin(sequence->writer, boot_time()), PACKET_INTERNED,
-                           part.field.bytes);
-            writer_end(sequence->writer);
-        }
-    }
-}
-
-/* An InternedString with iid 0. */
-static void add_empty_string(struct buf *out, uint32_t table)
-{
-    size_t entry = pb_begin(out, table);
-    pb_add(out, 1, 0);
-    pb_add_text(out, 2, "");
-    pb_end(out, entry);
-}
-
-static void copy_table(struct buf *out, uint32_t to, size_t dump_count, uint32_t from)
-{
-    for (size_t i = 0; i < dump_count; i++)
-        for (struct pb_each part = pb_each(buf_bytes(&tape.native.at[i].parts), 1); pb_next(&part);)
-            for (struct pb_each entry = pb_each(part.field.bytes, from); pb_next(&entry);)
-                wire_add_bytes(out, to, entry.field.bytes);
-}
-
-/* Android 10 sends all tables with each dump. heapprofd numbers its three kinds of strings from
- * one counter, so they can share a table as they are. */
-static void add_old_tables(struct buf *out, size_t dump_count)
-{
-    add_empty_string(out, OLD_STRINGS);
-    copy_table(out, OLD_STRINGS, dump_count, BUILD_IDS);
-    copy_table(out, OLD_STRINGS, dump_count, PATHS);
-    copy_table(out, OLD_STRINGS, dump_count, FUNCTIONS);
-    copy_table(out, OLD_MAPPINGS, dump_count, MAPPINGS);
-    copy_table(out, OLD_FRAMES, dump_count, FRAMES);
-    copy_table(out, OLD_STACKS, dump_count, STACKS);
 }
 
 void profile_write(struct profile *profile, const struct profile_heap *heaps, size_t heap_count,
@@ -207,10 +166,10 @@ void profile_write(struct profile *profile, const struct profile_heap *heaps, si
     for (size_t i = 0; i < heap_count; i++) {
         write_samples(profile, heaps[i], sequence);
         if (settings.android >= 11)
-            write_new_stacks(sequence, known);
+            stacks_define(&sequence->stacks, heaps[i].kind, known);
         struct part last = part_begin(sequence, false);
         if (settings.android < 11)
-            add_old_tables(last.out, known);
+            stacks_add_old_tables(last.out, known);
         part_end(sequence, last);
     }
     for (size_t i = 0; !settings.loop && i < tape.stacks.count; i++) {
@@ -222,7 +181,7 @@ void profile_write(struct profile *profile, const struct profile_heap *heaps, si
 
 void profile_write_rejection(int pid, struct profile_sequence *sequence)
 {
-    struct part part = {writer_begin(sequence->writer, boot_time())};
+    struct part part = {writer_begin(sequence->stacks.writer, boot_time())};
     part.packet = pb_begin(part.out, PACKET_PROFILE);
     part.dump = pb_begin(part.out, PROFILE_DUMPS);
     pb_add(part.out, DUMP_PID, pid);
@@ -234,15 +193,11 @@ void profile_sequence_begin(struct profile_sequence *sequence)
 {
     if (settings.android < 11)
         return;
-    struct buf *out = writer_begin(sequence->writer, 0);
+    struct buf *out = writer_begin(sequence->stacks.writer, 0);
     if (settings.android >= 14)
         pb_add(out, PACKET_FIRST_ON_SEQUENCE, true);
-    size_t interned = pb_begin(out, PACKET_INTERNED);
-    add_empty_string(out, BUILD_IDS);
-    add_empty_string(out, PATHS);
-    add_empty_string(out, FUNCTIONS);
-    pb_end(out, interned);
+    stacks_add_empty_strings(out);
     pb_add(out, settings.android == 11 ? PACKET_STATE_CLEARED : PACKET_SEQUENCE_FLAGS,
            STATE_CLEARED);
-    writer_end(sequence->writer);
+    writer_end(sequence->stacks.writer);
 }

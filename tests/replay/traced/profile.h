@@ -2,7 +2,7 @@
 #pragma once
 
 #include "phone/tape.h"
-#include "traced/buffer.h"
+#include "traced/stacks.h"
 
 #define MALLOC_HEAP "libc.malloc"
 #define ART_HEAP "com.android.art"
@@ -36,12 +36,12 @@ struct profile {
 
 /* heapprofd's one sequence, which all its processes and heaps share. */
 struct profile_sequence {
-    struct writer *writer;
+    struct stacks stacks;
     int64_t index;
-    size_t interned; /* dumps of the tape whose stacks it has defined */
 };
 
 struct profile_heap {
+    enum heap_kind kind;
     const char *name;
     int64_t interval;
 };

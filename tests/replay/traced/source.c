@@ -6,8 +6,8 @@
 #include <fnmatch.h>
 
 const struct source_type *const source_types[] = {
-    &heapprofd_source, &java_source, &java_oom_source, &process_stats_source, &sys_stats_source,
-    &packages_source,  NULL,
+    &heapprofd_source, &java_source,     &java_oom_source, &process_stats_source,
+    &sys_stats_source, &packages_source, &perf_source,     NULL,
 };
 
 int64_t source_time(struct bytes config, uint32_t number)

@@ -35,7 +35,7 @@ struct source {
     void *state; /* zeroed at first */
 };
 
-extern const struct source_type heapprofd_source, java_source, java_oom_source,
+extern const struct source_type heapprofd_source, java_source, java_oom_source, perf_source,
     process_stats_source, sys_stats_source, packages_source;
 
 /* Ends with NULL. */
