@@ -178,34 +178,44 @@ static bool draft_invert(struct draft *draft, struct error *err)
 /* Where a draft's node goes. */
 struct place {
     uint32_t size;   /* the nodes in its subtree that weigh something, itself included */
-    uint32_t index;  /* first counted from its parent's, and then from the root's */
+    uint32_t index;  /* first counted from its first sibling's, and then from the root's */
     uint32_t filled; /* how much of its subtree has been given to its children */
     uint32_t next;   /* with the same label, or 0 */
 };
 
-/* Going through all nodes by label brings each node's children in order, without a sort. */
+static void count_subtrees(const struct draft *draft, struct place *places)
+{
+    for (size_t i = draft->nodes.count - 1; i > 0; i--) {
+        const struct draft_node *node = &draft->nodes.at[i];
+        if (places[i].size > 0 || node->self[SIDE_NOW] > 0 || node->self[SIDE_BASE] > 0)
+            places[node->parent].size += ++places[i].size;
+    }
+    places[0].size++;
+}
+
+/* Going through nodes by label brings each one's children in order, without a sort. An only child,
+ * as most are, needs no order. */
 static bool find_places(const struct draft *draft, struct place *places, struct error *err)
 {
     uint32_t *firsts = mem_new(draft->plan->label_count, sizeof *firsts, err);
     if (!firsts)
         return false;
     const struct draft_node *nodes = draft->nodes.at;
-    for (uint32_t i = (uint32_t)draft->nodes.count - 1; i > 0; i--) {
-        if (places[i].size == 0 && nodes[i].self[SIDE_NOW] == 0 && nodes[i].self[SIDE_BASE] == 0)
-            continue;
-        places[nodes[i].parent].size += ++places[i].size;
-        places[i].next = firsts[draft_label(draft, i)];
-        firsts[draft_label(draft, i)] = i;
+    count_subtrees(draft, places);
+    for (uint32_t i = 1; i < draft->nodes.count; i++) {
+        if (places[i].size > 0 && places[i].size + 1 < places[nodes[i].parent].size) {
+            places[i].next = firsts[draft_label(draft, i)];
+            firsts[draft_label(draft, i)] = i;
+        }
     }
-    places[0].size++;
     for (uint32_t label = 0; label < draft->plan->label_count; label++) {
         for (uint32_t i = firsts[label]; i != 0; i = places[i].next) {
-            places[i].index = 1 + places[nodes[i].parent].filled;
+            places[i].index = places[nodes[i].parent].filled;
             places[nodes[i].parent].filled += places[i].size;
         }
     }
     for (size_t i = 1; i < draft->nodes.count; i++)
-        places[i].index += places[nodes[i].parent].index;
+        places[i].index += places[nodes[i].parent].index + 1;
     free(firsts);
     return true;
 }

@@ -143,7 +143,8 @@ class Selection(GraphCase):
         for number, dump in enumerate(dumps, 1):
             live = {stack: got - freed for stack, (got, freed) in dump.items() if got}
             self.assertEqual(self.flame(database, "--dump", str(number)), live)
-        self.assertEqual(self.flame(database, "--inverted"), {s[::-1]: n for s, n in live.items()})
+        self.assertEqual(list(self.flame(database, "--inverted").items()),
+                         sorted((stack[::-1], size) for stack, size in live.items()))
 
 
 class Java(GraphCase):
