@@ -56,10 +56,25 @@ static void explain_troubles(const device_vec *devices)
     if (!devices->count)
         console_note("No device is attached. " DEVICE_ATTACH_ADVICE);
     for (size_t i = 0; i < devices->count; i++) {
+        const struct device_info *info = &devices->at[i];
         struct error trouble = {0};
-        if (!device_check_ready(&devices->at[i], &trouble))
-            console_warn("%s. %s", trouble.cause, trouble.remedy);
+        if (device_check_ready(info, &trouble))
+            continue;
+        /* With no adb server on the way, nothing has raised the dialog yet. */
+        bool unasked = !info->transport_id && strcmp(info->state, "unauthorized") == 0;
+        console_warn("%s. %s", trouble.cause,
+                     unasked
+                         ? "Run 'heaplapse doctor' on this route, and accept the dialog that it "
+                           "raises. For wireless debugging, run 'adb pair' instead."
+                         : trouble.remedy);
     }
+}
+
+static int compare_serials(const void *a, const void *b)
+{
+    const struct device_info *left = a, *right = b;
+    int order = strcmp(left->serial, right->serial);
+    return order ? order : strcmp(left->usb, right->usb);
 }
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
@@ -70,6 +85,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     device_vec devices = {0};
     if (connect_route(&settings->connect, &route, err) &&
         device_list(&route, wait_for(DEVICE_PATIENCE, NULL), &devices, err)) {
+        vec_sort(&devices, compare_serials);
         struct buf out = {0};
         if (settings->format == FORMAT_JSON)
             add_json(&out, &devices);

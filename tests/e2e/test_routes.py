@@ -142,8 +142,8 @@ class Trust(Case):
     def test_the_dialog_outlasts_the_deadline_and_shows_once_for_us_and_adb(self):
         phone, probe = Phone(self, auth="rsa", dialog="never"), Probe(self)
         trusted_key(self, None, self.home / ".android/adbkey")
-        self.assertEqual(self.json("devices", *phone.via("tcp"))["devices"][0]["state"],
-                         "unauthorized")
+        self.assertIn("is unauthorized. Run 'heaplapse doctor'",
+                      self.heaplapse("devices", *phone.via("tcp")).stderr)
         self.assertEqual(phone.events("dialog"), [])
         phone.set(dialog="1.5s")
         probe.do("patience", "1s")
