@@ -26,8 +26,8 @@ class Demo(Case):
             self.assertIn(str(self.results / name), output.split("The results:")[1])
         self.assertIn("Analytics::record_event", output)
         self.assertIn("Inbox$ThreadScreen", output)
-        self.assertEqual(sql(self.results / "run.db", "SELECT sum(size) FROM heap_profile_allocation"),
-                         [(35247472,)])
+        live = sql(self.results / "run.db", "SELECT sum(size) FROM heap_profile_allocation")
+        self.assertEqual(live, [(35247472,)])
 
     @full_only
     def test_with_no_phone_it_says_that_it_is_a_replay(self):

@@ -1,7 +1,31 @@
 """heaplapse against the real traced, traced_probes, heapprofd, bridge and trace processor."""
-from harness import Case, needs_perfetto
-from perfetto_daemons import Daemons
+import json
+import os
+import signal
+import subprocess
+import sys
+
+from harness import HEAPLAPSE, PERFETTO, TIMEOUT, Case, needs_perfetto, sql
+from perfetto_daemons import (PRELOAD, Daemons, enter_private_network, error_statistics,
+                              trace_processor)
+from phone import APP, Phone, wait_until
 from traced_contract import TracedContract
+
+needs_daemons = needs_perfetto("traced", "traced_probes", "trace_processor_shell")
+needs_bridge = needs_perfetto("websocket_bridge")
+needs_heapprofd = needs_perfetto(PRELOAD)
+
+COUNTERS_ONLY = ("--no-native", "--no-java", "--counter-interval", "100ms")
+PROGRAM = "interop-app"
+BLOCK = 3000017  # above the sampling interval, so each counts exactly
+# Leaks a block for each line of its input, and says so.
+LEAKER = f"""
+import ctypes, sys
+print(flush=True)
+for line in sys.stdin:
+    ctypes.CDLL(None).malloc({BLOCK})
+    print(flush=True)
+"""
 
 
 @needs_perfetto("traced", "traced_probes")
@@ -9,3 +33,189 @@ class Contract(TracedContract, Case):
     def setUp(self):
         super().setUp()
         self.connect = Daemons(self).connect
+
+
+@needs_daemons
+class RealTraced(Case):
+    def setUp(self):
+        super().setUp()
+        self.daemons = Daemons(self)
+        self.via = ("--via", f"unix:{self.daemons.socket}")
+        self.trace, self.database = self.dir / "run.pftrace", self.dir / "run.db"
+
+    def start_program(self, **env):
+        program = self.dir / PROGRAM
+        program.symlink_to(os.path.realpath(sys.executable))
+        self.program = self.start(program, "-c", LEAKER, env=env, stdin=subprocess.PIPE,
+                                  stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0)
+        self.program.stdout.readline()
+
+    def leak(self):
+        self.program.stdin.write(b"\n")
+        self.program.stdout.readline()
+
+    def start_recording(self, *args):
+        self.recorder = self.start(
+            HEAPLAPSE, "record", PROGRAM, *self.via, *args, "-o", self.trace, "--poll", "100ms",
+            "--format", "json", stdout=subprocess.PIPE)
+        self.wait_for_line(lambda line: line["type"] == "progress")
+
+    def wait_for_line(self, is_wanted):
+        for line in map(json.loads, self.recorder.stdout):
+            if is_wanted(line):
+                return line
+        self.fail("the recorder ended early")
+
+    def stop_recording(self, exit=0):
+        self.recorder.send_signal(signal.SIGINT)
+        verdict = self.wait_for_line(lambda line: line["type"] == "verdict")
+        self.assertEqual(self.recorder.wait(TIMEOUT), exit, verdict)
+        self.assert_left_nothing_running()
+
+    def assert_left_nothing_running(self):
+        wait_until(lambda: self.daemons.recording_count() == 0, "traced to free the recording")
+
+    def assert_agrees_with_trace_processor(self, statement):
+        rows = [list(map(str, row)) for row in sql(self.database, statement)]
+        self.assertEqual(trace_processor(self.trace, statement), rows)
+        return rows
+
+    def record_counters(self, *args):
+        self.start_program()
+        self.heaplapse("record", PROGRAM, *args, *COUNTERS_ONLY, "--system-memory",
+                       "--duration", "1s", "-o", self.trace)
+        self.assert_left_nothing_running()
+        self.assertEqual(error_statistics(self.trace), [])
+        (count, _), = self.assert_agrees_with_trace_processor(f"""
+            SELECT count(*), CAST(max(value) AS INT) FROM counter
+            JOIN process_counter_track track ON track.id = track_id JOIN process USING (upid)
+            WHERE pid = {self.program.pid} AND track.name = 'mem.rss'""")
+        self.assertGreater(int(count), 0)
+
+    def test_counters_over_the_unix_socket(self):
+        self.record_counters(*self.via)
+
+    @needs_bridge
+    def test_counters_through_the_bridge(self):
+        self.record_counters("--via", self.daemons.start_bridge() + "/traced")
+
+    def test_ps_lists_this_machines_processes(self):
+        self.start_program()
+        self.assertRegex(self.heaplapse("ps", *self.via).stdout,
+                         rf"\b{self.program.pid}\b.*{PROGRAM}")
+
+    def test_a_refusal_is_passed_on(self):
+        self.start_program()
+        self.daemons.connect().enable({1: {1: 4}, 22: "taken"})
+        self.write("taken.pbtxt", 'buffers { size_kb: 64 } unique_session_name: "taken" '
+                                  'data_sources { config { name: "linux.process_stats" } }')
+        run = self.heaplapse("record", *self.via, "--config", "taken.pbtxt", "-o", self.trace,
+                             exit=4)
+        self.assertIn("(taken) already exists", run.stderr)
+
+    def test_marks_show_in_trace_processor(self):
+        self.start_program()
+        self.start_recording(*COUNTERS_ONLY)
+        for name in ("first", "second"):
+            self.heaplapse("mark", name)
+            self.wait_for_line(lambda line: line["type"] == "progress")
+        self.stop_recording()
+        self.assertEqual(error_statistics(self.trace), [])
+        self.assertEqual(trace_processor(self.trace, """
+            SELECT name FROM slice WHERE name IN ('first', 'second') AND ts BETWEEN
+                (SELECT int_value FROM metadata WHERE name = 'tracing_started_ns') AND
+                (SELECT int_value FROM metadata WHERE name = 'tracing_disabled_ns')
+            ORDER BY ts"""), [["first"], ["second"]])
+
+    def test_a_program_with_no_profiler_is_inconclusive(self):
+        self.start_program()
+        self.start_recording()
+        self.stop_recording(exit=5)
+
+    def record_leaks(self, *args):
+        """The last blocks are leaked just before the stop, so only the final dump has them."""
+        def has_a_dump(line):
+            self.leak()
+            return line["type"] == "progress" and any(heap["dumps"] for heap in line["heaps"])
+
+        def leaked():
+            (size,), = self.assert_agrees_with_trace_processor(
+                f"SELECT sum(size) FROM heap_profile_allocation WHERE size % {BLOCK} = 0")
+            return int(size)
+
+        self.start_program(LD_PRELOAD=str(PERFETTO / PRELOAD))
+        self.daemons.wait_for_data_source("android.heapprofd")
+        self.start_recording("--dump-interval", "500ms", *args)
+        self.wait_for_line(has_a_dump)
+        self.heaplapse("mark", "attached")
+        for _ in range(100):
+            self.leak()
+        self.stop_recording()
+        self.assertEqual(error_statistics(self.trace), [])
+        self.assertGreater(leaked(), 100 * BLOCK)
+        self.assert_agrees_with_trace_processor(
+            "SELECT count(*), sum(size), sum(count) FROM heap_profile_allocation")
+
+    @needs_heapprofd
+    def test_a_native_heap_over_the_unix_socket(self):
+        self.record_leaks()
+
+    @needs_heapprofd
+    @needs_bridge
+    def test_a_native_heap_in_zstd_through_the_bridge(self):
+        self.via = ("--via", self.daemons.start_bridge() + "/traced")
+        self.record_leaks("--compression", "zstd")
+
+
+@needs_daemons
+class ReplayedPhone(Case):
+    """What only a phone has, with the real bridge on the way or the trace processor at the end."""
+
+    def record(self, *args, exit=0):
+        self.heaplapse("record", APP, "-o", "run.pftrace", *args, exit=exit)
+        self.trace = self.dir / "run.pftrace"
+        self.assertEqual(error_statistics(self.trace), [])
+
+    def dump_counts(self):
+        (native, java), = trace_processor(self.trace, """
+            SELECT (SELECT count(*) FROM heap_profile), (SELECT count(*) FROM heap_graph)""")
+        return int(native), int(java)
+
+    @needs_bridge
+    def test_through_the_real_bridge_and_adb_server(self):
+        enter_private_network()
+        Phone(self, speed=50, patient=True).attach()
+        self.record("--via", Daemons(self).start_bridge() + "/adb", "--duration", "41s")
+        self.assertEqual(
+            trace_processor(self.trace, "SELECT sum(size) FROM heap_profile_allocation"),
+            [["35247472"]])
+
+    def test_each_android_version(self):
+        for android in (10, 11, 12, 14, 16):
+            with self.subTest(android=android):
+                phone = Phone(self, android=android, speed=50, patient=True)
+                self.record(*phone.via("tcp"), "--duration", "15s", "--trace-only")
+                native, java = self.dump_counts()
+                self.assertGreaterEqual(native, 2)
+                self.assertEqual(java > 0, android > 10)
+
+    def test_marks_dumps_on_demand_restarts_and_sleep(self):
+        phone = Phone(self, speed=10, patient=True)
+        phone.at("1s", "log", "heaplapse", "from the device")
+        phone.at("2s", "suspend", "1m")
+        phone.at("3s", "kill", APP, "crash")
+        phone.at("3s", "launch", APP)
+        recorder = self.start(HEAPLAPSE, "record", APP, *phone.via("tcp"), "-o", "run.pftrace",
+                              "--java-interval", "1h", stdout=subprocess.DEVNULL,
+                              stderr=subprocess.DEVNULL)
+        restarted = phone.wait_for("launched", count=2)["pid"]
+        phone.wait_for("dump", heap="native", pid=restarted)
+        self.heaplapse("mark", "from the host", "--dump")
+        recorder.send_signal(signal.SIGINT)
+        self.assertEqual(recorder.wait(TIMEOUT), 0)
+        self.trace = self.dir / "run.pftrace"
+        self.assertEqual(error_statistics(self.trace), [])
+        self.assertEqual(self.dump_counts()[1], len(phone.events("dump", heap="java")))
+        self.assertEqual(
+            trace_processor(self.trace, "SELECT name FROM slice WHERE name GLOB 'from*'"),
+            [["from the device"], ["from the host"]])
