@@ -3,10 +3,6 @@
 
 #include <ctype.h>
 
-/* A true map misses a little: R8 leaves out members that keep their names, and changes some fields'
- * types. It is poor when more than one in POOR_SHARE is off, and more than could be chance. */
-enum { POOR_SHARE = 4, POOR_LEAST = 3 };
-
 uint32_t map_file_guess_package(const struct map_file *map, const struct java_names *names,
                                 struct error *err)
 {
@@ -29,9 +25,14 @@ uint32_t map_file_guess_package(const struct map_file *map, const struct java_na
     return best;
 }
 
-/* As "a", "Zb" or "ab0". */
+/* As "a", "Zb" or "ab0", but not the platform's own "sun.misc.VM". */
 static bool looks_shortened(struct bytes name)
 {
+    static const char *const platform[] = {"android.", "com.android.", "dalvik.",  "java.",
+                                           "javax.",   "jdk.",         "libcore.", "sun."};
+    for (size_t i = 0; i < COUNT_OF(platform); i++)
+        if (bytes_start_with(name, platform[i]))
+            return false;
     struct bytes last = java_last_part(name);
     return last.size <= 2 || (last.size == 3 && !isupper(last.data[0]) && !bytes_is(last, "int"));
 }
@@ -90,9 +91,11 @@ bool map_file_measure_fit(const struct map_file *map, const struct java_names *n
     return !error_is_set(err);
 }
 
+/* A true map misses a little: R8 leaves out members that keep their names, and changes some
+ * fields' types. So over a quarter must be off, and more than one. */
 static bool is_poor(size_t off, size_t total)
 {
-    return off >= POOR_LEAST && off * POOR_SHARE > total;
+    return off * 4 > total && off >= 2;
 }
 
 bool map_fit_is_poor(const struct map_fit *fit)

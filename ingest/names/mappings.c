@@ -58,7 +58,7 @@ static bool report_other_package(struct naming *naming, const char *path, struct
 {
     return naming_tell(naming, "warning", "mapping_unused",
                        "Check the package's name, or give the file alone.",
-                       "%s changed no class: the trace has no code of the package %.*s", path,
+                       "%s is not used: the trace has no code of the package %.*s", path,
                        (int)package.size, package.data);
 }
 
@@ -70,6 +70,8 @@ static bool use_map(struct naming *naming, const struct java_names *names, struc
         bytes_of(argument, path == argument ? 0 : (size_t)(path - argument) - 1);
     uint32_t package = package_name.size ? intern_find(&names->packages, package_name)
                                          : map_file_guess_package(map, names, naming->err);
+    if (package == NONE && intern_count(&names->packages))
+        return report_other_package(naming, path, package_name);
     if (package != NONE)
         package_name = intern_bytes(&names->packages, package);
     wire_add_bytes(&map->message, FIELD_PACKAGE, package_name);
@@ -80,8 +82,6 @@ static bool use_map(struct naming *naming, const struct java_names *names, struc
         !apply(naming, names, buf_bytes(&map->message), &job) ||
         !map_file_measure_fit(map, names, package, &fit, naming->err))
         return false;
-    if (package == NONE && intern_count(&names->packages) && !job.changed[JAVA_CLASS])
-        return report_other_package(naming, path, package_name);
     /* What is appended to a trace stays for good, so a doubtful map is not. */
     if (total_changed(&job) && !map_fit_is_poor(&fit))
         naming_keep_packet(naming, FIELD_DEOBFUSCATION, buf_bytes(&map->message));

@@ -17,6 +17,7 @@ struct unnamed {
     struct naming *naming;
     struct map by_frame; /* to a row of unnamed_library, counting from 0 */
     uint32_t count;
+    uint32_t first; /* the row that has the lowest bit in this pass */
     u64_vec stack_bits;
 };
 
@@ -53,22 +54,39 @@ static uint64_t bits_of(const struct unnamed *unnamed, uint32_t callsite)
     return callsite < unnamed->stack_bits.count ? unnamed->stack_bits.at[callsite] : 0;
 }
 
-static void mark_stacks(struct unnamed *unnamed, uint32_t first)
+/* Takes a callsite's parent, or -1, and its frame. */
+static void mark_stack(sqlite3_context *context, int count, sqlite3_value **values)
 {
+    (void)count;
+    struct unnamed *unnamed = sqlite3_user_data(context);
+    uint64_t bits = bits_of(unnamed, (uint32_t)sqlite3_value_int64(values[0]));
+    uint32_t library = map_get(&unnamed->by_frame, (uint64_t)sqlite3_value_int64(values[1]));
+    if (library != NONE && library - unnamed->first < BITS)
+        bits |= UINT64_C(1) << (library - unnamed->first);
+    if (!vec_push(&unnamed->stack_bits, bits, unnamed->naming->err))
+        sqlite3_result_error_nomem(context);
+}
+
+static void return_nothing(sqlite3_context *context)
+{
+    (void)context;
+}
+
+/* There are millions of callsites, and SQLite hands rows to an aggregate faster than to a caller.
+ */
+static void mark_stacks(struct unnamed *unnamed)
+{
+    sqlite3 *db = unnamed->naming->db;
     struct error *err = unnamed->naming->err;
-    sqlite3_stmt *rows =
-        sql_query(unnamed->naming->db, err,
-                  "SELECT parent_id, frame_id FROM stack_profile_callsite ORDER BY id", "");
     unnamed->stack_bits.count = 0;
-    while (sql_next(rows, err)) {
-        uint64_t bits = bits_of(unnamed, sql_index(rows, 0));
-        uint32_t library = map_get(&unnamed->by_frame, sql_index(rows, 1));
-        if (library != NONE && library - first < BITS)
-            bits |= UINT64_C(1) << (library - first);
-        if (!vec_push(&unnamed->stack_bits, bits, err))
-            break;
-    }
-    sqlite3_finalize(rows);
+    if (sqlite3_create_function(db, "mark_stack", 2, SQLITE_UTF8, unnamed, NULL, mark_stack,
+                                return_nothing) != SQLITE_OK)
+        sql_fail(db, err);
+    sql_run(db, err,
+            "SELECT mark_stack(ifnull(parent_id, -1), frame_id) FROM stack_profile_callsite NOT "
+            "INDEXED",
+            "");
+    sqlite3_create_function(db, "mark_stack", 2, SQLITE_UTF8, NULL, NULL, NULL, NULL);
 }
 
 static void add_up(const struct unnamed *unnamed, struct totals totals[BITS])
@@ -136,7 +154,8 @@ bool unnamed_fill(struct naming *naming, bool symbols_were_given)
               list_libraries(&unnamed);
     for (uint32_t first = 0; ok && first < unnamed.count; first += BITS) {
         struct totals totals[BITS] = {0};
-        mark_stacks(&unnamed, first);
+        unnamed.first = first;
+        mark_stacks(&unnamed);
         add_up(&unnamed, totals);
         for (uint32_t i = 0; i < BITS && first + i < unnamed.count; i++)
             sql_run(naming->db, naming->err,

@@ -114,10 +114,8 @@ class Mappings(Case):
                       problems(self.mapped(prefix="com.typo="))["mapping_unused"])
 
     def test_code_of_no_known_package_is_renamed(self):
-        self.assertEqual(names(self.mapped(trace=app("/data/local/tmp/a.jar")))["_java_field"],
-                         EXPECTED["_java_field"])
-        self.assertEqual(names(self.mapped(trace=app("/a.jar").replace(b"/data", b"/misc")))
-                         ["heap_graph_class"], EXPECTED["heap_graph_class"])
+        database = self.mapped(trace=app("/data/local/tmp/a.jar"))
+        self.assertEqual(names(database), EXPECTED)
 
     def test_the_environment_names_maps_too(self):
         self.env["PERFETTO_PROGUARD_MAP"] = f"{APP}={self.write('mapping.txt', MAP)}"
@@ -185,6 +183,10 @@ class Fit(Case):
         self.assertRegex(self.verdict(heap, build(shift=10))["mapping_mismatch"],
                          r"lacks 0 of the heap's 40 .* [1-4]\d of 40 fields")
         self.assertIn("lacks 20 of", self.verdict(heap, build(count=20))["mapping_mismatch"])
+
+    def test_short_names_of_the_platform_are_not_missed(self):
+        heap = heap_of(build(count=2) + "a -> sun.misc.VM:\nb -> android.R:\n")
+        self.assertEqual(list(self.verdict(heap, build(count=2))), ["mapping_applied"])
 
     @needs_shared
     def test_real_maps_fit_their_own_heap_and_not_each_others(self):

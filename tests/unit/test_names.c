@@ -1,6 +1,7 @@
 /* What no command shows of names: the packets made for a trace, and damaged input. */
 #include "check.h"
 
+#include "base/fault.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "ingest/ingest.h"
@@ -97,6 +98,36 @@ static void java_names_travel_with_the_trace(void **state)
                                "org.example.Renamed.all");
 }
 
+static void each_failed_allocation_is_an_error(void **state)
+{
+    (void)state;
+    struct error err = {0};
+    struct names_report report = {0};
+    struct ingest_options plain = {TESTS_DIR "/data/app-leak.pftrace", scratch_path("faults.db"),
+                                   INGEST_OBJECTS_NONE};
+    assert_ok(ingest(&plain, &report, &err), &err);
+    sqlite3 *db;
+    assert_int_equal(sqlite3_open(plain.database, &db), SQLITE_OK);
+    assert_ok(sql_script(db, "DROP TABLE unnamed_library; DELETE FROM stack_function", &err), &err);
+
+    const char *files[] = {scratch_path("mapping.txt")}, *dirs[] = {TESTS_DIR "/unit"};
+    write_file(files[0], bytes_of_text(map));
+    struct names_options options = {{dirs, 1}, {files, 1}};
+    for (long step = 1, struck = true; struck; step++) {
+        assert_ok(sql_script(db, "BEGIN", &err), &err);
+        fault_arm(FAULT_ALLOCATE, step);
+        bool ok = names_resolve(db, bytes_of_text(""), &options, NULL, &report, &err);
+        struck = !fault_is_armed(FAULT_ALLOCATE);
+        fault_arm(FAULT_ALLOCATE, 0);
+        assert_int_equal(ok, !struck);
+        assert_int_equal(err.kind, struck ? ERROR_MEMORY : ERROR_NONE);
+        error_clear(&err);
+        names_report_destroy(&report);
+        sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL);
+    }
+    assert_int_equal(sqlite3_close(db), SQLITE_OK);
+}
+
 static void a_damaged_elf_file_is_never_read_past_its_end(void **state)
 {
     (void)state;
@@ -159,6 +190,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(symbols_travel_with_the_trace),
         cmocka_unit_test(java_names_travel_with_the_trace),
+        cmocka_unit_test(each_failed_allocation_is_an_error),
         cmocka_unit_test(a_damaged_elf_file_is_never_read_past_its_end),
         cmocka_unit_test(a_method_line_gives_both_ranges),
         cmocka_unit_test(a_path_tells_its_package),
