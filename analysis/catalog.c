@@ -130,7 +130,7 @@ void catalog_destroy(struct catalog *catalog)
 void heap_add_title(struct buf *out, const struct heap *heap)
 {
     if (heap->kind == HEAP_SAMPLES) {
-        buf_printf(out, "%s profile", heap->name);
+        buf_printf(out, "profile (%s)", heap->name);
         return;
     }
     if (heap->kind == HEAP_ALLOCATIONS && strcmp(heap->name, HEAP_NAME_ART) == 0)

@@ -30,6 +30,7 @@ struct change {
 struct history {
     const struct heap *heap;
     struct frame_table *frames;
+    const char *process, *thread; /* those that its samples were limited to, or NULL */
     VEC(struct history_node) nodes;
     VEC(struct change) changes;
     /* Dump N made the changes from dump_ends.at[N - 1] up to dump_ends.at[N]; at[0] is 0. */

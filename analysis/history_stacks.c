@@ -140,7 +140,8 @@ static bool merge(struct history_builder *builder, struct error *err)
     struct merger merger = {.builder = builder};
     merger.functions = sql_query(
         builder->db, err,
-        "SELECT n.name, coalesce(nullif(m.name, ''), n.library), n.source_file, n.line_number "
+        "SELECT n.name, coalesce(nullif(m.name, ''), n.library),"
+        " nullif(n.source_file, '?\?'), n.line_number " /* as llvm-symbolizer says "unknown" */
         "FROM stack_function n LEFT JOIN stack_profile_frame f ON f.id = n.frame_id"
         " LEFT JOIN stack_profile_mapping m ON m.id = f.mapping "
         "WHERE n.frame_id = ? ORDER BY n.position",
@@ -192,6 +193,8 @@ bool history_load_samples(struct history_builder *builder, const struct history_
                           struct error *err)
 {
     struct history *history = builder->history;
+    history->process = query->process;
+    history->thread = query->thread;
     sqlite3_stmt *rows = sql_query(
         builder->db, err,
         "SELECT callsite_id, weight, ts, utid FROM stack_sample WHERE metric_id = ?1"

@@ -8,14 +8,22 @@ struct tally {
 /* Whether `node` is a better place than `than` to look for the label's source line. */
 static bool is_heavier(const struct tree_node *node, const struct tree_node *than)
 {
-    return !than || node->now.total + node->base.total > than->now.total + than->base.total;
+    return !than ||
+           llabs(node->now.total - node->base.total) > llabs(than->now.total - than->base.total);
 }
 
-static void tally_node(const struct tree *tree, uint32_t index, struct tally *tallies)
+static bool allocates_for_caller(const struct frame *frame)
+{
+    return frame->is_allocator || strcmp(frame->package, "std") == 0 ||
+           strcmp(frame->package, "__gnu_cxx") == 0;
+}
+
+static void tally_node(const struct tree *tree, uint32_t index, bool is_memory,
+                       struct tally *tallies)
 {
     const struct tree_node *node = &tree->nodes.at[index];
     const struct tree_node *payer = node;
-    while (tree_frame(tree, payer)->is_allocator && payer->parent != 0)
+    while (is_memory && allocates_for_caller(tree_frame(tree, payer)) && payer->parent != 0)
         payer = &tree->nodes.at[payer->parent];
     struct hot_spot *paid = &tallies[tree_label_index(tree, payer)].spot;
     paid->now.self += node->now.self;
@@ -40,12 +48,12 @@ static int compare_spots(const void *left, const void *right)
     return order ? order : COMPARE(a->node, b->node);
 }
 
-bool hot_spots_find(const struct tree *tree, hot_spot_vec *spots, struct error *err)
+bool hot_spots_find(const struct tree *tree, bool is_memory, hot_spot_vec *spots, struct error *err)
 {
     struct tally *tallies = mem_new(tree->plan->label_count, sizeof *tallies, err);
     bool ok = tallies != NULL;
     for (uint32_t i = 1; ok && i < tree->nodes.count; i++)
-        tally_node(tree, i, tallies);
+        tally_node(tree, i, is_memory, tallies);
     for (uint32_t label = 0; ok && label < tree->plan->label_count; label++)
         if (tallies[label].spot.node)
             ok = vec_push(spots, tallies[label].spot, err);

@@ -45,7 +45,7 @@ void caption_add_title(struct buf *out, const struct graph *graph)
     const struct heap *heap = graph->now.source.history->heap;
     size_t start = out->size;
     heap_add_title(out, heap);
-    if (strcmp(heap->name, "native") == 0 && !out->failed)
+    if ((heap->kind == HEAP_SAMPLES || strcmp(heap->name, "native") == 0) && !out->failed)
         out->data[start] = (char)toupper(out->data[start]);
 }
 
@@ -104,18 +104,26 @@ void caption_add_span(struct buf *out, const struct graph *graph)
     add_side(out, &graph->now, two_inputs);
 }
 
+static void add_flag(struct buf *out, const char *flag, const char *value)
+{
+    if (value) {
+        buf_printf(out, " --%s ", flag);
+        text_add_shell_word(out, value);
+    }
+}
+
 static void add_patterns(struct buf *out, const char *flag, const text_vec *patterns)
 {
-    for (size_t i = 0; i < patterns->count; i++) {
-        buf_printf(out, " --%s ", flag);
-        text_add_shell_word(out, patterns->at[i]);
-    }
+    for (size_t i = 0; i < patterns->count; i++)
+        add_flag(out, flag, patterns->at[i]);
 }
 
 void caption_add_filters(struct buf *out, const struct graph *graph)
 {
     const struct filter *filter = graph->filter;
     struct buf flags = {0};
+    add_flag(&flags, "process", graph->now.source.history->process);
+    add_flag(&flags, "thread", graph->now.source.history->thread);
     add_patterns(&flags, "focus", &filter->focus);
     add_patterns(&flags, "ignore", &filter->ignore);
     add_patterns(&flags, "hide", &filter->hide);

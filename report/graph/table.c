@@ -27,7 +27,7 @@ static void add_name(struct table *table, const struct tree *tree, const struct 
     struct buf place = {0};
     if (site)
         site_add_label(&place, site);
-    else if (!text_starts_with(label, library))
+    else if (!strstr(label, "+0x")) /* which names its library itself */
         buf_add_text(&place, library);
     table_printf(table, place.size ? "%s  (%s)" : "%s", label, buf_text(&place));
     table->cells.failed |= place.failed;
@@ -69,7 +69,8 @@ static void add_line(struct buf *out, const struct graph *graph, caption_writer 
 bool graph_write_table(const struct graph *graph, struct buf *out, struct error *err)
 {
     hot_spot_vec spots = {0};
-    bool ok = hot_spots_find(graph->tree, &spots, err);
+    bool is_memory = strcmp(graph->now.source.history->heap->unit, "bytes") == 0;
+    bool ok = hot_spots_find(graph->tree, is_memory, &spots, err);
     while (spots.count > 0 && !has_changed(&vec_last(&spots)))
         spots.count--;
     size_t shown = graph->rows ? MIN_OF(graph->rows, spots.count) : spots.count;

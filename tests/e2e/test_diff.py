@@ -70,5 +70,5 @@ class Diff(GraphCase):
     def test_a_fix_shows_as_the_largest_shrinkage(self):
         table = self.heaplapse(
             "diff", DATA / "gallery-leak.pftrace", DATA / "gallery-fixed.pftrace",
-            "--format", "table", "--hide", "^std::", "--top", "1").stdout
+            "--format", "table", "--top", "1").stdout
         self.assertRegex(table, r"\n +-[\d.]+ MiB .*record_event")

@@ -67,12 +67,12 @@ class Formats(GraphCase):
         self.assertGreater(int(flame["all"]["y"]), int(flame["main"]["y"]))
 
     def test_hot_spots_count_recursion_once_and_charge_the_allocators_caller(self):
-        totals = {("walk", "walk", "malloc"): (300, 0), ("walk", "leaf"): (100, 0)}
+        totals = {("walk", "walk", "std::grow", "malloc"): (300, 0), ("walk", "leaf"): (100, 0)}
         trace = self.write("hot.pftrace", tracegen.clocks() + Heapprofd().dump(7, SECOND, totals))
         rows = [row.split()[:7] for row in self.output("table", trace).splitlines()[4:]]
         self.assertEqual(rows, [
             "300 B 75.0% 400 B 100.0% walk".split(), "100 B 25.0% 100 B 25.0% leaf".split(),
-            "0 B 0.0% 300 B 75.0% malloc".split()])
+            "0 B 0.0% 300 B 75.0% std::grow".split(), "0 B 0.0% 300 B 75.0% malloc".split()])
 
     def test_all_dumps_share_a_scale(self):
         self.heaplapse("flame", GALLERY, "--all", "-o", "svg")
