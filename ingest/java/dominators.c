@@ -167,7 +167,7 @@ static bool sum_dominated(const struct search *search, struct error *err)
 {
     struct graph *graph = search->graph;
     size_t count = graph->objects.count;
-    graph->dominator = mem_new(count, sizeof(uint32_t), err);
+    graph->dominator = mem_resize(NULL, count, sizeof(uint32_t), err);
     graph->dominated_count = mem_new(count, sizeof(uint32_t), err);
     graph->dominated_bytes = mem_new(count, sizeof(int64_t), err);
     if (graph->native_bytes)
@@ -175,6 +175,8 @@ static bool sum_dominated(const struct search *search, struct error *err)
     if (error_is_set(err))
         return false;
 
+    for (size_t object = 0; object < count; object++)
+        graph->dominator[object] = NONE;
     for (uint32_t w = search->count - 1; w > 0; w--) {
         uint32_t object = search->object_of[w], above = search->object_of[search->idom[w]];
         graph->dominator[object] = above;

@@ -77,7 +77,7 @@ struct graph {
     uint32_t *by_distance;  /* breadth first */
     uint32_t *by_dominator; /* depth first in the dominator tree */
 
-    /* By object. Only `distance` means anything for an unreachable one. */
+    /* By object. An unreachable one has no distance and no dominator, and its holder is unset. */
     uint32_t *distance;        /* from the nearest root, or NONE */
     uint32_t *holder;          /* its parent on a shortest path; NONE for a root */
     uint32_t *holder_field;    /* the field that it is held through there */

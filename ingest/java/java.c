@@ -93,6 +93,8 @@ static void record_graph(struct import *import, uint32_t id, const struct graph_
         record->dump = id;
         record->heap_size = cell_if(reader->has_heap_size, reader->heap_size);
         record->truncated = reader->missing_packets > 0;
+        record->first_object = import->java.object_count;
+        record->end_object = record->first_object + (int64_t)reader->graph.objects.count;
         record->has_objects = import->java.objects == INGEST_OBJECTS_ALL;
     }
 }
@@ -199,12 +201,13 @@ void java_finish(struct import *import)
     store_drain(&import->store, import->err);
     write_held(import);
 
-    struct rows rows = import_rows(import, "_java_dump", "#nnntnnn");
+    struct rows rows = import_rows(import, "_java_dump", "#nnntnnnn");
     for (size_t i = 0; i < java->records.count; i++) {
         const struct graph_record *record = &java->records.at[i];
         ROWS_ADD(&rows, cell_index(0, record->dump), record->upid, record->ts,
                  cell_text(record->reason), record->heap_size, record->truncated,
-                 record->has_objects);
+                 cell_if(record->has_objects, record->first_object),
+                 cell_if(record->has_objects, record->end_object));
     }
     rows_close(&rows);
     rows_close(&java->errors);

@@ -19,6 +19,7 @@ struct graph_record {
     uint32_t upid;
     int64_t ts, heap_size;
     const char *reason;
+    int64_t first_object, end_object;
     bool truncated, has_objects;
 };
 

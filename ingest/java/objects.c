@@ -23,19 +23,19 @@ static void write_objects(const struct summary *summary, int64_t first_reference
         depth[object] = above == NONE ? 1 : depth[above] + 1;
     }
 
-    struct rows rows = rows_open(summary->store, "_object", "#nnnnnnnnnnnnnn", err);
+    struct rows rows = rows_open(summary->store, "_object", "#nnnnnnnnnnnnn", err);
     rows.next_id = summary->first_object;
     for (uint32_t i = 0; i < graph->objects.count && !error_is_set(err); i++) {
         const struct object *object = &graph->objects.at[i];
         bool reachable = graph->distance[i] != NONE;
         struct weight dominated = graph_dominated(graph, i);
-        ROWS_ADD(&rows, summary->upid, summary->ts, class_id(summary, object->class), object->size,
+        ROWS_ADD(&rows, summary->dump_id, class_id(summary, object->class), object->size,
                  graph_native_bytes(graph, i),
                  cell_if(object->reference_count, first_reference + object->first_reference),
                  object->reference_count, (NOT_A_ROOT - object->root_type) << 2 | object->heap_type,
                  reachable ? (int64_t)graph->distance[i] : -1,
-                 cell_index(summary->first_object, reachable ? graph->dominator[i] : NONE),
-                 dominated.count, dominated.bytes, dominated.native_bytes,
+                 cell_index(summary->first_object, graph->dominator[i]), dominated.count,
+                 reachable ? dominated.bytes - object->size : 0, dominated.native_bytes,
                  reachable ? depth[i] : 0);
     }
     rows_close(&rows);
@@ -50,93 +50,59 @@ static void write_references(const struct summary *summary, int64_t first_refere
     if (!owner_at)
         return;
     for (uint32_t i = 0; i < graph->objects.count; i++)
-        for (uint32_t k = 0; k < graph->objects.at[i].reference_count; k++)
-            owner_at[graph->objects.at[i].first_reference + k] = i;
+        if (graph->objects.at[i].reference_count)
+            owner_at[graph->objects.at[i].first_reference] = i;
 
     struct rows rows = rows_open(summary->store, "_reference", "#nnn", err);
     rows.next_id = first_reference;
-    for (size_t i = 0; i < graph->targets.count && !error_is_set(err); i++)
-        ROWS_ADD(&rows, summary->first_object + owner_at[i],
-                 cell_index(summary->first_object, graph->targets.at[i]),
-                 cell_index(0, summary_field(summary, graph->fields.at[i])));
+    for (uint32_t at = 0; at < graph->targets.count && !error_is_set(err);) {
+        uint32_t owner = owner_at[at];
+        for (uint32_t i = 0; i < graph->objects.at[owner].reference_count; i++, at++)
+            ROWS_ADD(&rows, i ? i : -1 - (summary->first_object + owner),
+                     cell_index(summary->first_object, graph->targets.at[at]),
+                     cell_index(0, summary_field(summary, graph->fields.at[at])));
+    }
     rows_close(&rows);
     free(owner_at);
 }
 
-/* An index's entries: each row under its key, which is below `key_count` or else NONE. */
-struct index {
-    const char *table;
-    const uint32_t *keys;
-    size_t row_count, key_count;
-    int64_t first_key, first_row;
-    int64_t ts; /* a column before the key, or CELL_NULL for none */
-};
-
-/* A counting sort. */
-static void write_index(const struct summary *summary, const struct index *index, struct error *err)
+/* Indexes some rows by the object that each names, with a counting sort. NONE is left out. */
+static void write_index(const struct summary *summary, const char *table, const uint32_t *objects,
+                        size_t row_count, int64_t first_row, struct error *err)
 {
-    uint32_t *starts = mem_new(index->key_count + 1, sizeof *starts, err);
-    uint32_t *sorted = mem_resize(NULL, index->row_count, sizeof *sorted, err);
-    if (error_is_set(err))
+    size_t object_count = summary->graph.objects.count;
+    uint32_t *starts = mem_new(object_count + 1, sizeof *starts, err);
+    uint32_t *sorted = mem_resize(NULL, row_count, sizeof *sorted, err);
+    if (!starts || !sorted)
         goto out;
-    for (size_t row = 0; row < index->row_count; row++)
-        if (index->keys[row] != NONE)
-            starts[index->keys[row] + 1]++;
-    for (size_t key = 0; key < index->key_count; key++)
-        starts[key + 1] += starts[key];
-    for (uint32_t row = 0; row < index->row_count; row++)
-        if (index->keys[row] != NONE)
-            sorted[starts[index->keys[row]]++] = row; /* which leaves each start at its end */
+    for (size_t row = 0; row < row_count; row++)
+        if (objects[row] != NONE)
+            starts[objects[row] + 1]++;
+    for (size_t object = 0; object < object_count; object++)
+        starts[object + 1] += starts[object];
+    for (uint32_t row = 0; row < row_count; row++)
+        if (objects[row] != NONE)
+            sorted[starts[objects[row]]++] = row; /* which leaves each start at its end */
 
-    bool has_ts = index->ts != CELL_NULL;
-    struct rows rows = rows_open(summary->store, index->table, has_ts ? "nnn" : "nn", err);
-    for (uint32_t key = 0, i = 0; key < index->key_count && !error_is_set(err); key++) {
-        for (; i < starts[key]; i++) {
-            const int64_t cells[] = {index->ts, index->first_key + key,
-                                     index->first_row + sorted[i]};
-            rows_add(&rows, cells + !has_ts, rows.width);
-        }
-    }
+    struct rows rows = rows_open(summary->store, table, "nn", err);
+    for (uint32_t object = 0, i = 0; object < object_count && !error_is_set(err); object++)
+        for (; i < starts[object]; i++)
+            ROWS_ADD(&rows, summary->first_object + object, first_row + sorted[i]);
     rows_close(&rows);
 out:
     free(starts);
     free(sorted);
 }
 
-static void write_indexes(const struct summary *summary, int64_t first_reference, struct error *err)
-{
-    const struct graph *graph = &summary->graph;
-    size_t count = graph->objects.count;
-    int64_t first = summary->first_object;
-    write_index(summary,
-                &(struct index){"_reference_by_target", graph->targets.at, graph->targets.count,
-                                count, first, first_reference, CELL_NULL},
-                err);
-
-    uint32_t *keys = mem_resize(NULL, count, sizeof *keys, err);
-    if (!keys)
-        return;
-    for (size_t i = 0; i < count; i++)
-        keys[i] = graph->distance[i] == NONE ? NONE : graph->dominator[i];
-    write_index(
-        summary,
-        &(struct index){"_object_by_dominator", keys, count, count, first, first, CELL_NULL}, err);
-
-    /* Class ids are the keys as they stand, since undefined objects have the trace's first. */
-    for (size_t i = 0; i < count; i++)
-        keys[i] = (uint32_t)class_id(summary, graph->objects.at[i].class);
-    size_t class_count = (size_t)summary->first_class + graph->classes.count;
-    write_index(summary,
-                &(struct index){"_object_by_dump", keys, count, class_count, 0, first, summary->ts},
-                err);
-    free(keys);
-}
-
 bool summary_write_objects(const struct summary *summary, struct error *err)
 {
+    const struct graph *graph = &summary->graph;
     int64_t first_reference = next_reference_id(summary, err);
     write_objects(summary, first_reference, err);
     write_references(summary, first_reference, err);
-    write_indexes(summary, first_reference, err);
+    write_index(summary, "_reference_by_target", graph->targets.at, graph->targets.count,
+                first_reference, err);
+    write_index(summary, "_object_by_dominator", graph->dominator, graph->objects.count,
+                summary->first_object, err);
     return !error_is_set(err);
 }

@@ -2,7 +2,8 @@
 
 CREATE INDEX _counter_by_track ON _counter(track_id, ts);
 
-UPDATE _dump SET has_objects = (SELECT has_objects FROM _java_dump WHERE dump_id = _dump.id)
+UPDATE _dump
+SET has_objects = (SELECT first_object IS NOT NULL FROM _java_dump WHERE dump_id = _dump.id)
 WHERE kind = 'graph';
 
 UPDATE _dump SET (live_bytes, live_count, allocated_bytes, allocated_count) = (
@@ -25,14 +26,14 @@ FROM (
 INSERT INTO _object_data
 SELECT row_number() OVER (ORDER BY id) - 1, object_id, id FROM _primitive WHERE id = field_set_id;
 
--- The query planner must know which tables are small, and that a time stands for a whole dump.
--- ANALYZE on a sample gives the first, and would get the second wrong.
+-- The query planner must know which tables are small. ANALYZE on a sample tells it, but cannot see
+-- the two indexes that are still tables.
 PRAGMA analysis_limit = 200;
 ANALYZE;
 DELETE FROM sqlite_stat1 WHERE tbl GLOB '_object_by_*' OR tbl IN
   ('_reference_by_target', '_object', '_reference');
 INSERT INTO sqlite_stat1 VALUES
-  ('_object', '_object_by_dump', '6000000 1000000 100'),
+  ('_object', NULL, '6000000'),
   ('_object', '_object_by_dominator', '5000000 3'),
   ('_reference', NULL, '20000000'),
   ('_reference', '_reference_by_target', '16000000 3');
@@ -45,6 +46,3 @@ WHERE name = '_reference_by_target';
 UPDATE sqlite_master SET type = 'index', tbl_name = '_object',
   sql = 'CREATE INDEX _object_by_dominator ON _object(idom_id) WHERE idom_id IS NOT NULL'
 WHERE name = '_object_by_dominator';
-UPDATE sqlite_master SET type = 'index', tbl_name = '_object',
-  sql = 'CREATE INDEX _object_by_dump ON _object(ts, class_id)'
-WHERE name = '_object_by_dump';

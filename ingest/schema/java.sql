@@ -98,7 +98,8 @@ CREATE TABLE _java_dump(
   reason TEXT,
   heap_size INTEGER,
   truncated INTEGER NOT NULL,
-  has_objects INTEGER NOT NULL
+  first_object INTEGER, -- NULL unless it kept its objects
+  end_object INTEGER
 );
 
 -- Objects that a dump mentions but never defines. Perfetto counts them in the trace's first class,

@@ -3,8 +3,7 @@
 
 CREATE TABLE _object(
   id INTEGER PRIMARY KEY,
-  upid INTEGER,
-  ts INTEGER,
+  dump_id INTEGER,
   class_id INTEGER,
   self_size INTEGER,
   native_size INTEGER,
@@ -14,14 +13,14 @@ CREATE TABLE _object(
   root_distance INTEGER, -- -1 if unreachable
   idom_id INTEGER,
   dominated_count INTEGER,
-  dominated_bytes INTEGER,
+  dominated_bytes INTEGER, -- less its own, so that a leaf has 0, which takes no room
   dominated_native_bytes INTEGER,
   depth INTEGER
 );
 
 CREATE TABLE _reference(
   id INTEGER PRIMARY KEY,
-  owner_id INTEGER,
+  link INTEGER, -- its position among its owner's references; or for the first, -1 - the owner
   owned_id INTEGER,
   field_id INTEGER
 );
@@ -31,4 +30,3 @@ CREATE TABLE _reference(
 -- declares it to be the index.
 CREATE TABLE _reference_by_target(owned_id, id, PRIMARY KEY (owned_id, id)) WITHOUT ROWID;
 CREATE TABLE _object_by_dominator(idom_id, id, PRIMARY KEY (idom_id, id)) WITHOUT ROWID;
-CREATE TABLE _object_by_dump(ts, class_id, id, PRIMARY KEY (ts, class_id, id)) WITHOUT ROWID;

@@ -29,10 +29,11 @@ SELECT c.id,
   (SELECT kind FROM _java_type WHERE id = c.type_id) AS kind
 FROM _java_class c;
 
--- A view of one table, so that SQLite need not copy it to make it the right side of a LEFT JOIN.
+-- The joins of the next two views say the same thing in each direction, so that a search by dump,
+-- by owner or by set is a range of ids and needs no index.
 CREATE VIEW heap_graph_object AS
-SELECT id, upid, ts AS graph_sample_ts, self_size, native_size, first_reference AS reference_set_id,
-  root_distance >= 0 AS reachable,
+SELECT o.id, d.upid, d.ts AS graph_sample_ts, self_size, native_size,
+  first_reference AS reference_set_id, root_distance >= 0 AS reachable,
   CASE place % 4
     WHEN 1 THEN 'HEAP_TYPE_APP' WHEN 2 THEN 'HEAP_TYPE_ZYGOTE' WHEN 3 THEN 'HEAP_TYPE_BOOT_IMAGE'
   END AS heap_type,
@@ -46,19 +47,18 @@ SELECT id, upid, ts AS graph_sample_ts, self_size, native_size, first_reference 
   END END AS root_type,
   root_distance,
   (SELECT id FROM _object_data WHERE object_id = o.id) AS object_data_id
-FROM _object o;
+FROM _object o
+JOIN _java_dump d ON d.dump_id = o.dump_id AND o.id >= d.first_object AND o.id < d.end_object;
 
--- The joins say the same thing in each direction, so that a search by id, by owner or by set is a
--- range of ids and needs no index.
 CREATE VIEW heap_graph_reference AS
-SELECT r.id, head.id AS reference_set_id, r.owner_id, r.owned_id,
+SELECT r.id, head.id AS reference_set_id, o.id AS owner_id, r.owned_id,
   (SELECT name FROM _java_field WHERE id = r.field_id) AS field_name,
   (SELECT type_name FROM _java_field WHERE id = r.field_id) AS field_type_name,
   (SELECT deobfuscated_name FROM _java_field WHERE id = r.field_id) AS deobfuscated_field_name
 FROM _reference r
-JOIN _object o ON o.id = r.owner_id
-  AND r.id >= o.first_reference AND r.id < o.first_reference + o.reference_count
-JOIN _reference head ON head.id = o.first_reference AND o.id = head.owner_id;
+JOIN _reference head ON head.id = r.id - max(r.link, 0)
+JOIN _object o ON o.id = -1 - head.link AND head.id = o.first_reference
+  AND r.id >= o.first_reference AND r.id < o.first_reference + o.reference_count;
 
 -- These two hold the fields of bitmaps, and are filled from _java_bitmap.
 CREATE TABLE _object_data(id INTEGER PRIMARY KEY, object_id INTEGER UNIQUE, field_set_id INTEGER);

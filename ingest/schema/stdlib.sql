@@ -81,7 +81,8 @@ SELECT graph_sample_ts, upid, id, parent_id, name, root_type, heap_type, self_co
 FROM _java_tree WHERE by_dominator LIMIT -1;
 
 CREATE VIEW heap_graph_dominator_tree AS
-SELECT id, idom_id, dominated_count AS dominated_obj_count, dominated_bytes AS dominated_size_bytes,
+SELECT id, idom_id, dominated_count AS dominated_obj_count,
+  self_size + dominated_bytes AS dominated_size_bytes,
   dominated_native_bytes AS dominated_native_size_bytes, depth
 FROM _object WHERE root_distance >= 0;
 
