@@ -1,0 +1,298 @@
+"""Recording around a command, of apps that come and go, with marks, and without a steady link."""
+import json
+import resource
+import signal
+import sys
+
+from harness import HEAPLAPSE, needs_perfetto, sql
+from perfetto_daemons import error_statistics, trace_processor
+from phone import APP, Phone, wait_until
+from recording import SECOND, TRACE, RecordingCase, Run
+
+NATIVE = ("--dump-interval", "2s", "--no-java")
+
+
+class Commands(RecordingCase):
+    def test_the_command_knows_the_device_and_its_failure_spoils_no_output(self):
+        phone = Phone(self)
+        verdict = self.record(phone, *NATIVE, "--", "sh", "-c", "echo on $ANDROID_SERIAL; exit 3",
+                              full=True, exit=6)
+        self.assertEqual(self.last.stderr(), f"on {phone.serial}\n")
+        self.assertEqual((verdict["command_status"], verdict["whole"]), (3, True))
+        self.assertTrue((self.dir / "run.html").exists())
+
+    def test_a_command_that_is_not_there_fails_as_in_a_shell(self):
+        verdict = self.record(Phone(self), *NATIVE, "--", "no-such-program", exit=6)
+        self.assertEqual(verdict["command_status"], 127)
+        self.assertIn("no-such-program", self.last.warnings())
+
+    def test_a_stop_ends_the_command_and_is_no_failure_of_it(self):
+        run = self.begin(Phone(self), *NATIVE, "--", "sleep", "600")
+        run.wait_for("dump")
+        self.assertEqual(run.finish(signal.SIGTERM)["command_status"], 128 + signal.SIGTERM)
+
+    def test_a_command_may_outlast_the_recording(self):
+        waiter = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.01)\nexit(7)"
+        run = self.begin(Phone(self, speed=50), *NATIVE, "--duration", "2s", "--",
+                         sys.executable, "-c", waiter)
+        run.wait_for("note", message="the recording has ended; waiting for the command")
+        self.write("go", "")
+        self.assertEqual(run.finish(exit=6)["command_status"], 7)
+
+    def test_restart_launches_the_app_only_once_heapprofd_is_armed(self):
+        phone = Phone(self)
+        before = phone.pid()
+        verdict = self.record(phone, *NATIVE, "--restart", "--duration", "5s")
+        self.assertEqual(verdict["problems"], [])
+        self.assertEqual(sql(self.database(), "SELECT DISTINCT pid, from_startup FROM heap_dump"),
+                         [(phone.pid(), 1)])
+        self.assertNotEqual(phone.pid(), before)
+
+    def test_an_app_installed_later_is_checked_when_it_appears(self):
+        phone = Phone(self, installed=0, running=0)
+        run = self.begin(phone, *NATIVE, "--wait")
+        run.wait_for("state", state="recording")
+        phone.do("install", APP)
+        phone.do("launch", APP)
+        self.assertIn("neither profileable", run.wait_for("warning")["message"])
+        self.assertEqual(run.finish(signal.SIGINT, exit=5).codes("loss"), {"not_profileable"})
+
+
+class Lifetimes(RecordingCase):
+    def test_each_lifetime_is_a_series_with_its_exit(self):
+        reasons = {"stop": "stopped", "crash": "crash", "lmk": "low_memory", "oom": "out_of_memory"}
+        phone = Phone(self, running=0)
+        run = self.begin(phone, *NATIVE, "--wait")
+        run.wait_for("state", state="recording")
+        for how in reasons:
+            phone.do("launch", APP)
+            pid = phone.pid()
+            run.wait_for("process_start", pid=pid)
+            run.wait_for("dump", pid=pid)
+            phone.do("kill", APP, how)
+            run.wait_for("process_exit", pid=pid)
+        self.assertTrue(run.finish(signal.SIGINT)["whole"])
+
+        database, killed = self.database(), phone.events("killed")
+        exits = sql(database, "SELECT pid, process, reason, ts FROM process_exit ORDER BY ts")
+        self.assertEqual([row[:3] for row in exits],
+                         [(kill["pid"], APP, reason) for kill, reason in zip(killed, reasons.values())])
+        for row, kill in zip(exits, killed):
+            self.assertAlmostEqual(row[3], kill["ts"], delta=SECOND)
+        self.assertEqual(sql(database, "SELECT count(DISTINCT upid) FROM heap_dump"), [(4,)])
+
+    def test_a_life_too_short_to_be_seen_still_has_its_exit(self):
+        phone = Phone(self, running=0, speed=50)
+        phone.at("1s", "launch", APP)
+        phone.at("1010ms", "kill", APP, "oom")
+        self.record(phone, *NATIVE, "--wait", "--duration", "3s", exit=(0, 5))
+        self.assertEqual([line["reason"] for line in self.last.seen("process_exit")], ["out_of_memory"])
+
+    def test_java_dumps_follow_a_restart_where_android_does_not(self):
+        for android in (11, 16):
+            with self.subTest(android):
+                phone = Phone(self, android=android, speed=10, java_time="1s")
+                run = self.begin(phone, "--no-native", "--dump-interval", "4s")
+                run.wait_for("dump")
+                phone.do("kill", APP, "stop")
+                phone.do("launch", APP)
+                pid = phone.pid()
+                run.wait_for("dump", count=2, pid=pid)
+                run.finish(signal.SIGINT, exit=(0, 5))  # Android 11 cuts a dump that meets the stop
+                self.assertEqual([line["pid"] for line in run.seen("process_start")], [pid])
+                self.assertEqual(len(run.seen("process_exit")), 1)
+
+    def test_the_last_java_dump_stands_if_the_app_has_gone(self):
+        phone = Phone(self, speed=100)
+        phone.at("7s", "kill", APP, "stop")
+        verdict = self.record(phone, "--duration", "9s")
+        self.assertEqual(verdict.dumps(), {"native": 1, "java": 1})
+        self.assertEqual(verdict.codes(), verdict.codes("note"))
+        self.assertRegex(verdict.problem("process_exited"), r"[67].* s after its last whole Java")
+
+    def test_package_covers_a_late_starter(self):
+        phone = Phone(self, android=12)
+        run = self.begin(phone, "--dump-interval", "5s", app=["--package", APP])
+        run.wait_for("state", state="recording")
+        phone.do("launch", f"{APP}:sync")
+        for heap in ("native", "java"):
+            run.wait_for("dump", pid=phone.pid(f"{APP}:sync"), heap=heap)
+        run.finish(signal.SIGINT)
+        self.assertEqual(
+            sql(self.database(), "SELECT DISTINCT process, heap FROM heap_dump ORDER BY 1, 2"),
+            [(name, heap) for name in (APP, f"{APP}:sync") for heap in ("java", "native")])
+        self.assertEqual(phone.state()["recordings"], [])
+
+    def test_siblings_that_ran_unprofiled_are_named(self):
+        phone = Phone(self, speed=50)
+        phone.at("1s", "launch", f"{APP}:sync")
+        verdict = self.record(phone, *NATIVE, "--duration", "3s")
+        self.assertRegex(verdict.problem("siblings_unprofiled"), f"{APP}:sync ran too.*--package")
+
+
+class Marks(RecordingCase):
+    def test_a_mark_from_the_command_returns_with_its_dump(self):
+        self.record(Phone(self), "--dump-interval", "0", "--",
+                    HEAPLAPSE, "mark", "it's <done>", "--dump", "--format", "json")
+        receipt = json.loads(self.last.stderr())
+        self.assertEqual(receipt["java_dumps"], 1)
+        self.assertEqual(
+            sql(self.database(), "SELECT mark, mark_ts FROM heap_mark WHERE heap = 'java'"),
+            [("it's <done>", receipt["ts"])])
+        self.assertEqual(sql(self.dir / "run.db", "SELECT count(*) FROM heap_dump WHERE heap = 'java'"),
+                         [(3,)])
+
+    def test_a_mark_from_elsewhere_is_in_the_devices_time(self):
+        for route in ("tcp", "unix"):
+            phone = Phone(self)
+            run = self.begin(phone, *NATIVE, via=route)
+            run.wait_for("state", state="recording")
+            before = phone.state()["now"]
+            ts = self.json("mark", "here")["ts"]
+            self.assertTrue(before - SECOND / 100 <= ts <= phone.state()["now"])
+            run.finish(signal.SIGINT)
+            self.assertEqual(sql(self.database(), "SELECT name, ts FROM mark"), [("here", ts)])
+
+    def test_logged_marks_count_once_each(self):
+        phone = Phone(self, speed=50)
+        phone.do("log", "heaplapse", "before the recording")
+        for when, name in (("1s", "lap"), ("1s", "lap"), ("7s", "end: 1")):
+            phone.at(when, "log", "heaplapse", name)
+        self.record(phone, *NATIVE, "--duration", "15s")
+        marks = sql(self.database(), "SELECT name, ts FROM mark ORDER BY ts")
+        self.assertEqual([name for name, _ in marks], ["lap", "lap", "end: 1"])
+        self.assertAlmostEqual(marks[2][1] - marks[0][1], 6 * SECOND, delta=SECOND / 2)
+
+    def test_several_recordings_need_a_choice_and_a_dump_needs_an_app(self):
+        first = self.begin(Phone(self, running=0), *NATIVE, "--wait")
+        second = self.begin(Phone(self), *NATIVE, "-o", "other.pftrace")
+        for run in (first, second):
+            run.wait_for("state", state="recording")
+        self.assertIn("other.pftrace", self.heaplapse("mark", "which", exit=2).stderr)
+        self.assertIn("the mark is stored, but not its dump",
+                      self.heaplapse("mark", "this", "--dump", "--recording", TRACE, exit=5).stderr)
+        first.finish(signal.SIGINT, exit=5)
+        second.finish(signal.SIGINT)
+        self.assertEqual([len(run.seen("mark")) for run in (first, second)], [1, 0])
+
+
+class Hours(RecordingCase):
+    def test_a_long_recording_prints_its_intervals_and_projects_its_size(self):
+        run = self.begin(Phone(self, speed=2000, patient=1), "--duration", "8h", "--no-java",
+                         "--counter-interval", "1m", "--max-size", "100KiB")
+        self.assertIn("interval", run.wait_for("note")["message"])
+        self.assertRegex(run.wait_for("warning")["message"], "may grow to about .*--max-size")
+        run.finish(signal.SIGINT)
+
+    def interrupted(self, route):
+        phone = Phone(self)
+        run = self.begin(phone, *NATIVE, "--reconnect", via=route)
+        run.wait_for("dump", count=2)
+        phone.do("unplug")
+        run.wait_for("state", state="reconnecting")
+        phone.do("advance", "1m")
+        phone.plug()
+        run.wait_for("state", count=2, state="recording")
+        run.wait_for("dump", count=len(run.seen("dump")) + 2)
+        return run.finish(signal.SIGINT, exit=(0, 5))  # the cut may fall inside a dump
+
+    def test_reconnect_goes_on_in_the_same_file_with_the_gap_marked(self):
+        for route in ("adb", "unix"):
+            with self.subTest(route):
+                self.assertIn("link_gap", self.interrupted(route).codes())
+                database = self.database(exit=(0, 5))
+                (start, length), = sql(database, "SELECT ts, dur FROM gap WHERE reason = 'link'")
+                self.assertGreater(length, 60 * SECOND)
+                sides = sql(database, "SELECT total(ts <= ?), total(ts >= ?), count(*) FROM heap_dump "
+                            "WHERE whole", start, start + length)[0]
+                self.assertTrue(min(sides) >= 2 and sides[0] + sides[1] == sides[2], sides)
+
+    @needs_perfetto("trace_processor_shell")
+    def test_perfetto_loads_a_trace_with_a_gap(self):
+        self.interrupted("tcp")
+        self.assertEqual(error_statistics(self.dir / TRACE), [])
+
+    def test_reconnect_gives_up_in_time(self):
+        phone = Phone(self)
+        phone.at("5s", "unplug")
+        verdict = self.record(phone, *NATIVE, "--reconnect", "--reconnect-timeout", "200ms", exit=4)
+        self.assertIn("did not come back", verdict["error"]["cause"])
+
+
+class OnDevice(RecordingCase):
+    def collect(self, phone, *args, exit=0):
+        return Run(self, "collect", *phone.via("tcp"), "-o", TRACE, *args).finish(exit=exit)
+
+    def detach(self, phone, *args):
+        return self.heaplapse("record", APP, *phone.via("tcp"), "--detach", *args).stdout.strip()
+
+    def listed(self, phone):
+        return self.json("collect", "--list", *phone.via("tcp"))["recordings"]
+
+    def test_it_survives_an_unplugged_cable(self):
+        phone = Phone(self)
+        run = self.begin(phone, "--native-interval", "2s", "--java-interval", "0", "--on-device")
+        run.wait_for("state", state="recording")
+        self.heaplapse("mark", "plugged")
+        phone.do("unplug")
+        run.wait_for("state", state="reconnecting")
+        phone.plug()
+        run.wait_for("state", count=2, state="recording")
+        verdict = run.finish(signal.SIGINT)
+        self.assertEqual(sum(verdict.dumps().values()), len(phone.events("dump")))
+        self.assertEqual((verdict["problems"], phone.state()["files"]), ([], []))
+        self.assertEqual(sql(self.database(), "SELECT name FROM mark"), [("plugged",)])
+
+    def test_it_is_the_fallback_where_the_socket_is_refused(self):
+        verdict = self.record(Phone(self, socket_refused=1, speed=50), *NATIVE, "--duration", "5s")
+        self.assertIn("--on-device", self.last.warnings())
+        self.assertEqual(verdict.dumps(), {"native": 3})
+
+    def test_collect_stops_a_detached_recording_and_looks_back(self):
+        phone = Phone(self)
+        name = self.detach(phone, *NATIVE)
+        self.assertEqual([(r["name"], r["state"]) for r in self.listed(phone)], [(name, "recording")])
+        phone.wait_for("dump")
+        phone.do("log", "heaplapse", "unwatched")
+        phone.do("kill", APP, "lmk")
+        verdict = self.collect(phone)
+        self.assertEqual(verdict.dumps(), {"native": len(phone.events("dump"))})
+        self.assertEqual(sql(self.dir / "run.db", "SELECT name FROM mark UNION ALL "
+                             "SELECT reason FROM process_exit"), [("unwatched",), ("low_memory",)])
+        self.assertEqual((self.listed(phone), phone.state()["files"]), ([], []))
+
+    def test_one_that_ended_by_itself_has_its_final_dump(self):
+        phone = Phone(self, speed=50)
+        self.detach(phone, *NATIVE, "--duration", "5s")
+        wait_until(lambda: self.listed(phone)[0]["state"] == "finished", "its end")
+        phone.do("advance", "1m")
+        phone.do("log", "heaplapse", "too late")
+        verdict = self.collect(phone)
+        self.assertEqual((verdict.dumps(), verdict["problems"]), ({"native": 3}, []))
+        self.assertEqual(sql(self.dir / "run.db", "SELECT name FROM mark"), [])
+
+    def test_the_devices_copy_stays_unless_ours_is_whole(self):
+        phone = Phone(self, speed=50)
+        name = self.detach(phone, *NATIVE, "--compression", "none", "--duration", "9s")
+        wait_until(lambda: self.listed(phone)[0]["state"] == "finished", "its end")
+        run = Run(self, "collect", *phone.via("tcp"), "-o", TRACE, preexec_fn=lambda:
+                  resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)))
+        self.assertEqual(run.finish(exit=3)["on_device"], name)
+        self.assertEqual(list(self.dir.glob("run*")), [])
+        self.assertEqual(self.collect(phone, name, "--trace-only").dumps(), {"native": 5})
+
+    def test_several_need_a_name_and_one_can_be_discarded(self):
+        phone = Phone(self)
+        self.assertIn("--detach", self.heaplapse("collect", *phone.via("tcp"), exit=4).stderr)
+        names = [self.detach(phone, "--no-native", "--no-java") for _ in range(2)]
+        self.assertIn(names[1], self.heaplapse("collect", *phone.via("tcp"), exit=2).stderr)
+        self.heaplapse("collect", names[0], "--discard", *phone.via("tcp"))
+        self.assertEqual([found["name"] for found in self.listed(phone)], names[1:])
+
+    @needs_perfetto("trace_processor_shell")
+    def test_perfetto_shows_the_marks_of_a_pulled_trace(self):
+        phone = Phone(self, speed=50)
+        phone.at("1s", "log", "heaplapse", "early")
+        self.record(phone, "--on-device", "--duration", "25s")
+        self.assertEqual(error_statistics(self.dir / TRACE), [])
+        self.assertEqual(trace_processor(self.dir / TRACE, "SELECT name FROM slice"), [["early"]])
