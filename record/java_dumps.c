@@ -176,4 +176,11 @@ void java_dumps_take_due(struct recorder *recorder)
     struct error failure = {0};
     if (pids.count)
         take(recorder, pids, &failure);
+    /* A dump that does not come shows in the verdict's counts. One that cannot be asked for needs
+     * its reason. */
+    if (error_is_set(&failure) && failure.kind != ERROR_NO_DATA && !recorder->warned_of_java_dump) {
+        recorder->warned_of_java_dump = true;
+        error_prefix(&failure, "cannot take a Java dump");
+        news_warn(&recorder->news, &failure);
+    }
 }

@@ -105,11 +105,6 @@ static void cover_late_starters(struct recorder *recorder)
     vec_free(&names);
 }
 
-static bool is_link_loss(const struct error *failure)
-{
-    return failure->kind == ERROR_GONE || failure->kind == ERROR_TIMEOUT;
-}
-
 static void join_late(struct recorder *recorder, struct late_recording *late)
 {
     struct problem problem = {SEVERITY_LOSS, "late_process", .heap = "native",
@@ -117,7 +112,7 @@ static void join_late(struct recorder *recorder, struct late_recording *late)
     struct drain *drain = &late->drain;
     const char *name = drain->thread.running ? late->config.summary.native.names.at[0] : NULL;
     if (name && !drain_join(drain) && recorder_tolerate(recorder, &drain->failure) &&
-        !is_link_loss(&recorder->main.failure))
+        !error_is_link_loss(&recorder->main.failure))
         recorder_report(recorder, problem, "%s started late, and profiling it failed: %s", name,
                         drain->failure.cause);
     else if (name && drain->lost_chunks)
@@ -161,7 +156,7 @@ static bool resume(struct recorder *recorder)
                                                recorder_time(recorder)))
             return false;
         started = start_main(recorder, &recorder->adapted, SPLICE_RESUMED);
-        if (!started && !drain_join(&recorder->main) && !is_link_loss(&recorder->main.failure))
+        if (!started && !drain_join(&recorder->main) && !error_is_link_loss(&recorder->main.failure))
             return error_copy(recorder->err, &recorder->main.failure);
         if (!started)
             nap(200 * MILLISECOND, recorder->control.stop);
@@ -180,7 +175,7 @@ static bool resume(struct recorder *recorder)
 static void fail_with_drain(struct recorder *recorder)
 {
     const struct error *failure = &recorder->main.failure;
-    if (!is_link_loss(failure) || !recorder->trace.is_published) {
+    if (!error_is_link_loss(failure) || !recorder->trace.is_published) {
         error_copy(recorder->err, failure);
         return;
     }
@@ -199,7 +194,7 @@ static void supervise(struct recorder *recorder)
             if (!attend(recorder))
                 return;
         }
-        if (!is_link_loss(&drain->failure) || !recorder->options->reconnects)
+        if (!error_is_link_loss(&drain->failure) || !recorder->options->reconnects)
             return;
         stop_drains(recorder);
         if (!resume(recorder))

@@ -75,12 +75,17 @@ static void note_start(struct recorder *recorder, const struct process *process,
     check_newcomer(recorder, process);
 }
 
+static bool still_runs(const struct life *life, const struct process_list *list)
+{
+    const struct process *now = process_list_find(list, life->process.pid);
+    return now && strcmp(now->name, life->process.name) == 0;
+}
+
 static void note_ends(struct recorder *recorder, const struct process_list *list)
 {
     for (size_t i = 0; i < recorder->lives.count; i++) {
         struct life *life = &recorder->lives.at[i];
-        const struct process *now = process_list_find(list, life->process.pid);
-        if (!life->end_ts && (!now || strcmp(now->name, life->process.name) != 0))
+        if (!life->end_ts && !still_runs(life, list))
             life->end_ts = MAX_OF(recorder_time(recorder), 1);
     }
 }
@@ -183,19 +188,39 @@ static void read_log(struct recorder *recorder)
     buf_destroy(&output);
 }
 
+/* A profile that ended although its process did not is a loss, and an exit is not. */
+static void note_survivors(struct recorder *recorder, const struct process_list *list)
+{
+    for (size_t i = 0; i < recorder->lives.count; i++) {
+        const struct life *life = &recorder->lives.at[i];
+        if (!life->end_ts && still_runs(life, list))
+            note_add_survivor(&recorder->notes, life->process.pid);
+    }
+}
+
+static bool list_processes(struct recorder *recorder, enum poll_kind kind,
+                           struct process_list *list, struct error *failure)
+{
+    const struct cancel *cancel = recorder->control.cancel;
+    if (!targets_exist(&recorder->preflight.targets))
+        return false;
+    if (device_has_shell(recorder->device))
+        return process_list_ask(list, recorder->device, cancel, failure);
+    return kind != POLL_LAST && process_list_scan(list, recorder->device, cancel, failure);
+}
+
 void lives_poll(struct recorder *recorder, enum poll_kind kind)
 {
-    struct device *device = recorder->device;
-    bool has_shell = device_has_shell(device);
+    bool has_shell = device_has_shell(recorder->device);
     struct process_list list = {0};
     struct error failure = {0};
-    bool has_list = targets_exist(&recorder->preflight.targets) && kind != POLL_LAST &&
-                    (has_shell ? process_list_ask : process_list_scan)(
-                        &list, device, recorder->control.cancel, &failure);
-    bool is_up = recorder_tolerate(recorder, &failure) && failure.kind != ERROR_GONE &&
-                 failure.kind != ERROR_TIMEOUT && (!has_shell || recorder_ask_time(recorder));
+    bool has_list = list_processes(recorder, kind, &list, &failure);
+    bool is_up = recorder_tolerate(recorder, &failure) && !error_is_link_loss(&failure) &&
+                 (!has_shell || recorder_ask_time(recorder));
     recorder->polled_ts = recorder_time(recorder);
-    if (has_list) {
+    if (has_list && kind == POLL_LAST) {
+        note_survivors(recorder, &list);
+    } else if (has_list) {
         note_ends(recorder, &list);
         note_running(recorder, &list, kind == POLL_FIRST);
     }

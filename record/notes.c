@@ -77,6 +77,14 @@ void note_add_exit(struct buf *out, int32_t pid, int64_t ts, const char *reason,
     add_packet(out, PACKET_NOTE, &note.base, 0);
 }
 
+void note_add_survivor(struct buf *out, int32_t pid)
+{
+    Note__Note note = NOTE__NOTE__INIT;
+    note.n_survivors = 1;
+    note.survivors = &pid;
+    add_packet(out, PACKET_NOTE, &note.base, 0);
+}
+
 void note_add_gap(struct buf *out, int64_t start_ts, int64_t end_ts)
 {
     Note__Gap gap = NOTE__GAP__INIT;

@@ -15,6 +15,7 @@ void note_add_number_fact(struct buf *out, const char *name, int64_t number);
 void note_add_request(struct buf *out, const char *heap, int64_t expected_dumps);
 void note_add_exit(struct buf *out, int32_t pid, int64_t ts, const char *reason,
                    const char *detail);
+void note_add_survivor(struct buf *out, int32_t pid);
 void note_add_gap(struct buf *out, int64_t start_ts, int64_t end_ts);
 void note_add_problem(struct buf *out, const struct problem *problem);
 

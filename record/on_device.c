@@ -12,6 +12,30 @@
 #define ARMING_TIME (3 * SECOND)
 #define REFRESH_PERIOD SECOND
 
+/* traced empties the buffers into the file, and Perfetto's tools count a buffer that discards as an
+ * error there. The targets may point into the config, so this changes a copy. */
+static bool adapt_config(struct recorder *recorder)
+{
+    const struct preflight *preflight = &recorder->preflight;
+    const struct tracecfg_options *options = &recorder->options->config;
+    struct buf bytes = {0};
+    if (options->config_path || options->buffer_policy == TRACECFG_DISCARD) {
+        buf_add_bytes(&bytes, buf_bytes(&preflight->config.bytes));
+    } else {
+        Cfg__TraceConfig *message = preflight->config.message;
+        for (size_t i = 0; i < message->n_buffers; i++)
+            message->buffers[i]->fill_policy = CFG__BUFFER__POLICY__RING_BUFFER;
+        proto_pack(&bytes, &message->base);
+    }
+    bool ok = buf_check(&bytes, recorder->err) &&
+              tracecfg_read(&recorder->adapted, buf_bytes(&bytes), &preflight->traits,
+                            recorder->err) &&
+              tracecfg_write_into_file(&recorder->adapted, NULL, recorder->options->max_size.value,
+                                       &preflight->traits, recorder->err);
+    buf_destroy(&bytes);
+    return ok;
+}
+
 static bool start_remote(struct recorder *recorder, struct remote *remote)
 {
     struct preflight *preflight = &recorder->preflight;
@@ -29,16 +53,10 @@ static bool start_remote(struct recorder *recorder, struct remote *remote)
     struct buf packed = {0};
     proto_pack(&packed, &handover.base);
 
-    /* The targets may point into the config, so this changes a copy. */
-    struct tracecfg *config = &recorder->adapted;
-    bool ok =
-        buf_check(&packed, recorder->err) &&
-        tracecfg_read(config, buf_bytes(&preflight->config.bytes), &preflight->traits,
-                      recorder->err) &&
-        tracecfg_write_into_file(config, NULL, recorder->options->max_size.value,
-                                 &preflight->traits, recorder->err) &&
-        remote_start(remote, recorder->device, recorder->clock.wall, buf_bytes(&config->bytes),
-                     buf_bytes(&packed), recorder->control.cancel, recorder->err);
+    bool ok = buf_check(&packed, recorder->err) && adapt_config(recorder) &&
+              remote_start(remote, recorder->device, recorder->clock.wall,
+                           buf_bytes(&recorder->adapted.bytes), buf_bytes(&packed),
+                           recorder->control.cancel, recorder->err);
     recorder->start_ts = recorder->clock.boot;
     buf_destroy(&packed);
     return ok;
@@ -68,7 +86,7 @@ static void await_armed(struct recorder *recorder)
 /* Whether to try again, once the device is back. Otherwise the failure ends the recording. */
 static bool ride_out(struct recorder *recorder, const struct error *failure)
 {
-    if ((failure->kind != ERROR_GONE && failure->kind != ERROR_TIMEOUT) ||
+    if (!error_is_link_loss(failure) ||
         recorder->options->collects)
         return error_copy(recorder->err, failure);
     enum recording_state state = news_lock(&recorder->news)->state;

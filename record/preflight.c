@@ -133,8 +133,10 @@ static bool check_traced(struct preflight *preflight, struct service *service,
     if (query_service(service, device, cancel, &failure)) {
         preflight_add(preflight, "traced", CHECK_PASSED, "%s",
                       service->version ? service->version_text : "it answers");
+        /* Android 10 leaves the uids out. */
         if (process_list_scan(&preflight->processes, device, cancel, &failure))
-            return true;
+            return preflight->android.api_level != ANDROID_10 ||
+                   process_list_ask(&preflight->processes, device, cancel, err);
     } else if (failure.kind == ERROR_DEVICE && device_has_shell(device)) {
         return process_list_ask(&preflight->processes, device, cancel, err) &&
                explain_closed_socket(preflight);

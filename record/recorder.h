@@ -76,6 +76,7 @@ struct recorder {
         bool not_profileable, malloc_debug, stop_timed_out;
     } logged;
     int64_t extra_java_dumps; /* asked for beside the config's */
+    bool warned_of_java_dump;
 
     struct mailbox mailbox;
     struct buf activity; /* for --restart */
@@ -86,6 +87,11 @@ struct recorder {
         int64_t drained_ts, drained_size;
     } outlook;
 };
+
+static inline bool error_is_link_loss(const struct error *failure)
+{
+    return failure->kind == ERROR_GONE || failure->kind == ERROR_TIMEOUT;
+}
 
 /* recorder.c */
 

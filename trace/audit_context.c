@@ -98,6 +98,12 @@ static void read_note(struct audit *audit, const void *message, struct error *er
     const Note__Note *note = message;
     for (size_t i = 0; i < note->n_requests; i++)
         read_request(audit, note->requests[i], err);
+    for (size_t i = 0; i < note->n_survivors; i++) {
+        struct process_evidence *process =
+            evidence_process(audit->evidence, note->survivors[i], err);
+        if (process)
+            process->flags |= PROFILE_SURVIVED;
+    }
     if (note->exit)
         read_exit(audit->evidence, note->exit, err);
     if (note->gap) {

@@ -31,6 +31,7 @@ enum profile_flag {
     PROFILE_CORRUPTED = 8,
     PROFILE_HIT_GUARDRAIL = 16,
     PROFILE_BAD_STACK = 32,
+    PROFILE_SURVIVED = 64, /* the recorder saw the process after the end */
 };
 
 /* A pid, over all its lifetimes. */

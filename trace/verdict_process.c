@@ -53,6 +53,13 @@ static void judge_profile_flags(struct audit *audit, const struct process_eviden
                                          .remedy = endings[i].remedy},
                         err, "%s %s", title_of(audit->evidence, process->pid).text,
                         endings[i].cause);
+
+    struct problem early = {SEVERITY_LOSS, "profile_ended_early", process->pid,
+                            .remedy = "Earlier dumps are whole. On Android 10, Runtime.exec() and "
+                                      "vfork() end a profile: use a later release."};
+    if (process->flags == (PROFILE_DISCONNECTED | PROFILE_SURVIVED) && !process->exit_reason)
+        verdict_add(audit, early, err, "%s ran on, but heapprofd lost it, and the profile ends there",
+                    title_of(audit->evidence, process->pid).text);
 }
 
 static void judge_cost(struct audit *audit, const struct process_evidence *process,
@@ -83,7 +90,7 @@ static void judge_cost(struct audit *audit, const struct process_evidence *proce
 
 static bool has_gone(const struct process_evidence *process)
 {
-    unsigned dropped = PROFILE_OVERRAN | PROFILE_CORRUPTED | PROFILE_BAD_STACK;
+    unsigned dropped = PROFILE_OVERRAN | PROFILE_CORRUPTED | PROFILE_BAD_STACK | PROFILE_SURVIVED;
     return process->exit_reason ||
            (process->flags & PROFILE_DISCONNECTED && !(process->flags & dropped));
 }

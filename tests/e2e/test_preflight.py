@@ -93,7 +93,7 @@ class EmptyOrShort(RecordingCase):
                 ("guardrail", "--no-java", "guardrail_hit", "limit"),
                 ("corrupt", "--no-java", "shared_memory_corrupt", "corrupted"),
                 ("vfork", "--no-java", "profile_ended_early", "vfork"),
-                ("idle", "--no-java", "no_allocations", "--restart"),
+                ("idle", "--no-java", "never_attached", "--restart"),
                 ("malloc_debug", "--no-java", "malloc_debug", "malloc debug"),
                 ("frozen", "--no-java", "frozen", "foreground"),
                 ("no_java", "--no-native", "no_java_dump", "ART"),

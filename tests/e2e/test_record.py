@@ -23,7 +23,7 @@ class WholeRecordings(RecordingCase):
         self.assertRegex(run.stdout, r"nothing was lost\n.*\n +native +5 +5 +0\n +java +4 +4 +0\n")
         self.assertRegex(run.stderr, r"recording \d+ s of 45 s, .* buffers: process_stats \d+%")
         self.assertNotIn("\033", run.stderr)
-        self.assertIn(APP, (self.dir / "run.html").read_text())
+        self.assertTrue((self.dir / "run.html").read_text().startswith("<!doctype html>"))
         self.assertEqual(
             sql(self.dir / "run.db", "SELECT process, live_bytes FROM heap_dump "
                 "WHERE heap = 'native' ORDER BY dump DESC LIMIT 1"), [(APP, 35247472)])

@@ -96,7 +96,7 @@ class Lifetimes(RecordingCase):
                 run.wait_for("dump")
                 phone.do("kill", APP, "stop")
                 phone.do("launch", APP)
-                pid = phone.pid()
+                pid = phone.events("launched")[-1]["pid"]
                 run.wait_for("dump", count=2, pid=pid)
                 run.finish(signal.SIGINT, exit=(0, 5))  # Android 11 cuts a dump that meets the stop
                 self.assertEqual([line["pid"] for line in run.seen("process_start")], [pid])
@@ -240,7 +240,7 @@ class OnDevice(RecordingCase):
         run.wait_for("state", count=2, state="recording")
         verdict = run.finish(signal.SIGINT)
         self.assertEqual(sum(verdict.dumps().values()), len(phone.events("dump")))
-        self.assertEqual((verdict["problems"], phone.state()["files"]), ([], []))
+        self.assertEqual((verdict["problems"], phone.state()["files"]), ([], {}))
         self.assertEqual(sql(self.database(), "SELECT name FROM mark"), [("plugged",)])
 
     def test_it_is_the_fallback_where_the_socket_is_refused(self):
@@ -259,7 +259,7 @@ class OnDevice(RecordingCase):
         self.assertEqual(verdict.dumps(), {"native": len(phone.events("dump"))})
         self.assertEqual(sql(self.dir / "run.db", "SELECT name FROM mark UNION ALL "
                              "SELECT reason FROM process_exit"), [("unwatched",), ("low_memory",)])
-        self.assertEqual((self.listed(phone), phone.state()["files"]), ([], []))
+        self.assertEqual((self.listed(phone), phone.state()["files"]), ([], {}))
 
     def test_one_that_ended_by_itself_has_its_final_dump(self):
         phone = Phone(self, speed=50)

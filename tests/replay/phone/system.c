@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-enum { ZYGOTE_PID = 742, FIRST_APP_UID = 10000 };
+enum { ZYGOTE_PID = 742, ZYGOTE32_PID = 743, FIRST_APP_UID = 10000 };
 
 struct system android;
 
@@ -29,6 +29,7 @@ static const struct resident {
     {415, 1000, PROCESS_DAEMON, "/system/bin/servicemanager", 6, -1000},
     {603, 1000, PROCESS_DAEMON, "/system/bin/surfaceflinger", 88, -1000},
     {ZYGOTE_PID, 0, PROCESS_DAEMON, "zygote64", 164, -1000},
+    {ZYGOTE32_PID, 0, PROCESS_DAEMON, "zygote", 92, -1000},
     {815, 1041, PROCESS_DAEMON, "/system/bin/audioserver", 31, -1000},
     {902, 9999, PROCESS_DAEMON, "/system/bin/traced_probes", 7, -1000},
     {905, 9999, PROCESS_DAEMON, "/system/bin/traced", 6, -1000},
@@ -153,7 +154,8 @@ struct process *process_launch(const char *name)
     struct process *process = process_find_named(name);
     if (process || !package)
         return process;
-    process = process_start(PROCESS_APP, name, ZYGOTE_PID, package->uid);
+    int parent = settings.fault == FAULT_ABI32 ? ZYGOTE32_PID : ZYGOTE_PID;
+    process = process_start(PROCESS_APP, name, parent, package->uid);
     event_add("launched", "{sosi}", "name", json_of_text(name), "pid", process->pid);
     return process;
 }
