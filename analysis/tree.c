@@ -9,6 +9,8 @@
 
 #include "analysis/children.h"
 
+#include <assert.h>
+
 enum side { SIDE_NOW, SIDE_BASE };
 
 struct draft_node {
@@ -139,6 +141,7 @@ static bool draft_filter(struct draft *draft, const struct tree_source *source, 
     used_node_vec used = {0};
     int64_t shrunk = 0;
     bool ok = find_used(source, &used, &shrunk, err) && vec_reserve(&draft->nodes, used.count, err);
+    assert(!ok || used.count > 0);
     if (ok && side == SIDE_NOW) {
         tree->shrunk = shrunk;
         tree->unfiltered = vec_last(&used).weight.total;

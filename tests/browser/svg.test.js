@@ -55,7 +55,8 @@ test('a tooltip has the full name, the source line and the figures', async () =>
 });
 
 test('a diff keeps a width for what vanished', async () => {
-  heaplapse('diff', path.join(DATA, 'gallery-leak.pftrace'), '--base-dump', 'peak', '-o', 'diff.svg');
+  const trace = path.join(DATA, 'gallery-leak.pftrace');
+  heaplapse('diff', trace, '--base-dump', 'peak', '-o', 'diff.svg');
   await page.goto(urlOf('diff.svg'));
   assert.ok(await widthOf('render_album') > await widthOf('all') / 2);
   await pointAt('render_album');
