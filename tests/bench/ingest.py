@@ -1,0 +1,113 @@
+"""Large traces: time, peak memory and file size, beside Perfetto's trace processor.
+
+usage: python3 tests/bench/ingest.py [java] [native] [questions] [dumps] [shapes] [peer]
+
+With no argument it runs them all. It uses the large traces in ../shared, or makes its own of about
+their size. The trace processor runs when PERFETTO_BIN names a folder that has it.
+"""
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import BUILD, HEAPLAPSE, PERFETTO, SHARED, measure, show
+
+SHAPES = [("list", 5_000_000), ("array", 5_000_000), ("roots", 1_000_000), ("deep", 50_000),
+          ("classes", 100_000), ("sparse", 1_000_000), ("heap", 1_000_000)]
+RECIPES = ["SELECT dump, live_bytes FROM heap_dump WHERE heap = 'java'",
+           "SELECT class, live_bytes FROM heap_class WHERE dump = 6 ORDER BY 2 DESC LIMIT 10",
+           "SELECT path, live_count FROM heap_path WHERE dump = 3 AND class LIKE '%Screen'"]
+MODULE = "INCLUDE PERFETTO MODULE android.memory.heap_graph."
+
+
+class Bench:
+    def __init__(self, folder):
+        self.dir = Path(folder)
+        self.db, self.cache = self.dir / "out.db", self.dir / "cache"
+        self.env = {**os.environ, "XDG_CACHE_HOME": str(self.cache)}
+        self.inbox = self.large("inbox-large", "heap", 900_000, 6)
+        self.clang = self.large("clang-large", "native", 2000, 73)
+
+    def make(self, shape, size, dumps):
+        path = self.dir / f"{shape}-{size}.pftrace"
+        with open(path, "wb") as out:
+            subprocess.run([BUILD / "tests/make_trace", shape, str(size), str(dumps)], stdout=out,
+                           check=True)
+        return path
+
+    def large(self, name, *shape):
+        path = SHARED / f"traces/recorded/{name}.pftrace"
+        return path if path.exists() else self.make(*shape)
+
+    def forget(self):
+        shutil.rmtree(self.cache, ignore_errors=True)
+        if self.db.exists():
+            self.db.unlink()
+
+    def cold(self, *args, runs=3):
+        return measure(HEAPLAPSE, *args, env=self.env, cwd=self.dir, before=self.forget, runs=runs)
+
+    def ingest(self, job, trace, *args, runs=3):
+        cost = self.cold("ingest", trace, "-o", self.db, *args, runs=runs)
+        show(job, cost, f"{self.db.stat().st_size / 1e6:.0f} MB file")
+        return cost
+
+    def java(self):
+        show(f"{self.inbox.stem}: report", self.cold("report", self.inbox, "-o", "out.html"))
+        self.ingest(f"{self.inbox.stem}: ingest", self.inbox)
+
+    def native(self):
+        self.ingest(f"{self.clang.stem}: ingest", self.clang)
+        show(f"{self.clang.stem}: every dump as pprof",
+             self.cold("flame", self.clang, "--all", "--format", "pprof", "-o", "pprof"))
+
+    def questions(self):
+        self.cold("ingest", self.inbox, "-o", self.db, runs=1)
+        suspect = "Inbox$ThreadScreen" if "inbox" in self.inbox.name else "org.example.Class30"
+        for name, *args in [["info"], ["flame", "-o", "out.svg"], ["leaks"], ["why", suspect],
+                            ["why", "java.lang.String" if "inbox" in self.inbox.name else suspect],
+                            *(["query", recipe] for recipe in RECIPES)]:
+            cost = measure(HEAPLAPSE, name, self.db, *args, env=self.env, cwd=self.dir, runs=5)
+            show(f"again: {name} {' '.join(args)}"[:56], cost)
+
+    def dumps(self):
+        longer = self.dir / "sixty.pftrace"
+        with open(longer, "wb") as out:
+            subprocess.run(["cat", *[self.inbox] * 10], stdout=out, check=True)
+        six = self.ingest("6 dumps, --objects last", self.inbox, "--objects", "last")
+        sixty = self.ingest("60 dumps, --objects last", longer, "--objects", "last", runs=1)
+        print(f"  {sixty.seconds / six.seconds:.1f} times the time, "
+              f"{sixty.megabytes / six.megabytes:.2f} times the memory")
+
+    def shapes(self):
+        for shape, size in SHAPES:
+            tenth = self.cold("ingest", self.make(shape, size // 10, 1), "-o", self.db, runs=1)
+            whole = self.cold("ingest", self.make(shape, size, 1), "-o", self.db, runs=1)
+            show(f"shape: {shape} of {size:,}", whole,
+                 f"{whole.seconds / tenth.seconds:.1f} times a tenth of it")
+
+    def peer(self):
+        program = PERFETTO / "trace_processor_shell"
+        if not program.exists():
+            print("trace processor: skipped, since PERFETTO_BIN does not have it")
+            return
+        for job, *args in [
+                ("load", "-Q", "SELECT 1", self.inbox),
+                ("class tree", "-Q", f"{MODULE}class_summary_tree; SELECT 1", self.inbox),
+                ("dominators", "-Q", f"{MODULE}dominator_tree; SELECT 1", self.inbox),
+                ("export", "-e", self.db, self.inbox),
+                ("load", "-Q", "SELECT 1", self.clang),
+                ("pprof", "convert", "profile", "--output-dir", "peer", self.clang)]:
+            (self.dir / "peer").mkdir(exist_ok=True)
+            cost = measure(program, *args, cwd=self.dir, before=self.forget, runs=1)
+            size = f"{self.db.stat().st_size / 1e6:.0f} MB file" if self.db.exists() else ""
+            show(f"trace processor, {args[-1].stem}: {job}", cost, size)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(prefix="heaplapse-bench-") as scratch:
+        bench = Bench(scratch)
+        for part in sys.argv[1:] or ["java", "native", "questions", "dumps", "shapes", "peer"]:
+            getattr(bench, part)()
