@@ -97,13 +97,6 @@ bool tracecfg_set_duration(struct tracecfg *config, int64_t duration, struct err
     return amend(config, &change, err);
 }
 
-bool tracecfg_set_name(struct tracecfg *config, const char *name, struct error *err)
-{
-    Cfg__TraceConfig change = CFG__TRACE_CONFIG__INIT;
-    change.unique_session_name = (char *)name;
-    return amend(config, &change, err);
-}
-
 bool tracecfg_write_into_file(struct tracecfg *config, const char *path, int64_t max_size,
                               const struct tracecfg_device *device, struct error *err)
 {

@@ -38,8 +38,6 @@ size_t tracecfg_add_text(struct buf *out, const struct tracecfg *config);
 
 /* Zero means until stopped. With triggers, it is how long to wait for one. */
 bool tracecfg_set_duration(struct tracecfg *config, int64_t duration, struct error *err);
-/* A name by which QueryServiceState shows the recording. No two may have the same. */
-bool tracecfg_set_name(struct tracecfg *config, const char *name, struct error *err);
 /* Has traced write the trace on the device as it goes, and stop at `max_size` unless that is zero.
  * `path` must be a new file in /data/misc/perfetto-traces/ and needs Android 11; it is NULL when
  * the perfetto command opens the file. */

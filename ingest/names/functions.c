@@ -80,10 +80,11 @@ static struct bytes best_name(const struct naming *naming, sqlite3_stmt *row, bo
 bool functions_fill(struct naming *naming)
 {
     struct error *err = naming->err;
+    /* Two question marks and line 0 are how llvm-symbolizer says that it does not know. */
     sqlite3_stmt *rows = sql_query(
         naming->db, err,
-        "SELECT f.id, f.name, f.deobfuscated_name, f.rel_pc, m.name, s.name, s.source_file, "
-        "s.line_number "
+        "SELECT f.id, f.name, f.deobfuscated_name, f.rel_pc, m.name, s.name, "
+        "nullif(s.source_file, '?\?'), nullif(s.line_number, 0) "
         "FROM stack_profile_frame f LEFT JOIN stack_profile_mapping m ON m.id = f.mapping "
         "LEFT JOIN stack_profile_symbol s USING (symbol_set_id) ORDER BY f.id, s.id DESC",
         "");

@@ -2,10 +2,12 @@
 import os
 import shutil
 import struct
+import subprocess
 import unittest
 import zipfile
 
-from harness import DATA, Case, sql
+from harness import DATA, PERFETTO, TIMEOUT, Case, needs_perfetto, sql
+from phone import Phone
 from tracegen import SECOND, Heapprofd, clocks, packet, process
 
 APK = "/data/app/~~x/com.example.app-y/base.apk"
@@ -139,6 +141,28 @@ class RealSymbolizer(Case):
         self.assertEqual(functions(ours), functions(theirs))
         self.assertIn(("gallery::FontStore::load()", "././gallery.cc", 33), functions(ours))
 
+    def record(self):
+        phone = Phone(self, trace=DATA / "gallery-stripped.pftrace", speed=50)
+        self.heaplapse("record", "gallery", *phone.via("tcp"), "--no-java", "--duration", "10s",
+                       "--dump-interval", "2s", "--symbols", DATA / "gallery.debug",
+                       "-o", "run.pftrace")
+        return self.dir / "run.pftrace"
+
+    def test_a_recording_keeps_its_names(self):
+        trace = self.record().read_bytes()
+        self.assertIn(("gallery::FontStore::load()", "././gallery.cc", 33),
+                      functions(self.ingest(trace)))
+
+    @needs_perfetto("trace_processor_shell")
+    def test_perfetto_sees_the_names_in_a_recording(self):
+        query = ("SELECT (SELECT count(*) FROM stack_profile_symbol), "
+                 "(SELECT sum(value) FROM stats WHERE severity = 'error')")
+        run = subprocess.run([PERFETTO / "trace_processor_shell", "-Q", query, self.record()],
+                             capture_output=True, text=True, check=True, timeout=TIMEOUT)
+        [(count,)] = sql(self.dir / "run.db", "SELECT count(*) FROM stack_profile_symbol")
+        self.assertGreater(count, 50)
+        self.assertEqual(run.stdout.split()[-1], f"{count},0")
+
 
 class Search(Case):
     def setUp(self):
@@ -162,7 +186,8 @@ class Search(Case):
         self.put("build/a", elf())
         self.name(trace(0x1010, 0x1fff))
         self.assertEqual(functions(self.database), [
-            ("a@0x1010", "??", 0), ("inner", "C:\\src\\a.h", 7), ("libapp.so+0x1fff", None, None)])
+            ("a@0x1010", None, None), ("inner", "C:\\src\\a.h", 7),
+            ("libapp.so+0x1fff", None, None)])
         self.assertEqual(problems(self.database),
                          {"symbols_applied": "--symbols named 1 address in 1 library"})
 
