@@ -61,9 +61,10 @@ static bool note_change(struct reader *reader, uint32_t point, struct size_row b
     struct size_row change = {0, now.count - before.count, now.bytes - before.bytes};
     reader->nodes.at[node].has_changed = true;
     reader->nodes.at[node].growth += change.bytes;
-    census->class_growth.at[places->nodes.at[node].type] += change.count;
+    census->class_growth.at[places->nodes.at[node].type] += change.bytes;
     struct tally *tally = &census->tallies.at[place];
     tally->count_growth += change.count;
+    tally->own_growth += change.bytes;
     tally->growth += change.bytes;
     tally->risen += MAX_OF(change.bytes, 0);
     return add_delta(census, place, point, change, err);

@@ -14,10 +14,10 @@ struct census_delta {
 /* Growth is from the window's first point to its last. */
 struct tally {
     uint32_t first_delta;
-    uint32_t node;        /* of the path nodes in this place, the one that grew most */
-    int64_t count_growth; /* of its own objects */
-    int64_t growth;       /* in bytes, with the places under it */
-    int64_t risen;        /* the same, had nothing ever been freed */
+    uint32_t node;                    /* of the path nodes in this place, the one that grew most */
+    int64_t count_growth, own_growth; /* of its own objects, and their bytes */
+    int64_t growth;                   /* in bytes, with the places under it */
+    int64_t risen;                    /* the same, had nothing ever been freed */
 };
 
 struct census {
@@ -25,7 +25,7 @@ struct census {
     size_t point_count;
     VEC(struct census_delta) deltas;
     VEC(struct tally) tallies; /* by place */
-    i64_vec class_growth;      /* by class: in objects, over the whole heap */
+    i64_vec class_growth;      /* by class: in bytes, over the whole heap */
 };
 
 bool census_take(struct census *census, sqlite3 *db, const struct window *window,

@@ -49,7 +49,7 @@ static bool is_handover(const struct hunt *hunt, uint32_t item)
 {
     int64_t in_all = hunt->census.class_growth.at[place_at(hunt, item)->type];
     return !place_at(hunt, item)->is_collection &&
-           llabs(in_all) < tally_at(hunt, item)->count_growth / 4;
+           llabs(in_all) < tally_at(hunt, item)->own_growth / 4;
 }
 
 static bool is_better_item(const struct hunt *hunt, uint32_t a, uint32_t b)
@@ -81,10 +81,14 @@ static struct pile measure(struct hunt *hunt, uint32_t top, bool own)
 
     /* With no more objects than before, only an array that is copied to grow can be a leak. */
     bool grows = hunt->items.count == 0 && never_falls(hunt->sizes, census->point_count) &&
-                 pile.trend.growth >= hunt->sizes[0] / 2;
+                 (hunt->counts[0] <= 1 || pile.trend.growth >= hunt->sizes[0]);
     grows |= judge(hunt, hunt->counts, MIN_OBJECTS).behaviour == BEHAVIOUR_GROWING;
-    if ((pile.trend.behaviour == BEHAVIOUR_GROWING && !grows) || is_handover(hunt, pile.item))
+    if (pile.trend.behaviour == BEHAVIOUR_GROWING && !grows)
+        pile.trend.behaviour = BEHAVIOUR_LEVELLED;
+    if (is_handover(hunt, pile.item)) {
+        hunt->states[pile.item] = TAKEN;
         pile.trend.behaviour = BEHAVIOUR_STEADY;
+    }
     return pile;
 }
 

@@ -206,8 +206,8 @@ static bool add_suspects(struct stack_set *set, struct error *err)
         struct trend trend = stacks_judge(set, cause->members.at, cause->members.count);
         struct suspect *suspect =
             search_add(set->search, &set->search->findings->suspects, set->live, &trend, err);
-        if (!suspect ||
-            !stacks_describe(set, suspect, cause->frame, cause->members.at, cause->members.count, err))
+        if (!suspect || !stacks_describe(set, suspect, cause->frame, cause->members.at,
+                                         cause->members.count, err))
             return false;
     }
     return true;
@@ -230,7 +230,7 @@ static bool add_levelled(struct blamer *blamer, struct group group)
     struct suspect *levelled =
         search_add(set->search, &set->search->findings->levelled, set->live, &trend, blamer->err);
     return levelled && stacks_describe(set, levelled, group.at[0].frame, blamer->chosen,
-                                blamer->chosen_count, blamer->err);
+                                       blamer->chosen_count, blamer->err);
 }
 
 static struct group group_by_author(const struct stack_set *set, struct entry *entries)

@@ -185,6 +185,10 @@ static bool blame_chosen(struct joiner *joiner, const struct hub *hub, int64_t l
     }
     struct trend trend = stacks_judge(joiner->set, joiner->chosen.at, joiner->chosen.count);
     *blamed = trend.behaviour == BEHAVIOUR_GROWING && trend.growth >= least;
+    for (size_t i = 0; *blamed && i < joiner->chosen.count; i++) {
+        const struct stack *stack = &joiner->set->stacks.at[joiner->chosen.at[i]];
+        joiner->allocated -= stack->cause == NONE ? stack->allocated : 0;
+    }
     return !*blamed ||
            stacks_blame(joiner->set, hub->frame, joiner->chosen.at, joiner->chosen.count, err);
 }

@@ -7,8 +7,9 @@ enum rank { RANK_PLUMBING, RANK_PLATFORM, RANK_APP };
 /* Code that allocates on behalf of whoever calls it. */
 static bool is_plumbing(const struct frame *frame)
 {
-    static const char *const endings[] = {"malloc", "calloc", "realloc", "memalign", "strdup",
-                                          "memdup", "Malloc", "Calloc",  "Realloc"};
+    static const char *const endings[] = {"malloc",  "calloc",       "realloc",       "memalign",
+                                          "strdup",  "memdup",       "Malloc",        "Calloc",
+                                          "Realloc", "operator new", "operator new[]"};
     static const char *const starts[] = {
         "std::", "__gnu_cxx::", "alloc::", "core::", "sk_malloc", "ERROR ", "["};
     if (frame->origin == ORIGIN_PROFILER || frame->is_allocator)

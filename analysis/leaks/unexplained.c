@@ -2,7 +2,7 @@
  * own. It shows as anonymous RSS plus swap that grows faster than the heaps do. */
 #include "analysis/leaks/search.h"
 
-#define UNEXPLAINED_FLOOR (4 * MIB)
+#define UNEXPLAINED_FLOOR (2 * MIB)
 
 /* The heap's size at a moment, on the line between the whole dumps around it. */
 static int64_t heap_size_at(const struct heap *heap, int64_t ts)
@@ -44,7 +44,7 @@ static bool judge(const struct search *search, const struct catalog *catalog, in
     struct trend rest = trend_judge(&series);
     /* A heap that grows brings some overhead with it, and one that shrinks keeps its pages. */
     if (all.behaviour != BEHAVIOUR_GROWING || rest.behaviour != BEHAVIOUR_GROWING ||
-        rest.growth < all.growth / 3)
+        rest.growth < all.growth / 5)
         return true;
     struct suspect *suspect = search_add(search, &search->findings->unexplained, sizes, &rest, err);
     if (suspect)

@@ -5,7 +5,8 @@
 enum {
     SPARKLINE_WIDTH = 24,
     LOWEST_BLOCK = 0x2581,
-    STEPS_BEFORE = 11,
+    STEPS_AT_START = 5,
+    STEPS_BEFORE = 8,
     STEPS_AFTER = 4,
 };
 
@@ -24,24 +25,38 @@ void sparkline_add(struct buf *out, const int64_t *values, size_t count)
     }
 }
 
-static void add_omission(struct buf *out, size_t count)
+static bool is_app_step(const struct frame_table *frames, const step_vec *path, size_t index)
 {
-    if (count)
-        buf_printf(out, "       ... %zu more\n", count);
+    return frames->frames.at[path->at[index].frame].origin == ORIGIN_APP;
+}
+
+/* A path from a root keeps its start, since that is where the hold begins. A stack keeps the app's
+ * callers, between which Android's runtime has many frames of its own. */
+static bool is_shown(const struct frame_table *frames, const step_vec *path, size_t index,
+                     size_t named, bool is_stack)
+{
+    if (index >= named)
+        return index <= named + STEPS_AFTER;
+    if (!is_stack || !is_app_step(frames, path, named))
+        return index + STEPS_BEFORE >= named || (!is_stack && index < STEPS_AT_START);
+    size_t nearer = 0;
+    for (size_t i = index + 1; i < named && nearer < STEPS_BEFORE; i++)
+        nearer += is_app_step(frames, path, i);
+    return nearer < STEPS_BEFORE && is_app_step(frames, path, index);
 }
 
 void path_add_lines(struct buf *out, const struct frame_table *frames, const step_vec *path,
                     size_t named, const char *root)
 {
-    /* A path from a root keeps its start too, since that is where the hold begins. */
-    size_t head = *root ? STEPS_BEFORE / 2 : 0;
-    size_t skipped = named > STEPS_BEFORE + 1 ? named - STEPS_BEFORE : 0;
-    size_t end = path->count > named + STEPS_AFTER + 2 ? named + STEPS_AFTER + 1 : path->count;
     struct buf step = {0};
-    for (size_t i = 0; i < end; i++) {
-        if (i == head) {
-            add_omission(out, skipped);
-            i += skipped;
+    for (size_t i = 0; i < path->count; i++) {
+        size_t end = i;
+        while (end < path->count && !is_shown(frames, path, end, named, !*root))
+            end++;
+        if (end - i > 1) {
+            buf_printf(out, "       ... %zu more\n", end - i);
+            i = end - 1;
+            continue;
         }
         step.size = 0;
         step_add_text(&step, frames, &path->at[i]);
@@ -51,7 +66,6 @@ void path_add_lines(struct buf *out, const struct frame_table *frames, const ste
         text_add_printable(out, buf_bytes(&step));
         buf_add_char(out, '\n');
     }
-    add_omission(out, path->count - end);
     out->failed |= step.failed;
     buf_destroy(&step);
 }

@@ -89,7 +89,8 @@ static void write_levelled(struct buf *out, struct buf *cell, const struct findi
         table_add_bytes(&table, buf_bytes(cell));
         cell->size = 0;
     }
-    buf_add_text(out, "Grew and levelled off, as a cache or a one-off load does:\n");
+    buf_add_text(out,
+                 "Grew and levelled off, or rose too few times to tell (caches, one-off loads):\n");
     table_write(&table, "  ", out);
     table_destroy(&table);
     add_omitted(out, &findings->levelled, limit);

@@ -1,8 +1,8 @@
-/* usage: simulate_leaks SEED RECORDINGS DUMPS...
+/* usage: simulate_leaks SEED LEAKY CLEAN DUMPS...
  *
- * For each heap, number of dumps and shape of leak, it searches RECORDINGS simulated recordings,
- * and prints a line of JSON. A leak is found if exactly one suspect has its name. Any other suspect
- * is a false alarm. */
+ * For each heap and number of dumps, it searches LEAKY simulated recordings for each shape of leak,
+ * and CLEAN with no leak, and prints a line of JSON for each shape. A leak is found if exactly one
+ * suspect has its name. Any other suspect is a false alarm. */
 #include "simulation.h"
 
 #include "analysis/leaks/findings.h"
@@ -75,22 +75,22 @@ static bool fits_heap(enum shape leak, bool is_java)
 int main(int argc, char **argv)
 {
     struct error err = {0};
-    int64_t seed = 0, recordings = 0, dumps = 0;
+    int64_t seed = 0, leaky = 0, clean = 0, dumps = 0;
     sqlite3 *db = NULL;
-    if (argc < 4 || !integer_parse(argv[1], &seed, &err) ||
-        !integer_parse(argv[2], &recordings, &err) || sqlite3_open(":memory:", &db))
-        error_set(&err, ERROR_USAGE, "usage: simulate_leaks SEED RECORDINGS DUMPS...");
+    if (argc < 5 || !integer_parse(argv[1], &seed, &err) || !integer_parse(argv[2], &leaky, &err) ||
+        !integer_parse(argv[3], &clean, &err) || sqlite3_open(":memory:", &db))
+        error_set(&err, ERROR_USAGE, "usage: simulate_leaks SEED LEAKY CLEAN DUMPS...");
     sql_script(db, asset_ingest_schema_recording_sql, &err);
     sql_script(db, asset_ingest_schema_stacks_sql, &err);
     sql_script(db, asset_ingest_schema_java_sql, &err);
     sql_script(db, asset_ingest_schema_system_sql, &err);
 
-    for (int i = 3; i < argc && !error_is_set(&err) && integer_parse(argv[i], &dumps, &err); i++)
+    for (int i = 4; i < argc && !error_is_set(&err) && integer_parse(argv[i], &dumps, &err); i++)
         for (int is_java = 0; is_java <= 1; is_java++)
             for (enum shape leak = 0; leak <= LEAK_SHAPES; leak++)
                 if (fits_heap(leak, is_java))
                     score_scene(&(struct scene){is_java, (int)dumps, leak}, (uint64_t)seed,
-                                (int)recordings, db, &err);
+                                (int)(leak < LEAK_SHAPES ? leaky : clean), db, &err);
     sqlite3_close(db);
     if (error_is_set(&err))
         fprintf(stderr, "%s\n", err.cause);
