@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/out_file.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/query/shell.h"
 #include "cli/workflow/input.h"
@@ -44,6 +45,14 @@ static bool load_script(const char *input, const char *sql, const char *file, st
     return file_load_text(file, SCRIPT_SIZE_LIMIT, script, err);
 }
 
+static bool check_script(const struct buf *script, struct error *err)
+{
+    if (text_trim(buf_bytes(script)).size)
+        return true;
+    error_set(err, ERROR_USAGE, "the SQL is empty");
+    return error_advise(err, "Give it as an argument, with -f FILE, or on standard input.");
+}
+
 static bool run_script(struct shell *shell, struct bytes script, struct error *err)
 {
     while (script.size && !shell->done)
@@ -62,7 +71,8 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     struct buf script = {0};
     struct out_file out = {0};
     struct input input = {0};
-    if ((prompts || load_script(path, sql, settings->file, &script, err)) &&
+    if ((prompts ||
+         (load_script(path, sql, settings->file, &script, err) && check_script(&script, err))) &&
         out_file_spare_input(settings->output, path, err) &&
         out_file_spare_input(settings->output, settings->file, err) &&
         out_file_open(&out, settings->output, err) &&

@@ -77,7 +77,12 @@ class Sources(Query):
             self.assertEqual(self.json("query", self.db, "-f", self.write("q.sql", data)), expected)
             self.assertEqual(self.json("query", self.db, stdin=data), expected)
 
-    def test_sources_that_clash(self):
+    def test_no_break_spaces_are_spaces_outside_quotes(self):
+        statement = "-- it's pasted\nSELECT 'a b' AS text".replace(" ", "\xa0")
+        self.assertEqual(self.json("query", self.db, stdin=statement), [{"text": "a\xa0b"}])
+
+    def test_sources_that_clash_or_are_empty(self):
+        self.assertIn("empty", self.query(stdin="\n", exit=2).stderr)
         self.query("SELECT 1", "-f", self.write("q.sql", "SELECT 2"), exit=2)
         self.assertIn("both", self.heaplapse("query", "-", stdin=self.trace, exit=2).stderr)
         self.query("-f", "absent.sql", exit=3)

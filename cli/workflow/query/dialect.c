@@ -84,6 +84,16 @@ const char *dialect_skip_space(const char *text)
     }
 }
 
+void dialect_mend_spaces(char *text)
+{
+    while (*(text += dialect_skip_space(text) - text)) {
+        char *closing = strchr("'\"`", *text) ? strchr(text + 1, *text) : NULL;
+        if (text_starts_with(text, "\xc2\xa0"))
+            text[0] = text[1] = ' ';
+        text = (closing ? closing : text) + 1;
+    }
+}
+
 static size_t word_size(const char *text)
 {
     size_t size = 0;

@@ -169,6 +169,7 @@ bool query_run(struct query *query, const char *sql, struct error *err)
     char *script = mem_copy_text(sql, err);
     if (!script)
         return false;
+    dialect_mend_spaces(script);
     struct run run = {query, query->time_limit ? clock_now() + query->time_limit : INT64_MAX};
     query->cut_short = query->read_objects = false;
     sqlite3_set_authorizer(query->db, authorize, &run);
