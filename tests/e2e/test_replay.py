@@ -36,6 +36,14 @@ def java_dump_pids(packets):
     return [find(graph, 1)[0] for graph in find(packets, 56) if not any(find(graph, 5))]
 
 
+def payload_of(frames):
+    """Of short binary frames, which may be cut anywhere."""
+    if not frames:
+        return b""
+    assert frames[0] == 0x82
+    return frames[2:2 + frames[1]] + payload_of(frames[2 + frames[1]:])
+
+
 class Contract(TracedContract, Case):
     def setUp(self):
         super().setUp()
@@ -240,6 +248,8 @@ class Bridge(Case):
         for name, talk in talks.items():
             with socket.create_connection(("127.0.0.1", phone.bridge_port), 60) as bridge, \
                     bridge.makefile("rb") as replies:
-                for request, reply in zip(talk[::2], talk[1::2]):
-                    bridge.sendall(request)
-                    self.assertEqual(replies.read(len(reply)), reply, name)
+                bridge.sendall(talk[0])
+                self.assertEqual(replies.read(len(talk[1])), talk[1], name)
+                if talk[2:]:
+                    bridge.sendall(talk[2])
+                    self.assertEqual(payload_of(replies.read()), payload_of(talk[3]), name)
