@@ -47,6 +47,14 @@ void account_open(struct recorder *recorder)
     if (android->api_level)
         note_add_number_fact(notes, "android_sdk", android->api_level);
     request_heaps(recorder, 0, 0);
+
+    /* traced's own names come only with a flush, and so may come after the first dumps. */
+    const struct process_list *list = &recorder->preflight.processes;
+    bool are_current = !recorder->options->config.restart && !recorder->options->collects;
+    for (size_t i = 0; are_current && i < list->processes.count; i++)
+        if (targets_include(&recorder->preflight.targets, &list->processes.at[i]) &&
+            process_is_listed(list, &list->processes.at[i]))
+            note_add_process(notes, &list->processes.at[i], recorder->clock.boot);
 }
 
 /* The repeated dumps that fell due in a life. */
@@ -193,6 +201,22 @@ static void explain_ending(struct recorder *recorder)
     }
 }
 
+/* A cut can come between a new process's first dump and its name. With one target it is known. */
+static void name_strangers(struct recorder *recorder)
+{
+    const struct targets *targets = &recorder->preflight.targets;
+    const struct audit *audit = &recorder->result->verdict;
+    if (targets->names.count != 1 || targets->packages.count || targets->pids.count ||
+        strchr(targets->names.at[0], '*') || recorder->summary->native.all_processes)
+        return;
+    for (size_t i = 0; i < audit->dumps.count; i++) {
+        struct process process = {audit->dumps.at[i].pid, .name = targets->names.at[0]};
+        if (!lives_find(recorder, process.pid) &&
+            !process_list_find(&recorder->preflight.processes, process.pid))
+            lives_add(recorder, &process, (int64_t)audit->dumps.at[i].ts);
+    }
+}
+
 void account_close(struct recorder *recorder)
 {
     if (!recorder->end_ts)
@@ -200,9 +224,10 @@ void account_close(struct recorder *recorder)
     explain_ending(recorder);
     state_expectations(recorder);
     name_siblings(recorder);
-    if (!error_is_set(recorder->err)) {
-        follower_catch_up(&recorder->follower);
+    follower_catch_up(&recorder->follower);
+    if (error_is_set(recorder->err))
+        name_strangers(recorder);
+    else
         explain_empty_heaps(recorder);
-    }
     recorder_commit(recorder);
 }

@@ -2,6 +2,7 @@
 
 #include "adb/shell.h"
 #include "base/text.h"
+#include "record/turns.h"
 #include "tracecfg/options.h"
 
 #include <inttypes.h>
@@ -11,8 +12,10 @@ bool android_run(struct device *device, const char *command, const struct cancel
                  struct buf *output, struct error *err)
 {
     struct shell_result result;
+    turn_take(device);
     bool ok = shell_run(device, command, (struct bytes){0}, wait_for(DEVICE_PATIENCE, cancel),
                         &result, err);
+    turn_end_after_close(device);
     buf_add_bytes(output, buf_bytes(&result.output));
     shell_result_destroy(&result);
     return ok && buf_check(output, err);

@@ -18,6 +18,12 @@ static struct package_name restarted_package(const struct recorder *recorder)
     return package_of(app ? app : "");
 }
 
+bool attend_expects_launch(const struct recorder *recorder)
+{
+    const struct recording_options *options = recorder->options;
+    return options->config.restart || options->command || options->waits;
+}
+
 bool attend_prepare(struct recorder *recorder)
 {
     struct device *device = recorder->device;
@@ -37,7 +43,8 @@ bool attend_prepare(struct recorder *recorder)
         !android_read_clock(&recorder->clock, device, stop, recorder->err))
         return false;
     recorder->log_wall = recorder->clock.wall;
-    return cancel_check(stop, recorder->err);
+    account_open(recorder);
+    return recorder_commit(recorder) && cancel_check(stop, recorder->err);
 }
 
 static void open_mailbox(struct recorder *recorder)
@@ -98,11 +105,8 @@ static void announce_start(struct recorder *recorder)
 bool attend_begin(struct recorder *recorder, void (*await_armed)(struct recorder *))
 {
     const struct recording_options *options = recorder->options;
-    account_open(recorder);
     open_mailbox(recorder);
-    if (!recorder_commit(recorder))
-        return false;
-    if (options->config.restart || options->command || options->waits)
+    if (attend_expects_launch(recorder))
         await_armed(recorder);
     lives_poll(recorder, POLL_FIRST);
     announce_start(recorder);

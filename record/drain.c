@@ -128,10 +128,9 @@ static void run(struct thread *thread)
                                    .cancel = plan->cancel};
     struct session_listener listener = {drain,     on_started, on_armed,
                                         on_packet, on_drained, on_stats};
-    struct stream *traced =
-        device_open_traced(plan->device, wait_for(DEVICE_PATIENCE, plan->cancel), &drain->failure);
-    if (traced)
-        session_run(traced, &session, &listener, &drain->result, &drain->failure);
+    if (!plan->awaits_arming)
+        listener.armed = NULL;
+    session_run(plan->device, &session, &listener, &drain->result, &drain->failure);
     splice_flush(&drain->splice, &drain->failure); /* what came before a cut is kept */
     splice_destroy(&drain->splice);
     drain->has_ended = true;

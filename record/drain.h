@@ -12,7 +12,7 @@ struct drain_plan {
     struct spool *spool; /* is published when the recording starts */
     struct news *news;
     enum splice_role role;
-    bool compresses;
+    bool compresses, awaits_arming;
     int64_t flush_period, poll_period;
     const struct cancel *cancel;
 };

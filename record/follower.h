@@ -26,7 +26,7 @@ bool follower_start(struct follower *follower, struct spool *spool, struct news 
                     struct audit *audit, const struct cancel *cancel, struct error *err);
 /* Whether the news counts every dump in the first `size` bytes. */
 bool follower_has_read(const struct follower *follower, int64_t size);
-/* Waits until it counts all that has been written. */
+/* Waits until it counts all that has been written. Until more is, the audit stands still. */
 void follower_catch_up(struct follower *follower);
 /* Reads to the end, and finishes the audit. False, with no error, if it never started. */
 bool follower_finish(struct follower *follower, struct error *err);

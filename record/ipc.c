@@ -78,9 +78,11 @@ static bool read_frame(struct ipc *ipc, struct wait wait, struct error *err)
     return false;
 }
 
-bool ipc_open(struct ipc *ipc, struct stream *stream, struct wait wait, struct error *err)
+bool ipc_open(struct ipc *ipc, struct device *device, struct wait wait, struct error *err)
 {
-    *ipc = (struct ipc){.stream = stream};
+    *ipc = (struct ipc){.stream = device_open_traced(device, wait, err)};
+    if (!ipc->stream)
+        return false;
     Ipc__Bind bind = IPC__BIND__INIT;
     Ipc__Frame frame = IPC__FRAME__INIT;
     char service[] = "ConsumerPort";

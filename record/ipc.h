@@ -4,8 +4,8 @@
  * is in flight, and a reply is known by its method. Replies come in any order. */
 #pragma once
 
+#include "adb/device.h"
 #include "base/buf.h"
-#include "base/stream.h"
 #include "protos/ipc.pb-c.h"
 
 /* With its length prefix. traced hangs up on anything larger. */
@@ -41,8 +41,8 @@ struct ipc_reply {
     struct bytes bytes; /* valid until the next ipc_receive() */
 };
 
-/* Takes over the stream, and binds the service. Call ipc_close() after a failure too. */
-bool ipc_open(struct ipc *ipc, struct stream *stream, struct wait wait, struct error *err);
+/* Connects, and binds the service. Call ipc_close() after a failure too. */
+bool ipc_open(struct ipc *ipc, struct device *device, struct wait wait, struct error *err);
 /* traced then stops this connection's recording, and frees its buffers. */
 void ipc_close(struct ipc *ipc);
 

@@ -119,13 +119,9 @@ static int64_t take(struct recorder *recorder, u32_vec pids, struct error *failu
     struct session_listener listener = {&dumping, .packet = on_packet, .drained = on_drained,
                                         .stats = on_stats};
     struct session_result result;
-    struct stream *traced =
-        build_config(&config, recorder, &pids, failure)
-            ? device_open_traced(recorder->device, wait_for(DEVICE_PATIENCE, plan.cancel), failure)
-            : NULL;
-    if (traced) {
+    if (build_config(&config, recorder, &pids, failure)) {
         recorder->extra_java_dumps += (int64_t)pids.count;
-        if (session_run(traced, &plan, &listener, &result, failure))
+        if (session_run(recorder->device, &plan, &listener, &result, failure))
             judge(recorder, &dumping, failure);
     }
     splice_flush(&dumping.splice, failure);

@@ -12,12 +12,17 @@ static struct drain_plan plan_for(struct recorder *recorder, const struct tracec
     bool flushes =
         role != SPLICE_SIDE && !config->summary.has_triggers &&
         !(recorder->preflight.android.api_level == ANDROID_10 && config->summary.native.on);
+    /* Outside Android heapprofd lives inside the app, and so cannot come before it. */
+    bool awaits_arming = role == SPLICE_MAIN && attend_expects_launch(recorder) &&
+                         config->summary.native.on && !config->summary.has_triggers &&
+                         device_has_shell(recorder->device);
     return (struct drain_plan){.device = recorder->device,
                                .config = config,
                                .spool = &recorder->trace,
                                .news = &recorder->news,
                                .role = role,
                                .compresses = recorder_compresses(recorder),
+                               .awaits_arming = awaits_arming,
                                .flush_period = flushes ? FLUSH_PERIOD : 0,
                                .poll_period = recorder_poll_period(recorder),
                                .cancel = recorder->control.cancel};
@@ -40,9 +45,7 @@ static void await_armed(struct recorder *recorder)
 {
     const struct drain *drain = &recorder->main;
     int64_t deadline = clock_now() + ARMING_TIME;
-    /* Outside Android heapprofd lives inside the app, and so cannot come before it. */
-    if (!recorder->summary->native.on || recorder->summary->has_triggers ||
-        !device_has_shell(recorder->device))
+    if (!drain->plan.awaits_arming)
         return;
     while (!drain->is_armed && !drain->has_ended && nap(2 * MILLISECOND, recorder->control.stop)) {
         if (clock_now() > deadline) {
@@ -156,7 +159,8 @@ static bool resume(struct recorder *recorder)
                                                recorder_time(recorder)))
             return false;
         started = start_main(recorder, &recorder->adapted, SPLICE_RESUMED);
-        if (!started && !drain_join(&recorder->main) && !error_is_link_loss(&recorder->main.failure))
+        if (!started && !drain_join(&recorder->main) &&
+            !error_is_link_loss(&recorder->main.failure))
             return error_copy(recorder->err, &recorder->main.failure);
         if (!started)
             nap(200 * MILLISECOND, recorder->control.stop);

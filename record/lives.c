@@ -34,8 +34,7 @@ struct life *lives_add(struct recorder *recorder, const struct process *process,
     life.process.name = intern_text(&recorder->names, name);
     if (!vec_push(&recorder->lives, life, recorder->err))
         return NULL;
-    if (device_has_shell(recorder->device))
-        note_add_process(&recorder->notes, process, ts);
+    note_add_process(&recorder->notes, process, ts);
     return &vec_last(&recorder->lives);
 }
 

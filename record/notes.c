@@ -123,8 +123,8 @@ void note_add_process(struct buf *out, const struct process *process, int64_t ts
     ProtobufCBinaryData name = borrow_text(process->name);
     Trace__Process entry = TRACE__PROCESS__INIT, *entries = &entry;
     PROTO_SET(&entry, pid, process->pid);
-    PROTO_SET(&entry, ppid, process->ppid);
-    PROTO_SET(&entry, uid, process->uid);
+    entry.has_ppid = (entry.ppid = process->ppid) != 0;
+    entry.has_uid = (entry.uid = process->uid) != 0;
     entry.n_cmdline = 1;
     entry.cmdline = &name;
     Trace__ProcessTree tree = TRACE__PROCESS_TREE__INIT;

@@ -27,11 +27,11 @@ static bool adapt_config(struct recorder *recorder)
             message->buffers[i]->fill_policy = CFG__BUFFER__POLICY__RING_BUFFER;
         proto_pack(&bytes, &message->base);
     }
-    bool ok = buf_check(&bytes, recorder->err) &&
-              tracecfg_read(&recorder->adapted, buf_bytes(&bytes), &preflight->traits,
-                            recorder->err) &&
-              tracecfg_write_into_file(&recorder->adapted, NULL, recorder->options->max_size.value,
-                                       &preflight->traits, recorder->err);
+    bool ok =
+        buf_check(&bytes, recorder->err) &&
+        tracecfg_read(&recorder->adapted, buf_bytes(&bytes), &preflight->traits, recorder->err) &&
+        tracecfg_write_into_file(&recorder->adapted, NULL, recorder->options->max_size.value,
+                                 &preflight->traits, recorder->err);
     buf_destroy(&bytes);
     return ok;
 }
@@ -86,8 +86,7 @@ static void await_armed(struct recorder *recorder)
 /* Whether to try again, once the device is back. Otherwise the failure ends the recording. */
 static bool ride_out(struct recorder *recorder, const struct error *failure)
 {
-    if (!error_is_link_loss(failure) ||
-        recorder->options->collects)
+    if (!error_is_link_loss(failure) || recorder->options->collects)
         return error_copy(recorder->err, failure);
     enum recording_state state = news_lock(&recorder->news)->state;
     news_unlock(&recorder->news);

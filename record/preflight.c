@@ -4,6 +4,7 @@
 #include "base/proto.h"
 #include "base/text.h"
 #include "record/ipc.h"
+#include "record/turns.h"
 
 #include <stdio.h>
 
@@ -80,11 +81,9 @@ static bool query_service(struct service *service, struct device *device,
                           const struct cancel *cancel, struct error *err)
 {
     struct wait wait = wait_for(DEVICE_PATIENCE, cancel);
-    struct stream *traced = device_open_traced(device, wait, err);
-    if (!traced)
-        return false;
     struct ipc ipc;
-    bool ok = ipc_open(&ipc, traced, wait, err) &&
+    turn_take(device);
+    bool ok = ipc_open(&ipc, device, wait, err) &&
               (!ipc_supports(&ipc, IPC_STATE) || ipc_call(&ipc, IPC_STATE, NULL, wait, err));
     while (ok && ipc_is_pending(&ipc, IPC_STATE)) {
         struct ipc_reply reply;
@@ -97,6 +96,7 @@ static bool query_service(struct service *service, struct device *device,
         proto_free(body);
     }
     ipc_close(&ipc);
+    turn_end_after_close(device);
     return ok;
 }
 
@@ -216,6 +216,8 @@ bool preflight_run(struct preflight *preflight, struct device *device,
                                                      .perfetto_version = service.version,
                                                      .ram_bytes = preflight->android.ram_bytes,
                                                      .java_is_opt_in = !device_has_shell(device)};
+        preflight->traits.lacks_packages =
+            !device_has_shell(device) && !preflight->processes.packages.count;
         if (!preflight->socket_refused)
             check_rivals(preflight, &service);
         if (request->options)

@@ -183,10 +183,8 @@ bool process_list_scan(struct process_list *list, struct device *device,
                                 .cancel = cancel};
     struct session_listener listener = {&scan, .packet = scan_packet, .drained = scan_drained};
     struct session_result result;
-    bool ok = tracecfg_build_scan(&config, &(struct tracecfg_device){0}, err);
-    struct stream *traced =
-        ok ? device_open_traced(device, wait_for(DEVICE_PATIENCE, cancel), err) : NULL;
-    ok = traced && session_run(traced, &plan, &listener, &result, err);
+    bool ok = tracecfg_build_scan(&config, &(struct tracecfg_device){0}, err) &&
+              session_run(device, &plan, &listener, &result, err);
     tracecfg_destroy(&config);
     if (!ok || list->processes.count)
         return ok;

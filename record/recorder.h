@@ -88,11 +88,6 @@ struct recorder {
     } outlook;
 };
 
-static inline bool error_is_link_loss(const struct error *failure)
-{
-    return failure->kind == ERROR_GONE || failure->kind == ERROR_TIMEOUT;
-}
-
 /* recorder.c */
 
 static inline bool recorder_is_sound(const struct recorder *recorder)
@@ -124,6 +119,9 @@ bool recorder_compresses(const struct recorder *recorder);
 
 /* attend.c: what goes on beside the recording, wherever that is written */
 
+/* Whether the app is yet to be started, by us or by another. */
+bool attend_expects_launch(const struct recorder *recorder);
+/* All that comes before the config is sent. */
 bool attend_prepare(struct recorder *recorder);
 /* The config has been taken: launches the app and the command. */
 bool attend_begin(struct recorder *recorder, void (*await_armed)(struct recorder *));

@@ -9,6 +9,7 @@
 
 #include "base/proto.h"
 #include "record/ipc.h"
+#include "record/turns.h"
 
 #define PACKET_LIMIT (256 * MIB)
 #define FIRST_FLUSH_DELAY (100 * MILLISECOND)
@@ -27,6 +28,7 @@ enum phase {
 };
 
 struct session {
+    struct device *device;
     struct ipc ipc;
     const struct session_plan *plan;
     const struct session_listener *listener;
@@ -35,7 +37,8 @@ struct session {
     enum phase phase;
     int64_t phase_start, last_heard;
     int64_t next_read, next_flush, next_poll;
-    bool enough;
+    bool enough, has_turn;
+    int64_t expects_until; /* a reply that is not owed at once is likely to come before this */
     bool enable_answered, stats_refused; /* while starting; together they are a silent refusal */
     size_t read_size;                    /* of the read in flight, so far */
     struct buf packet;
@@ -55,10 +58,25 @@ static bool owes_answer(const struct session *session)
 static bool call(struct session *session, enum ipc_method method, const ProtobufCMessage *arguments,
                  struct error *err)
 {
+    if (!session->has_turn)
+        turn_take(session->device);
+    session->has_turn = true;
+    if (method == IPC_FLUSH || method == IPC_DISABLE)
+        session->expects_until = clock_now() + SECOND;
     if (!owes_answer(session))
         session->last_heard = clock_now();
     struct wait wait = wait_for(session->plan->patience, session->plan->cancel);
     return ipc_call(&session->ipc, method, arguments, wait, err);
+}
+
+static void yield_turn(struct session *session)
+{
+    bool expects = ipc_is_pending(&session->ipc, IPC_FLUSH) || session->phase > PHASE_RUNNING;
+    if (session->has_turn && !owes_answer(session) &&
+        !(expects && clock_now() < session->expects_until)) {
+        session->has_turn = false;
+        turn_end(session->device);
+    }
 }
 
 static bool enable(struct session *session, struct error *err)
@@ -254,15 +272,19 @@ static bool on_read(struct session *session, const struct ipc_reply *reply, stru
 /* traced reports a placeholder of its own as started long before heapprofd runs. */
 static bool on_events(struct session *session, const struct ipc_reply *reply, struct error *err)
 {
+    bool is_armed = false;
     Ipc__ObserveReply *body = ipc_unpack(&ipc__observe_reply__descriptor, reply->bytes, err);
     for (size_t i = 0; body && body->events && i < body->events->n_changes; i++) {
         const Ipc__InstanceChange *change = body->events->changes[i];
         if (change->state == INSTANCE_STARTED && change->producer &&
             strcmp(change->producer, SOURCE_HEAPPROFD) == 0)
-            session->listener->armed(session->listener->context);
+            is_armed = true;
     }
     proto_free(body);
-    return !error_is_set(err);
+    if (!is_armed)
+        return !error_is_set(err);
+    session->listener->armed(session->listener->context);
+    return call(session, IPC_OBSERVE, NULL, err); /* asking for nothing ends the events */
 }
 
 static bool handle(struct session *session, const struct ipc_reply *reply, struct error *err)
@@ -314,20 +336,27 @@ static void free_buffers(struct session *session)
             continue;
 }
 
-bool session_run(struct stream *traced, const struct session_plan *plan,
+bool session_run(struct device *device, const struct session_plan *plan,
                  const struct session_listener *listener, struct session_result *result,
                  struct error *err)
 {
-    struct session session = {.plan = plan, .listener = listener, .result = result};
+    struct session session = {
+        .device = device, .plan = plan, .listener = listener, .result = result, .has_turn = true};
     *result = (struct session_result){0};
-    bool is_open = ipc_open(&session.ipc, traced, wait_for(plan->patience, plan->cancel), err);
+    turn_take(device);
+    bool is_open = ipc_open(&session.ipc, device, wait_for(plan->patience, plan->cancel), err);
     bool ok = is_open && enable(&session, err);
-    while (ok && session.phase != PHASE_DONE)
+    while (ok && session.phase != PHASE_DONE) {
+        yield_turn(&session);
         ok =
             cancel_check(plan->cancel, err) && advance(&session, err) && await_reply(&session, err);
-    if (is_open && (ok || (err->kind != ERROR_GONE && err->kind != ERROR_TIMEOUT)))
+    }
+    if (!session.has_turn)
+        turn_take(device);
+    if (is_open && !error_is_link_loss(err))
         free_buffers(&session);
     ipc_close(&session.ipc);
+    turn_end_after_close(device);
     buf_destroy(&session.packet);
     return ok;
 }

@@ -1,7 +1,7 @@
 /* One recording on traced, from EnableTracing to FreeBuffers, drained all the while. */
 #pragma once
 
-#include "base/stream.h"
+#include "adb/device.h"
 #include "tracecfg/tracecfg.h"
 
 struct session_plan {
@@ -30,7 +30,12 @@ struct session_result {
     bool stop_timed_out;  /* traced gave up waiting for the final dumps */
 };
 
-/* Takes over `traced`, a new connection. However this ends, the device's buffers are freed. */
-bool session_run(struct stream *traced, const struct session_plan *plan,
+static inline bool error_is_link_loss(const struct error *failure)
+{
+    return failure->kind == ERROR_GONE || failure->kind == ERROR_TIMEOUT;
+}
+
+/* It has a connection of its own. However this ends, the device's buffers are freed. */
+bool session_run(struct device *device, const struct session_plan *plan,
                  const struct session_listener *listener, struct session_result *result,
                  struct error *err);

@@ -58,7 +58,8 @@ static void judge_profile_flags(struct audit *audit, const struct process_eviden
                             .remedy = "Earlier dumps are whole. On Android 10, Runtime.exec() and "
                                       "vfork() end a profile: use a later release."};
     if (process->flags == (PROFILE_DISCONNECTED | PROFILE_SURVIVED) && !process->exit_reason)
-        verdict_add(audit, early, err, "%s ran on, but heapprofd lost it, and the profile ends there",
+        verdict_add(audit, early, err,
+                    "%s ran on, but heapprofd lost it, and the profile ends there",
                     title_of(audit->evidence, process->pid).text);
 }
 

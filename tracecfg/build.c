@@ -115,7 +115,8 @@ static void add_sources(struct draft *draft)
     uint32_t counters = draft_add_buffer(draft, options->counter_buffer.value, TRACECFG_DISCARD);
     enum tracecfg_policy policy = options->oom ? TRACECFG_DISCARD : options->buffer_policy;
     draft_add_process_stats(draft, counters);
-    draft_add_packages(draft, counters);
+    if (!draft->device->lacks_packages)
+        draft_add_packages(draft, counters);
     if (options->system_memory)
         draft_add_system_memory(draft, counters);
     if (draft->native)

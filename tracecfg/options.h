@@ -65,6 +65,7 @@ struct tracecfg_device {
     int api_level;
     int perfetto_version; /* traced's major version: 49 for v49.0 */
     int64_t ram_bytes;
+    bool lacks_packages; /* not Android: asking for the list would put an error in the trace */
     bool java_is_opt_in; /* on routes with no shell, Java dumps need `java` */
     /* The names of the packages' processes, such as "com.example.app:sync", running or not.
      * heapprofd takes no patterns for processes that start later, so it gets only those here. */

@@ -10,7 +10,6 @@ from perfetto_daemons import error_statistics
 from phone import APP, ROUTES, Phone, wait_until
 from recording import TRACE, RecordingCase
 from traced_client import fields, find
-from usb import UsbBus, gadget, needs_usb
 
 QUICK = ("--duration", "5s", "--dump-interval", "2s", "--no-java")
 
@@ -37,13 +36,6 @@ class WholeRecordings(RecordingCase):
                 verdict = self.record(phone, *QUICK, via=route)
                 self.assertEqual((verdict.dumps(), verdict["problems"]), ({"native": 3}, []))
                 phone.detach()
-
-    @needs_usb
-    def test_usb_records_too(self):
-        phone = Phone(self, speed=50)
-        UsbBus(self, gadget(phone.adbd_port))
-        run = self.heaplapse("record", APP, "--via", "usb", "--trace-only", *QUICK)
-        self.assertRegex(run.stdout, r"native +3 +3 +0")
 
     def test_the_config_sent_is_the_one_that_config_prints(self):
         phone = Phone(self, speed=50)

@@ -5,7 +5,6 @@ import signal
 from harness import full_only, sql
 from phone import APP, ROUTES, Phone, wait_until
 from recording import TRACE, RecordingCase
-from usb import UsbBus, gadget, needs_usb
 
 NATIVE = ("--dump-interval", "2s", "--no-java")
 
@@ -105,9 +104,6 @@ class Cuts(Endings):
         phone = Phone(self, speed=50, cut_at=step)
         (self.dir / TRACE).unlink(missing_ok=True)
         java = ["--java"] if step % 2 else ["--no-java"]
-        if route == "usb":
-            bus = UsbBus(self, gadget(phone.adbd_port))
-            phone.via = lambda _: ["--via", "usb"]
         run = self.begin(phone, "--duration", "5s", "--native-interval", "2s", *java, via=route)
         verdict = run.finish(exit=(0, 4))
         steps = phone.state()["steps"]
@@ -120,8 +116,6 @@ class Cuts(Endings):
             self.assert_dumps_kept(sum(verdict.dumps().values()), exit=0 if verdict["whole"] else 5)
         if verdict["exit_code"] == 0:
             self.assertEqual(verdict.dumps()["native"], 3)
-        if route == "usb":
-            bus.close()
         phone.detach()
         phone.close()
         return steps
@@ -144,8 +138,3 @@ class Cuts(Endings):
         for route in ROUTES:
             with self.subTest(route):
                 self.sweep(route)
-
-    @full_only
-    @needs_usb
-    def test_every_step_over_usb(self):
-        self.sweep("usb")
