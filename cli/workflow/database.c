@@ -21,12 +21,14 @@ bool database_is_at(const char *path)
     return size > 0 && trace_format_of(bytes_of(head, (size_t)size)) == TRACE_FORMAT_DATABASE;
 }
 
-/* A database's views and triggers are programs that its author wrote. */
+/* A database's views and triggers are programs that its author wrote. Views may call SQLite's own
+ * functions alone, since we add none. TRUSTED_SCHEMA stays on: without it, SQLite 3.40 denies our
+ * views its JSON functions. */
 static bool distrust(sqlite3 *db, struct error *err)
 {
     sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
     sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
     return sql_script(db, "PRAGMA cell_size_check = ON; PRAGMA cache_size = -32768", err);
 }

@@ -86,6 +86,11 @@ class Schema(Case):
             else:
                 self.assertEqual(documented.get(table), ", ".join(columns), table)
 
+    def test_query_can_read_every_table(self):
+        tables = [row["name"] for row in self.json("query", DATABASE, ".tables")]
+        script = "".join(f"SELECT '{table}' AS name, * FROM {table} LIMIT 1;" for table in tables)
+        self.assertIn("heap_function", self.heaplapse("query", DATABASE, script).stdout)
+
     def test_the_file_is_sound(self):
         self.assertEqual(sql(DATABASE, "PRAGMA integrity_check"), [("ok",)])
         self.assertEqual(sql(DATABASE, "PRAGMA application_id"), [(0x484c4150,)])
