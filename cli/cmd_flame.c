@@ -29,18 +29,17 @@ static bool select_all(const struct view *view, const struct view_options *optio
                        struct graph_side *side, struct error *err)
 {
     const struct heap *heap = view->choice.heap;
-    if (heap->kind == HEAP_SAMPLES || options->dump) {
-        error_set(err, ERROR_USAGE, "--all draws every dump%s",
-                  options->dump ? "" : ", and samples have none");
-        return error_advise(err, "To draw only some, use --range.");
+    if (heap->kind == HEAP_SAMPLES || options->thread)
+        return error_set(err, ERROR_USAGE, "--all draws heap dumps, and not samples");
+    if (options->dump || options->partial) {
+        error_set(err, ERROR_USAGE, "--all draws every whole dump, and takes no %s",
+                  options->dump ? "--dump" : "--partial");
+        return error_advise(err, "For some dumps use --range, and for one leave out --all.");
     }
-    struct view_options ranged = *options;
-    ranged.range = options->range ? options->range : "..";
-    if (!view_select(view, &ranged, side, err))
-        return false;
-    if (!options->range)
-        side->source.span.to = (uint32_t)heap->dumps.count;
-    return true;
+    *side = view_side(view, options);
+    side->source.span = span_at(heap, (uint32_t)heap->dumps.count);
+    return !options->range ||
+           span_of_range(&view->catalog, heap, options->range, &side->source.span, err);
 }
 
 static enum exit_code run(void *data, const struct arguments *arguments, struct error *err)

@@ -67,13 +67,18 @@ static bool check_whole(const struct heap *heap, struct span span, bool allow_pa
                              "--partial draws what there is.");
 }
 
+struct graph_side view_side(const struct view *view, const struct view_options *options)
+{
+    struct measure measure = {view->choice.metric, options->count};
+    return (struct graph_side){
+        view->input.name, &view->catalog, {&view->history, .measure = measure}};
+}
+
 bool view_select(const struct view *view, const struct view_options *options,
                  struct graph_side *side, struct error *err)
 {
     const struct heap *heap = view->choice.heap;
-    *side = (struct graph_side){view->input.name,
-                                &view->catalog,
-                                {&view->history, .measure = {view->choice.metric, options->count}}};
+    *side = view_side(view, options);
     struct span *span = &side->source.span;
     if (!find_span(view, options, span, err) || !check_whole(heap, *span, options->partial, err))
         return false;

@@ -18,7 +18,10 @@ struct view {
  * `like`'s comes first; `like` may be NULL. */
 bool view_open(struct view *view, const char *path, const struct input_options *names,
                const struct heap_query *query, const struct heap *like, struct error *err);
-/* What --dump or --range means there. A partial dump is refused, unless the options allow it. */
+/* A side that still lacks its span. */
+struct graph_side view_side(const struct view *view, const struct view_options *options);
+/* The same with the span that --dump or --range means. A partial dump is refused, unless the
+ * options allow it. */
 bool view_select(const struct view *view, const struct view_options *options,
                  struct graph_side *side, struct error *err);
 /* Loads the history, which takes the longest, and so comes after what may be refused. */

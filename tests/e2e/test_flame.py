@@ -108,6 +108,7 @@ class Selection(GraphCase):
                 ("--heap java", 5, "--heap native"), ("--metric retained", 5, "live, allocated"),
                 ("--metric size", 2, "no metric"), ("--thread 1", 2, "threads"),
                 ("--focus (", 2, "regular expression"), ("--all", 2, "-o DIR"),
+                ("--all -o all --partial", 2, "every whole dump"),
                 (f"-o {database}", 2, "replace the input"), ("-o no/such.svg", 3, "cannot write")]:
             self.assertIn(words, self.refused("flame", database, *args.split(), exit=code), args)
 
