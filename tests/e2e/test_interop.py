@@ -42,11 +42,11 @@ class RealTraced(Case):
         self.daemons = Daemons(self)
         self.via = ("--via", f"unix:{self.daemons.socket}")
         self.trace, self.database = self.dir / "run.pftrace", self.dir / "run.db"
+        (self.dir / PROGRAM).symlink_to(os.path.realpath(sys.executable))
+        self.leaker = (self.dir / PROGRAM, "-c", LEAKER)
 
     def start_program(self, **env):
-        program = self.dir / PROGRAM
-        program.symlink_to(os.path.realpath(sys.executable))
-        self.program = self.start(program, "-c", LEAKER, env=env, stdin=subprocess.PIPE,
+        self.program = self.start(*self.leaker, env=env, stdin=subprocess.PIPE,
                                   stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0)
         self.program.stdout.readline()
 
@@ -132,16 +132,16 @@ class RealTraced(Case):
         self.start_recording()
         self.stop_recording(exit=5)
 
+    def leaked_blocks(self):
+        (size,), = self.assert_agrees_with_trace_processor(
+            f"SELECT sum(size) FROM heap_profile_allocation WHERE size % {BLOCK} = 0")
+        return int(size) / BLOCK
+
     def record_leaks(self, *args):
         """The last blocks are leaked just before the stop, so only the final dump has them."""
         def has_a_dump(line):
             self.leak()
             return line["type"] == "progress" and any(heap["dumps"] for heap in line["heaps"])
-
-        def leaked():
-            (size,), = self.assert_agrees_with_trace_processor(
-                f"SELECT sum(size) FROM heap_profile_allocation WHERE size % {BLOCK} = 0")
-            return int(size)
 
         self.start_program(LD_PRELOAD=str(PERFETTO / PRELOAD))
         self.daemons.wait_for_data_source("android.heapprofd")
@@ -152,13 +152,21 @@ class RealTraced(Case):
             self.leak()
         self.stop_recording()
         self.assertEqual(error_statistics(self.trace), [])
-        self.assertGreater(leaked(), 100 * BLOCK)
+        self.assertGreater(self.leaked_blocks(), 100)
         self.assert_agrees_with_trace_processor(
             "SELECT count(*), sum(size), sum(count) FROM heap_profile_allocation")
 
     @needs_heapprofd
     def test_a_native_heap_over_the_unix_socket(self):
         self.record_leaks()
+
+    @needs_heapprofd
+    def test_a_wrapped_command_is_profiled_from_its_start(self):
+        self.heaplapse("record", PROGRAM, *self.via, "-o", self.trace, "--", "env",
+                       f"LD_PRELOAD={PERFETTO / PRELOAD}", "PERFETTO_HEAPPROFD_BLOCKING_INIT=1",
+                       *self.leaker, stdin="\n" * 10)
+        self.assertEqual(error_statistics(self.trace), [])
+        self.assertEqual(self.leaked_blocks(), 10)
 
     @needs_heapprofd
     @needs_bridge
@@ -198,6 +206,29 @@ class ReplayedPhone(Case):
                 native, java = self.dump_counts()
                 self.assertGreaterEqual(native, 2)
                 self.assertEqual(java > 0, android > 10)
+
+    def test_a_late_process_of_the_package(self):
+        phone = Phone(self, patient=True)
+        phone.at("2s", "launch", f"{APP}:remote")
+        self.record("--package", APP, *phone.via("tcp"), "--java-allocations", "--duration", "30s",
+                    "--trace-only")
+        self.assertEqual(trace_processor(self.trace, """
+            SELECT DISTINCT name FROM heap_profile JOIN process USING (upid) ORDER BY name"""),
+                         [[APP], [f"{APP}:remote"]])
+
+    def test_a_link_that_comes_back(self):
+        phone = Phone(self, patient=True, back_after="50ms")
+        phone.at("5s", "unplug")
+        self.record(*phone.via("tcp"), "--reconnect", "--duration", "40s", "--native-interval",
+                    "2s", "--trace-only")
+        (first, last), = trace_processor(self.trace, "SELECT min(ts), max(ts) FROM heap_profile")
+        self.assertLess(int(first), phone.wait_for("unplugged")["ts"])
+        self.assertGreater(int(last), phone.wait_for("plugged")["ts"])
+
+    def test_a_file_pulled_from_the_phone(self):
+        phone = Phone(self, speed=50, socket_refused=True)
+        self.record(*phone.via("tcp"), "--duration", "25s", "--trace-only")
+        self.assertEqual(self.dump_counts(), (3, 3))
 
     def test_marks_dumps_on_demand_restarts_and_sleep(self):
         phone = Phone(self, speed=10, patient=True)
