@@ -87,7 +87,8 @@ static int64_t add_suspects(struct judge *judge, const struct findings *findings
             continue;
         add_suspect(judge, findings, suspect);
         buf_add_text(&judge->text, ", through ");
-        path_add_chain(&judge->text, &findings->frames, &suspect->path, suspect->named);
+        path_add_chain(&judge->text, &findings->frames, &suspect->path, suspect->named,
+                       suspect->heap->kind != HEAP_JAVA);
         judge_add_cause(judge, "%s", "");
     }
     return count;
@@ -193,12 +194,23 @@ static double find_worst_rate(struct judge *judge, const struct findings *findin
     return worst;
 }
 
+/* Whether a process has the heap, and too few dumps of it in all its lifetimes. */
+static bool misses_process(const struct findings *findings, const char *name)
+{
+    for (size_t i = 0; i < findings->searches.count; i++) {
+        const struct heap *heap = findings->searches.at[i].window.heap;
+        if (strcmp(heap->name, name) == 0 && !findings_cover(findings, heap))
+            return true;
+    }
+    return false;
+}
+
 void judge_growth(struct judge *judge, const struct budget *budget)
 {
     const struct findings *findings = search(judge, budget->period ? NULL : budget->per);
     double rate = findings ? find_worst_rate(judge, findings, budget) : 0;
     const struct heap *heap = judge->result->heap;
-    if (error_is_set(judge->err))
+    if (!findings || error_is_set(judge->err))
         return;
     if (!heap) {
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "%s was not recorded over %d whole dumps%s",
@@ -210,9 +222,11 @@ void judge_growth(struct judge *judge, const struct budget *budget)
     enum outcome outcome =
         judge_measure(judge, budget->period ? "bytes_per_second" : "bytes_per_repetition", rate,
                       (double)budget->limit / period);
-    judge_conclude(judge, outcome, "%s/%s in %s (pid %lld)",
+    bool is_partial = outcome == OUTCOME_PASS && misses_process(findings, budget->subject);
+    judge_conclude(judge, is_partial ? OUTCOME_INCONCLUSIVE : outcome, "%s/%s in %s (pid %lld)%s",
                    size_change_label(llround(fmin(rate * period, 0x1p62))).text, budget->per,
-                   heap->process, (long long)heap->pid);
+                   heap->process, (long long)heap->pid,
+                   is_partial ? "; but another process has too few dumps" : "");
     if (outcome != OUTCOME_FAIL ||
         add_suspects(judge, findings, budget->gauge == GAUGE_HEAP ? heap : NULL))
         return;

@@ -18,7 +18,7 @@ static void conclude_at(struct judge *judge, enum outcome outcome, struct peak p
 {
     judge->result->heap = peak.heap;
     judge->result->dump = peak.dump;
-    if (!peak.heap) {
+    if (peak.process) {
         judge_conclude(judge, outcome, " in %s (pid %" PRId64 ")", peak.process->name,
                        peak.process->pid);
         return;
@@ -102,7 +102,7 @@ static void add_holders(struct judge *judge, const struct dump *dump, const char
     for (size_t i = 0; i < holders.paths.count && !error_is_set(judge->err); i++) {
         const struct holder *holder = &holders.paths.at[i];
         buf_printf(&judge->text, "%s held by ", count_label(holder->count).text);
-        path_add_chain(&judge->text, &holders.frames, &holder->path, holder->path.count - 1);
+        path_add_chain(&judge->text, &holders.frames, &holder->path, holder->path.count - 1, false);
         judge_add_cause(judge, " (%s)", holder->root);
     }
     holders_destroy(&holders);

@@ -169,7 +169,7 @@ static void excuse_missing_data(struct judge *judge)
         return;
     error_clear(judge->err);
     judge->text.size = 0;
-    if (!*judge->result->summary)
+    if (judge->result && !*judge->result->summary)
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "%s", missing.cause);
 }
 

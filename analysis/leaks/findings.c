@@ -1,5 +1,6 @@
 #include "analysis/leaks/search.h"
 
+#include "analysis/leaks/java_names.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -161,7 +162,7 @@ void findings_destroy(struct findings *findings)
     frame_table_destroy(&findings->frames);
 }
 
-static bool is_covered(const struct findings *findings, const struct heap *heap)
+bool findings_cover(const struct findings *findings, const struct heap *heap)
 {
     for (size_t i = 0; i < findings->searches.count; i++) {
         const struct heap_search *other = &findings->searches.at[i];
@@ -177,7 +178,7 @@ bool findings_are_conclusive(const struct findings *findings)
     for (size_t i = 0; i < findings->searches.count; i++) {
         const struct heap_search *search = &findings->searches.at[i];
         searched |= search->state == SEARCH_DONE;
-        if (search->state == SEARCH_TOO_FEW_DUMPS && !is_covered(findings, search->window.heap))
+        if (search->state == SEARCH_TOO_FEW_DUMPS && !findings_cover(findings, search->window.heap))
             return false;
     }
     return searched;
@@ -221,19 +222,22 @@ void step_add_text(struct buf *out, const struct frame_table *frames, const stru
 }
 
 void path_add_chain(struct buf *out, const struct frame_table *frames, const step_vec *path,
-                    size_t last)
+                    size_t last, bool is_stack)
 {
-    enum { MOST_STEPS = 5 };
-    size_t first = last >= MOST_STEPS ? last + 1 - MOST_STEPS : 0;
-    buf_add_text(out, first ? "... > " : "");
-    for (size_t i = first; i < last; i++) {
-        const struct step *step = &path->at[i];
-        if (*step[1].field)
-            buf_add_text(out, step[1].field);
-        else
-            buf_add_text(out, frames->frames.at[step->frame].short_name);
-        buf_add_text(out, " > ");
+    enum { MOST_LINKS = 3 };
+    const char *links[MOST_LINKS];
+    size_t count = 0;
+    bool is_app = frames->frames.at[path->at[last].frame].origin == ORIGIN_APP;
+    for (size_t i = last; i > 0 && count < MOST_LINKS; i--) {
+        const struct frame *above = &frames->frames.at[path->at[i - 1].frame];
+        const char *field = path->at[i].field;
+        if (is_stack && (above->origin == ORIGIN_APP || !is_app))
+            links[count++] = above->short_name;
+        else if (*field && !class_is_container(field))
+            links[count++] = field;
     }
+    while (count > 0)
+        buf_printf(out, "%s > ", links[--count]);
     step_add_text(out, frames, &(struct step){path->at[last].frame, path->at[last].site, ""});
 }
 

@@ -90,15 +90,17 @@ bool findings_search(struct findings *findings, sqlite3 *db, const struct catalo
 /* Call it after a failed search too. */
 void findings_destroy(struct findings *findings);
 
+/* Whether this heap was searched, in this lifetime of its process or in another. */
+bool findings_cover(const struct findings *findings, const struct heap *heap);
 /* Whether a heap was searched, and none had too few dumps. A short life of a process that also had
  * a long one does not spoil the answer. */
 bool findings_are_conclusive(const struct findings *findings);
 
 /* Appends a step as one text: "Cache::insert (cache.cc:12)", or "a.Bus.listeners -> a.List". */
 void step_add_text(struct buf *out, const struct frame_table *frames, const struct step *step);
-/* Appends the last few steps up to and including `last`, on one line: callers, or fields. */
+/* Appends the step `last` on one line, after the nearest few callers or fields that tell much. */
 void path_add_chain(struct buf *out, const struct frame_table *frames, const step_vec *path,
-                    size_t last);
+                    size_t last, bool is_stack);
 /* Appends "320 KiB/s", "2.00 KiB/min" or "48.0 KiB per 'scroll'". */
 void suspect_add_rate(struct buf *out, const struct findings *findings,
                       const struct suspect *suspect);

@@ -81,7 +81,8 @@ static bool count_classes(struct holders *holders, sqlite3 *db, const struct dum
     }
     sqlite3_finalize(rows);
     map_destroy(&by_name);
-    vec_sort(&holders->classes, compare_totals);
+    if (holders->classes.at)
+        vec_sort(&holders->classes, compare_totals);
     return !error_is_set(err) && buf_check(type_ids, err);
 }
 

@@ -40,25 +40,26 @@ double sketch_value(const struct sketch *sketch, const double *values, double at
 
 /* Whether the excursion over points [first, end) is a spike that growth ran through, or one at the
  * very start. The last emptying of a pool is neither. */
-static bool is_spike(const struct sketch *sketch, size_t from, size_t first, size_t end)
+static bool is_spike(const struct sketch *sketch, size_t first, size_t end, double fall)
 {
-    if (sketch->count < MANY_POINTS)
+    double before = sketch->kept[end] - sketch->kept[0];
+    double all = sketch->kept[sketch->count - 1] - sketch->kept[0];
+    /* Among few points, only what dwarfs the growth can be told from noise. */
+    if (sketch->count < MANY_POINTS && (sketch->count == TREND_MIN_POINTS || fall < 2 * all))
         return false;
-    double before = sketch->kept[end] - sketch->kept[from];
-    double all = sketch->kept[sketch->count - 1] - sketch->kept[from];
-    double share = (sketch->at[end] - sketch->at[from]) / (1 - sketch->at[from]);
-    return sketch->at[end] <= 0.21 || (first > from && sketch->at[end] - sketch->at[first] < 0.35 &&
-                                       before >= share * all / 2);
+    return sketch->at[end] <= 0.21 || (first > 0 && sketch->at[end] - sketch->at[first] < 0.35 &&
+                                       before >= sketch->at[end] * all / 2);
 }
 
 double sketch_largest_fall(const struct sketch *sketch, size_t from)
 {
     double largest = 0, spike = 0;
-    for (size_t first = from, end; first + 1 < sketch->count; first = end + 1) {
+    for (size_t first = 0, end; first + 1 < sketch->count; first = end + 1) {
         double fall = 0;
         for (end = first; sketch->live[end] > sketch->kept[end]; end++)
-            fall = fmax(fall, sketch->live[end] - sketch->kept[end]);
-        if (fall > spike && is_spike(sketch, from, first, end)) {
+            if (end >= from)
+                fall = fmax(fall, sketch->live[end] - sketch->kept[end]);
+        if (fall > spike && is_spike(sketch, first, end, fall)) {
             largest = fmax(largest, spike);
             spike = fall;
         } else {

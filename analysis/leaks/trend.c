@@ -8,30 +8,17 @@
  *  - It has not stopped. A cache that filled fails here.
  *
  * The constants are checked by the simulation in tests/simulation. */
-#include "analysis/leaks/sketch.h"
+#include "analysis/leaks/climb.h"
 
 #include "base/mem.h"
 
 #include <math.h>
 
-enum {
-    LOAD_FACTOR = 6, /* times the third largest stretch; a doubling array stays under it */
-    CHURN_TURNS = 4, /* frees this many times its peak */
-};
+enum { CHURN_TURNS = 4 }; /* churn frees more than this many times its peak */
 
-static const double stretch_length = 0.101; /* of the series */
-static const double least_length = 0.18;    /* of growth; anything shorter is a load */
+static const double least_length = 0.18; /* of growth; anything shorter is a load */
 static const double late_start = 0.7;
 static const double late_share = 0.06; /* what is left after 0.7 of growth that ends at 0.745 */
-
-/* The sustained part of a sketch's growth from some point on. */
-struct climb {
-    double height[MAX_SLICES + 1]; /* so far, at each point */
-    double total;
-    bool had_load;
-    double last_step, last_step_at;
-    double due; /* how long a wait after that step the steps so far suggest */
-};
 
 const char *behaviour_name(enum behaviour behaviour)
 {
@@ -39,94 +26,11 @@ const char *behaviour_name(enum behaviour behaviour)
     return names[behaviour];
 }
 
-/* The first moment at which the climb has reached a share of its total. */
-static double climb_time(const struct climb *climb, const struct sketch *sketch, double share)
+/* A load can take a while. The sooner it ends, the longer growth must have lasted to be more. */
+static bool is_brief(const struct sketch *sketch, const struct climb *climb)
 {
-    double level = share * climb->total;
-    size_t i = 1;
-    while (i + 1 < sketch->count && climb->height[i] < level)
-        i++;
-    double rise = climb->height[i] - climb->height[i - 1];
-    double part = rise > 0 ? (level - climb->height[i - 1]) / rise : 0;
-    return sketch->at[i - 1] + part * (sketch->at[i] - sketch->at[i - 1]);
-}
-
-static double rise_since(const struct climb *climb, const struct sketch *sketch, double at)
-{
-    return climb->total - sketch_value(sketch, climb->height, at);
-}
-
-/* Finds the stretch that rose most, clears it in `rises`, and returns its sum. */
-static double take_stretch(const struct sketch *sketch, double *rises, size_t *first, size_t *last)
-{
-    double best = 0;
-    *first = *last = 0;
-    for (size_t i = 1; i < sketch->count; i++) {
-        double sum = 0;
-        for (size_t j = i; j < sketch->count; j++) {
-            if (j > i && sketch->at[j] - sketch->at[i - 1] > stretch_length)
-                break;
-            sum += rises[j];
-            if (sum > best) {
-                best = sum;
-                *first = i;
-                *last = j;
-            }
-        }
-    }
-    for (size_t i = *first; i <= *last; i++)
-        rises[i] = 0;
-    return best;
-}
-
-/* Growth in steps has not stopped while the next step is not yet due. An array that doubles waits
- * twice as long each time. */
-static void climb_time_steps(struct climb *climb, const struct sketch *sketch)
-{
-    for (size_t i = 1; i < sketch->count; i++) {
-        double step = climb->height[i] - climb->height[i - 1], before = climb->last_step;
-        if (step < 0.1 * climb->total)
-            continue;
-        bool paused = i > 1 && climb->height[i - 1] - climb->height[i - 2] < 0.1 * step;
-        double gap = before > 0 ? sketch->at[i] - climb->last_step_at : 0;
-        if (step >= (paused ? 1.4 : 1.9) * before)
-            climb->due = 2.2 * gap;
-        else
-            climb->due = paused && step >= before / 2 ? 1.2 * gap : 0;
-        climb->last_step = step;
-        climb->last_step_at = sketch->at[i];
-    }
-}
-
-static struct climb climb_measure(const struct sketch *sketch, size_t from)
-{
-    double rises[MAX_SLICES + 1] = {0}, left[MAX_SLICES + 1] = {0}, sums[3];
-    size_t first[3], last[3];
-    for (size_t i = from + 1; i < sketch->count; i++)
-        left[i] = rises[i] = sketch->kept[i] - sketch->kept[i - 1];
-    for (size_t s = 0; s < 3; s++)
-        sums[s] = take_stretch(sketch, left, &first[s], &last[s]);
-
-    /* A stretch far above the third is a load. It keeps only the usual rise, which it came on. */
-    struct climb climb = {0};
-    double usual = sums[2];
-    size_t others = sketch->count - 1 - from;
-    for (size_t i = 1; i < sketch->count; i++)
-        usual += left[i];
-    for (size_t s = 0; s < 2; s++)
-        others -= MIN_OF(last[s] + 1 - first[s], others - 1);
-    for (size_t s = 0; s < 2 && sums[s] > LOAD_FACTOR * sums[2]; s++) {
-        if (s == 1 && sketch->count < 7) /* too little is left to judge */
-            return (struct climb){0};
-        climb.had_load = true;
-        for (size_t i = first[s]; i <= last[s]; i++)
-            rises[i] = fmin(rises[i], usual / (double)others);
-    }
-
-    for (size_t i = 1; i < sketch->count; i++)
-        climb.height[i] = climb.total += rises[i];
-    climb_time_steps(&climb, sketch);
-    return climb;
+    double end = climb_time(climb, sketch, 0.95);
+    return end - climb_time(climb, sketch, 0.05) < least_length + 0.25 * (1 - end);
 }
 
 static bool is_beyond_chance(const struct sketch *sketch, const struct climb *climb, size_t from)
@@ -151,25 +55,27 @@ static bool reaches_last_fifth(const struct sketch *sketch, const struct climb *
 {
     double total = climb->total;
     double fifth = 0.1 * total / (climb_time(climb, sketch, 0.6) - climb_time(climb, sketch, 0.1));
-    if (rise_since(climb, sketch, late_start) < late_share * total ||
-        rise_since(climb, sketch, 0.45) < 0.25 * total)
+    if (climb_since(climb, sketch, late_start) < late_share * total ||
+        climb_since(climb, sketch, 0.45) < 0.25 * total)
         return false;
     /* Any curve that flattens has a tail, so what follows a steep start must not flatten at all. */
     if (from > 0 || (climb->had_load && sketch->count < MANY_POINTS))
-        return rise_since(climb, sketch, 0.8) >= 0.6 * fifth;
+        return climb_since(climb, sketch, 0.8) >= 0.6 * fifth;
     /* Growth that ends at 0.8 has a whole fifth's rise still to come at 0.6. */
-    return rise_since(climb, sketch, 0.6) >= 0.55 * fifth ||
-           rise_since(climb, sketch, 0.8) >= late_share * total;
+    return climb_since(climb, sketch, 0.6) >= 0.55 * fifth ||
+           climb_since(climb, sketch, 0.8) >= late_share * total;
 }
 
 static bool is_still_growing(const struct sketch *sketch, const struct climb *climb, size_t from)
 {
+    if (climb_ends_in_load(climb, sketch))
+        return false;
     if (from == 0 && !climb->had_load && awaits_next_step(sketch, climb))
         return true;
     if (!reaches_last_fifth(sketch, climb, from))
         return false;
 
-    double late = rise_since(climb, sketch, late_start);
+    double late = climb_since(climb, sketch, late_start);
     size_t middle = 0;
     while (sketch->at[middle + 1] <= 0.5)
         middle++;
@@ -211,8 +117,7 @@ static bool judge_from(const struct trend_series *series, const struct sketch *s
                        struct trend *trend)
 {
     struct climb climb = climb_measure(sketch, from);
-    if (climb.total < (double)MAX_OF(series->floor, 1) ||
-        climb_time(&climb, sketch, 0.95) - climb_time(&climb, sketch, 0.05) < least_length ||
+    if (climb.total < (double)MAX_OF(series->floor, 1) || is_brief(sketch, &climb) ||
         !is_beyond_chance(sketch, &climb, from) || !is_still_growing(sketch, &climb, from))
         return false;
 

@@ -97,7 +97,7 @@ static void add_markdown(struct buf *out, struct bytes text)
         bool is_inside_word = i > 0 && i + 1 < line.size &&
                               isalnum((unsigned char)line.data[i - 1]) &&
                               isalnum((unsigned char)line.data[i + 1]);
-        if (strchr("<>&@", c))
+        if (strchr("<&@", c) || (c == '>' && i == 0))
             buf_printf(out, "&#%d;", c);
         else if (strchr("\\`*[]|~$#!", c) || (c == '_' && !is_inside_word))
             buf_printf(out, "\\%c", c);

@@ -61,7 +61,8 @@ class Budgets(Check):
         result = self.budget(trace, "--max", "native=2MiB", exit=1)
         self.assertEqual(result["pid"], 200)
         self.assertIn("undercounts", result["notes"][0])
-        self.assertEqual(self.budget(trace, "--max", "native=2MiB", "--process", "100")["notes"], [])
+        result = self.budget(trace, "--max", "native=2MiB", "--process", "100")
+        self.assertEqual(result["notes"], [])
         self.budget(trace, "--no-leaks")
 
     def test_growth_per_time_and_per_repetition(self):
@@ -117,18 +118,21 @@ class Outcomes(Check):
     def test_what_was_not_recorded_never_passes(self):
         self.budget(DATA / "gallery-fixed.pftrace", "--max", "java=1GiB", exit=5)
         self.budget(native({("main",): [MIB] * 4}), "--no-leaks", exit=5)
+        brief = process(200, APP + ":sync") + native({("main",): [MIB]}, pid=200, sequence=4)
+        self.budget(native({("main",): [MIB] * 5}) + brief, "--max-growth", "native=1GiB/s", exit=5)
         self.budget(native({("main",): [MIB] * 5}), "--max", "rss=1GiB", exit=5)
         self.budget(memory(100, SECOND, 1000), "--max", "rss=1GiB", exit=5)
         self.budget(DATA / "clang-wrapped.pftrace", "--max", "native=1GiB", exit=5)
 
     def test_lost_data_can_fail_but_not_pass(self):
         cut = native({("main",): [MIB] * 7})[:-30]
-        self.assertEqual(self.budget(cut, "--max", "native=2MiB", exit=5)["outcome"], "inconclusive")
+        result = self.budget(cut, "--max", "native=2MiB", exit=5)
+        self.assertEqual(result["outcome"], "inconclusive")
         self.budget(cut, "--max", "native=1KiB", exit=1)
 
     def test_running_out_of_memory_fails(self):
         oom = packet({131: {1: 100, 3: APP, 5: 4096}}, SECOND, sequence=100001)
-        trace = self.write("oom.pftrace", start() + oom + java(lambda heap, n: heap.thing("a.B"), 1))
+        trace = self.write("oom.pftrace", start() + oom + java(lambda heap, n: heap.thing("B"), 1))
         run = self.heaplapse("check", trace, "--max", "java=1GiB", exit=1)
         self.assertIn("threw an OutOfMemoryError", run.stdout)
 
@@ -180,7 +184,7 @@ class Formats(Check):
         printed = self.heaplapse(*self.args, "--format", "junit", "--junit", "a.xml", exit=1).stdout
         self.assertEqual(printed, (self.dir / "a.xml").read_text())
         suite = ElementTree.fromstring(printed).find("testsuite")
-        self.assertEqual([suite.get(key) for key in ("tests", "failures", "errors")], ["3", "1", "1"])
+        self.assertEqual(list(map(suite.get, ("tests", "failures", "errors"))), ["3", "1", "1"])
         self.assertIn(self.NAME, suite.find("testcase[@name='--no-leaks']/failure").text)
 
     def test_markdown_is_appended_and_keeps_names_as_text(self):
@@ -189,7 +193,7 @@ class Formats(Check):
         text = summary.read_text()
         self.assertTrue(text.startswith("before\n### Memory: Over budget"))
         self.assertIn("| **FAIL** | --no-leaks | 1 suspect |", text)
-        self.assertIn('- a\\|b&#60;/failure&#62;&#38;"\\`\\*\\[x\\](y)&#64;z: +10.0 MiB', text)
+        self.assertIn('- a\\|b&#60;/failure>&#38;"\\`\\*\\[x\\](y)&#64;z: +10.0 MiB', text)
 
     def test_the_verdict_is_printed_when_a_file_cannot_be_written(self):
         run = self.heaplapse(*self.args, "--junit", "missing/a.xml", exit=3)
@@ -208,11 +212,11 @@ class History(Check):
 
     def test_parallel_jobs_all_get_in(self):
         database = self.ingest(start() + native({("main",): [MIB]}))
-        jobs = [self.start(HEAPLAPSE, "check", database, "--max", "native=1GiB", "--history", "h.db",
-                           "--label", str(n), stdout=subprocess.DEVNULL) for n in range(12)]
+        jobs = [self.start(HEAPLAPSE, "check", database, "--max", "native=1GiB", "--label", str(n),
+                           "--history", "h.db", stdout=subprocess.DEVNULL) for n in range(12)]
         self.assertEqual([job.wait() for job in jobs], [0] * 12)
-        self.assertEqual(sql(self.dir / "h.db", "SELECT count(DISTINCT label), count(*) FROM history"),
-                         [(12, 24)])
+        counts = sql(self.dir / "h.db", "SELECT count(DISTINCT label), count(*) FROM history")
+        self.assertEqual(counts, [(12, 24)])
 
     def test_leaves_other_files_alone(self):
         database = self.ingest(start() + native({("main",): [MIB]}))

@@ -65,7 +65,8 @@ class Scope(Leaks):
         self.assertEqual(self.names(trace), [])
         self.assertEqual(self.names(trace, "--range", "1..10"), ["fill"])
         for warmup, count in ("3", 18), ("warm", 20):
-            self.assertEqual(self.search(trace, "--warmup", warmup)["heaps"][0]["dump_count"], count)
+            [heap] = self.search(trace, "--warmup", warmup)["heaps"]
+            self.assertEqual(heap["dump_count"], count)
 
     def test_growth_per_mark_ignores_idle_time(self):
         marks = b"".join(mark("scroll", n * SECOND - 1000) for n in range(1, 7))
@@ -89,7 +90,7 @@ class Scope(Leaks):
             rss = b"".join(memory(100, (i + 1) * SECOND, 50000 + i * kb // 2, swap_kb=i * kb // 2)
                            for i in range(11))
             found = self.search(heap + rss)
-            self.assertEqual([entry["bytes_per_second"] for entry in found["unexplained"]], expected)
+            self.assertEqual([rest["bytes_per_second"] for rest in found["unexplained"]], expected)
             self.assertEqual(len(found["suspects"]), 1)
 
     def test_names_stay_text(self):
@@ -109,7 +110,9 @@ class Native(Leaks):
             "stops": ramp(300 * KIB, n, last=16),
             "behind_cache": [min(i, 5) * 4 * MIB + i * 40 * KIB for i in range(n)],
             "slow": ramp(8 * KIB, n),
+            "with_spike": [i * 5 * KIB + 30 * MIB * (8 < i < 12) for i in range(n)],
             "cache": ramp(MIB, n, last=13),
+            "cache_then_load": [min(i, 8) * MIB + 2 * MIB * (i > 17) for i in range(n)],
             "early_load": [0] + [9 * MIB] * (n - 1),
             "late_load": [0] * (n - 2) + [4 * MIB, 8 * MIB],
             "spike": [40 * MIB * (8 < i < 12) for i in range(n)],
@@ -117,11 +120,11 @@ class Native(Leaks):
         }
         found = self.search(native({("main", name): sizes for name, sizes in courses.items()}))
         rates = {suspect["name"]: suspect["bytes_per_second"] for suspect in found["suspects"]}
-        self.assertEqual(list(rates), list(courses)[:6])
+        self.assertEqual(list(rates), list(courses)[:7])
         self.assertEqual((rates["late"], rates["stops"], rates["behind_cache"]),
                          (MIB, 300 * KIB, 40 * KIB))
         self.assertEqual([entry["name"] for entry in found["levelled_off"]],
-                         ["cache", "early_load", "late_load"])
+                         ["cache", "cache_then_load", "early_load", "late_load"])
 
     def test_names_the_apps_function_and_not_its_libraries(self):
         stack = ("main", "Feed::append", "std::vector<int>::push_back(int)", "xmalloc",
@@ -186,7 +189,8 @@ class Java(Leaks):
 
     def test_names_plain_data_by_the_apps_field(self):
         def fill(heap, n):
-            heap.static("app.Net.bodies", heap.hash_map([heap.add("byte[]", MIB) for _ in range(n)]))
+            bodies = [heap.add("byte[]", MIB) for _ in range(n)]
+            heap.static("app.Net.bodies", heap.hash_map(bodies))
             heap.static("app.Net.log", heap.add("java.lang.StringBuilder", fields={
                 "java.lang.AbstractStringBuilder.value": heap.add("byte[]", 4 * KIB << n)}))
         self.assertEqual(self.names(java(fill)), ["app.Net.bodies", "app.Net.log"])
@@ -221,7 +225,7 @@ class Java(Leaks):
             heap.static("app.Jobs.waiting", heap.array_list(jobs[n:]))
         found = self.search(java(fill, count=8))
         self.assertEqual(found["suspects"], [])
-        self.assertEqual([entry["holder"] for entry in found["levelled_off"]], ["app.Cache.entries"])
+        self.assertEqual([full["holder"] for full in found["levelled_off"]], ["app.Cache.entries"])
 
 
 class Why(Case):
