@@ -22,7 +22,7 @@ static const struct {
      "SELECT upid, dump, width, height, size, count FROM ("
      " SELECT *, row_number() OVER (PARTITION BY dump_id ORDER BY size * count DESC) AS place"
      " FROM (SELECT dump_id, width, height, ifnull(self_size + native_size, 0) AS size,"
-     "  count(*) AS count FROM _java_bitmap WHERE reachable GROUP BY 1, 2, 3, 4)"
+     "  count(*) AS count FROM _java_bitmap WHERE reachable AND is_bitmap GROUP BY 1, 2, 3, 4)"
      ") JOIN heap_dump ON id = dump_id WHERE place <= 15 ORDER BY dump_id, place"},
 };
 

@@ -30,17 +30,39 @@ function createExplorer(report, store, update) {
   const sceneOf = remember(sceneBuilder(report));
   const scene = () => sceneOf(store.view);
   const player = new Player(scene, update);
-  const main = [timelinePanel(report, player, update), sampleMapPanel(report.duration, player, update), explorerPanel(update), tabsPanel(update)];
+  const graph = explorerPanel(update);
+  const main = [
+    timelinePanel(report, player, update),
+    sampleMapPanel(report.duration, player, update),
+    graph,
+    tabsPanel(update),
+  ];
   const side = [findingsPanel(report), inspectorPanel(update)];
   watchKeys(scene, player, update);
   return {
-    element: html('main', {}, html('div', { class: 'column' }, main.map((panel) => panel.element)),
-      html('aside', { class: 'column' }, side.map((panel) => panel.element))),
+    element: html(
+      'main',
+      {},
+      html(
+        'div',
+        { class: 'column' },
+        main.map((panel) => panel.element),
+      ),
+      html(
+        'aside',
+        { class: 'column' },
+        side.map((panel) => panel.element),
+      ),
+    ),
     help: iconButton('help', 'Keys, and this graph on the command line', () => showHelp(scene())),
     render() {
       // Growth is only seen against a scale that holds still.
-      const shown = player.playing ? { ...scene(), view: { ...store.view, fixed_scale: true } } : scene();
-      for (const panel of [...main, ...side]) panel.render(shown);
+      const shown = player.playing
+        ? { ...scene(), view: { ...store.view, fixed_scale: true } }
+        : scene();
+      // The graph measures the page, so with it last the page is laid out once.
+      for (const panel of [...main, ...side]) if (panel !== graph) panel.render(shown);
+      graph.render(shown);
     },
   };
 }
@@ -52,20 +74,40 @@ function show(report) {
   const update = (changes) => store.update(changes);
   const explorer = report.heaps.length > 0 ? createExplorer(report, store, update) : undefined;
   const tools = html('div', { class: 'row' });
-  fill(document.body, pageHeader(report, tools), explorer?.element ?? html('div', { class: 'column' },
-    bareTimeline(report), html('p', { class: 'card empty' }, 'This recording has no heap dumps and no samples, so there is no flame graph.')));
+  fill(
+    document.body,
+    pageHeader(report, tools),
+    explorer?.element ??
+      html(
+        'div',
+        { class: 'column' },
+        bareTimeline(report),
+        html(
+          'p',
+          { class: 'card empty' },
+          'This recording has no heap dumps and no samples, so there is no flame graph.',
+        ),
+      ),
+  );
 
   function render() {
-    const started = performance.now();
     const other = applyTheme(store.view.theme) === 'dark' ? 'light' : 'dark';
-    refill(tools, explorer?.help, iconButton(other === 'dark' ? 'moon' : 'sun', `Use the ${other} theme`, () => update({ theme: other }), { 'data-key': 'theme' }));
+    refill(
+      tools,
+      explorer?.help,
+      iconButton(
+        other === 'dark' ? 'moon' : 'sun',
+        `Use the ${other} theme`,
+        () => update({ theme: other }),
+        { 'data-key': 'theme' },
+      ),
+    );
     explorer?.render();
-    document.body.ariaBusy = 'false';
-    performance.measure('render', { start: started });
+    document.body.setAttribute('aria-busy', 'false');
   }
   function schedule() {
-    if (document.body.ariaBusy !== 'true') requestAnimationFrame(render);
-    document.body.ariaBusy = 'true';
+    if (document.body.getAttribute('aria-busy') !== 'true') requestAnimationFrame(render);
+    document.body.setAttribute('aria-busy', 'true');
   }
   watchSystemTheme(schedule);
   render();

@@ -21,19 +21,37 @@ test('opens on the app, the verdict and the last native dump', async () => {
   await tab.open(report);
   assert.equal(await tab.text('h1'), 'org.example.app');
   assert.equal(await tab.text('#verdict'), 'Data is whole');
-  assert.deepEqual(await tab.texts('#timeline .legend > span'), ['RSS', 'Native heap', 'Java heap']);
+  assert.deepEqual(await tab.texts('#timeline .legend > span'), [
+    'RSS',
+    'Native heap',
+    'Java heap',
+  ]);
   assert.equal(await tab.total(), 35_247_472);
   assert.equal((await tab.boxColor(0.5, 1))[3], 255);
 });
 
 test('every total equals that of the command line which the page gives for it', async () => {
-  for (const view of ['at=10', 'at=5..14', 'metric=allocated&count=1&at=0..3', 'heap=1&at=2', 'heap=1&metric=retained&focus=Inbox%24ThreadScreen',
-    'focus=Catalog&hide=%5Esqlite&inverted=1&metric=allocated', 'ignore=FontStore&group=library&base=2', 'show_from=%5Egallery::T&raw=1']) {
+  for (const view of [
+    'at=10',
+    'at=5..14',
+    'metric=allocated&count=1&at=0..3',
+    'heap=1&at=2',
+    'heap=1&metric=retained&focus=Inbox%24ThreadScreen',
+    'focus=Catalog&hide=%5Esqlite&inverted=1&metric=allocated',
+    'ignore=FontStore&group=library&base=2',
+    'show_from=%5Egallery::T&raw=1',
+  ]) {
     await tab.open(report, view);
     await tab.press('?');
     const command = await tab.text('#command');
     await tab.press('Escape');
-    const graph = JSON.parse(execFileSync('sh', ['-c', `"$HEAPLAPSE_BUILD"/${command} --format json`], { cwd: folder, stdio: 'pipe' }));
+    const graph = JSON.parse(
+      execFileSync('sh', ['-c', `"$HEAPLAPSE_BUILD"/${command} --format json`], {
+        cwd: folder,
+        stdio: 'pipe',
+        maxBuffer: 2 ** 28,
+      }),
+    );
     const total = graph.total_bytes ?? graph.total_count;
     assert.ok(total > 0, command);
     assert.equal(await tab.total(), total, command);
@@ -42,14 +60,30 @@ test('every total equals that of the command line which the page gives for it', 
 
 test('every box equals that of flame, top-down and bottom-up', async () => {
   await tab.open(report);
-  for (const [view, ...args] of [['at=3..10', '--range=3..10'], ['heap=1&metric=retained&inverted=1', '--metric=retained', '--inverted']]) {
+  for (const [view, ...args] of [
+    ['at=3..10', '--range=3..10'],
+    [
+      'heap=1&metric=retained&inverted=1&focus=Inbox',
+      '--metric=retained',
+      '--inverted',
+      '--focus=Inbox',
+    ],
+  ]) {
     const boxes = await page.evaluate(async (fragment) => {
-      const [{ loadReport }, { sceneBuilder }, { parseView }] = await Promise.all(['report', 'scene', 'view'].map((name) => import(`#report/web/model/${name}.js`)));
+      const [{ loadReport }, { sceneBuilder }, { parseView }] = await Promise.all(
+        ['report', 'scene', 'view'].map((name) => import(`#report/web/model/${name}.js`)),
+      );
       const { branches, tree } = sceneBuilder(await loadReport())(parseView(fragment));
-      const list = (branch) => [`${branch.depth} ${tree.plan.labels[tree.label[branch.node]] ?? 'all'} ${branch.now}`, ...branches.childrenOf(branch).flatMap(list)];
+      const list = (branch) => [
+        `${branch.depth} ${tree.plan.labels[tree.label[branch.node]] ?? 'all'} ${branch.now}`,
+        ...branches.childrenOf(branch).flatMap(list),
+      ];
       return list(branches.root);
     }, view);
-    assert.deepEqual(boxes, flame(...args).nodes.map((node) => `${node.depth} ${node.name} ${node.total_bytes}`));
+    assert.deepEqual(
+      boxes,
+      flame(...args).nodes.map((node) => `${node.depth} ${node.name} ${node.total_bytes}`),
+    );
   }
 });
 
@@ -94,7 +128,10 @@ test('the view is kept in the URL, and Back undoes a step', async () => {
 });
 
 test('a URL that makes no sense shows the defaults', async () => {
-  await tab.open(report, 'heap=9&metric=x&at=1e9..-&zoom=zzzz.-1&box=!&frame=zzzzz&page=-3&sort=x&tab=x&threads=t1&group=x');
+  await tab.open(
+    report,
+    'heap=9&metric=x&at=1e9..-&zoom=zzzz.-1&box=!&frame=zzzzz&page=-3&sort=x&tab=x&threads=t1&group=x',
+  );
   assert.equal(await tab.total(), 35_247_472);
 });
 
@@ -133,7 +170,7 @@ test('a filter is typed, shown, and lifted', async () => {
 });
 
 test('a frame is pointed at, selected and zoomed to', async () => {
-  await tab.open(report, 'show_from=%5Egallery::');
+  await tab.open(report, 'show_from=record_event|FontStore');
   const first = await tab.point('.flame canvas', 0.03, 30);
   await page.mouse.move(...first);
   assert.match(await tab.text('.tooltip'), /record_event[^]*Total[^]*Self[^]*Share/);
@@ -153,7 +190,8 @@ test('a frame is pointed at, selected and zoomed to', async () => {
 
 test('hot spots sort, page and select', async () => {
   await tab.open(report);
-  const names = () => page.locator('tbody button').evaluateAll((all) => all.map((each) => each.childNodes[1].data));
+  const names = () =>
+    page.locator('tbody button').evaluateAll((all) => all.map((each) => each.childNodes[1].data));
   assert.equal((await names())[0], LEAK);
   await page.locator('tbody tr', { hasText: LEAK }).click();
   await tab.settle();
@@ -172,17 +210,25 @@ test('hot spots sort, page and select', async () => {
 test('a drag on the map of stacks chooses a range', async () => {
   await tab.open(report, 'tab=stacks');
   assert.match((await tab.texts('.row-names button'))[0], /^gallery::Exporter::render_album/);
-  await tab.drag(await tab.point('#details .heat-map', 2.5 / 21, 10), await tab.point('#details .heat-map', 8.5 / 21, 40));
+  await tab.drag(
+    await tab.point('#details .heat-map', 2.5 / 21, 10),
+    await tab.point('#details .heat-map', 8.5 / 21, 40),
+  );
   assert.match(await span(), /^dumps 3–9/);
 });
 
 test('choosing a behaviour filters the flame graph', async () => {
   await tab.open(report, 'tab=behaviour&at=10');
-  for (const [group, name] of [['growing', LEAK], ['spike', 'gallery::Exporter::render_album']]) {
+  for (const [group, name] of [
+    ['growing', LEAK],
+    ['spike', 'gallery::Exporter::render_album'],
+  ]) {
     await page.click(`.groups [data-key=${group}]`);
     await tab.settle();
     assert.equal(await selected(), name);
-    assert.ok(Math.abs(await tab.total() / flame('--dump=10', `--focus=${name}`).total_bytes - 1) < 0.02);
+    assert.ok(
+      Math.abs((await tab.total()) / flame('--dump=10', `--focus=${name}`).total_bytes - 1) < 0.02,
+    );
   }
-  assert.ok(await page.locator('.scatter .points.churn path').count() > 0);
+  assert.ok((await page.locator('.scatter .points.churn path').count()) > 0);
 });

@@ -15,8 +15,16 @@ process.on('exit', () => rmSync(folder, { recursive: true }));
 
 function run(program, args, exits) {
   const env = { ...process.env, HOME: folder, XDG_CACHE_HOME: folder };
-  const result = spawnSync(program, args, { cwd: folder, env, encoding: 'utf8' });
-  assert.ok(exits.includes(result.status), `${args.join(' ')}: exit ${result.status}\n${result.stderr}`);
+  const result = spawnSync(program, args, {
+    cwd: folder,
+    env,
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+  });
+  assert.ok(
+    exits.includes(result.status),
+    `${args.join(' ')}: exit ${result.status}\n${result.stderr}`,
+  );
   return result.stdout;
 }
 
@@ -39,9 +47,12 @@ export function reportOfMade(name) {
 }
 
 export async function startBrowser() {
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ['--disable-gpu', '--disable-quic'] });
+  const browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM,
+    args: ['--disable-gpu', '--disable-quic'],
+  });
   const page = await browser.newPage({ viewport: { width: 1440, height: 1500 }, offline: true });
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(30_000);
   return new Tab(browser, page);
 }
 
@@ -55,7 +66,8 @@ class Tab {
     page.on('pageerror', (error) => this.faults.push(error.stack.replace(/base64,[^:]*/g, '')));
     page.on('console', (message) => this.faults.push(`${message.type()}: ${message.text()}`));
     page.on('request', (request) => {
-      if (!request.isNavigationRequest() && !request.url().startsWith('data:')) this.faults.push(`request: ${request.url()}`);
+      if (!request.isNavigationRequest() && !request.url().startsWith('data:'))
+        this.faults.push(`request: ${request.url()}`);
     });
   }
 
@@ -116,11 +128,14 @@ class Tab {
 
   /** The colour of the flame graph at a share of its width, in a row that counts from the root. */
   boxColor(x, row) {
-    return this.page.locator('.flame canvas').evaluate((canvas, at) => {
-      const pixel = new OffscreenCanvas(1, 1).getContext('2d');
-      pixel.drawImage(canvas, -Math.round(at.x * canvas.width), -21 * at.row - 3);
-      return [...pixel.getImageData(0, 0, 1, 1).data];
-    }, { x, row });
+    return this.page.locator('.flame canvas').evaluate(
+      (canvas, at) => {
+        const pixel = new OffscreenCanvas(1, 1).getContext('2d');
+        pixel.drawImage(canvas, -Math.round(at.x * canvas.width), -21 * at.row - 3);
+        return [...pixel.getImageData(0, 0, 1, 1).data];
+      },
+      { x, row },
+    );
   }
 
   text(selector) {

@@ -8,8 +8,9 @@ import { Branches, lineOf, markPath } from '#report/web/model/branches.js';
 import { planFilter, textMatcher } from '#report/web/model/filter.js';
 import { Balance } from '#report/web/model/history.js';
 import { indexesOfLargest, sumByLabel } from '#report/web/model/sums.js';
-import { buildTree, sumMarked, weigh } from '#report/web/model/tree.js';
+import { buildTree } from '#report/web/model/tree.js';
 import { DEFAULT_VIEW, parseView, viewFragment } from '#report/web/model/view.js';
+import { Scales, sumMarked } from '#report/web/model/weights.js';
 import { formatDuration, formatSize } from '#report/web/ui/format.js';
 import { timeTicks, valueTicks } from '#report/web/ui/scale.js';
 
@@ -34,9 +35,16 @@ function filtered(filter) {
     sums[node] += weight;
   }
   const stacks = { parent, frame, site: frame.map(() => -1), bulk: frame.map(() => 1) };
-  const tree = buildTree(stacks, planFilter(Object.values(table.frames), { ...DEFAULT_VIEW, ...filter }));
-  const weights = weigh(tree, Float64Array.from(sums));
-  return { tree, weights, branches: new Branches(tree, weights, undefined, weights, Boolean(filter.inverted)) };
+  const tree = buildTree(
+    stacks,
+    planFilter(Object.values(table.frames), { ...DEFAULT_VIEW, ...filter }),
+  );
+  const weights = new Scales(tree).weigh({ stacks: [...sums.keys()], sums });
+  return {
+    tree,
+    weights,
+    branches: new Branches(tree, weights, undefined, weights, Boolean(filter.inverted)),
+  };
 }
 
 for (const { name, filter, folded } of table.cases) {
@@ -46,7 +54,8 @@ for (const { name, filter, folded } of table.cases) {
     const pending = [...branches.childrenOf(branches.root)];
     for (const branch of pending) {
       const path = lineOf(branch).map(({ node }) => tree.label[node]);
-      if (branches.selfOf(branch) > 0) found[path.map((label) => tree.plan.labels[label]).join(';')] = branches.selfOf(branch);
+      if (branches.selfOf(branch) > 0)
+        found[path.map((label) => tree.plan.labels[label]).join(';')] = branches.selfOf(branch);
       assert.equal(sumMarked(weights, markPath(tree, path, branches.inverted)), branch.now);
       pending.push(...branches.childrenOf(branch));
     }
@@ -71,24 +80,53 @@ test('sets in patterns are read as POSIX has them', () => {
 test('a balance is the same however it was reached', () => {
   const weight = Array.from({ length: 12 }, (_, i) => 2 ** i);
   const balance = new Balance({ node: weight.map(() => 0), weight }, 1);
-  for (const [from, to] of [[0, 12], [3, 5], [8, 11], [0, 2], [6, 6], [1, 9]])
-    assert.equal(balance.moveTo(from, to)[0], 2 ** to - 2 ** from);
+  for (const [from, to] of [
+    [0, 12],
+    [3, 5],
+    [8, 11],
+    [0, 2],
+    [6, 6],
+    [1, 9],
+  ])
+    assert.equal(balance.moveTo(from, to).sums[0], 2 ** to - 2 ** from);
 });
 
 test('the largest values are found among many', () => {
   const values = Float64Array.from({ length: 101 }, (_, i) => (i * 37) % 101);
-  assert.deepEqual(indexesOfLargest(values, 3).map((i) => values[i]), [100, 99, 98]);
+  assert.deepEqual(
+    indexesOfLargest(values, 3).map((i) => values[i]),
+    [100, 99, 98],
+  );
 });
 
 test('a view survives its URL', () => {
-  const view = { ...DEFAULT_VIEW, at: '3..9', focus: ['a&b=#c', '^é+ %$'], inverted: true, sort: '-total' };
+  const view = {
+    ...DEFAULT_VIEW,
+    at: '3..9',
+    focus: ['a&b=#c', '^é+ %$'],
+    inverted: true,
+    sort: '-total',
+  };
   assert.deepEqual(parseView(viewFragment(view)), view);
   assert.equal(viewFragment(DEFAULT_VIEW), '#');
 });
 
 test('numbers read as on the command line, and axes are round', () => {
-  assert.deepEqual([0, 1023, 1024, 35247472].map(formatSize), ['0 B', '1023 B', '1.00 KiB', '33.6 MiB']);
-  assert.deepEqual([25e7, 75e8, 125e9, 288e11].map(formatDuration), ['250 ms', '7.5 s', '2m 05s', '8h 00m']);
-  assert.deepEqual(valueTicks(70 * 2 ** 20, 'bytes').map((tick) => tick / 2 ** 20), [0, 20, 40, 60, 80]);
+  assert.deepEqual([0, 1023, 1024, 35247472].map(formatSize), [
+    '0 B',
+    '1023 B',
+    '1.00 KiB',
+    '33.6 MiB',
+  ]);
+  assert.deepEqual([25e7, 75e8, 125e9, 288e11].map(formatDuration), [
+    '250 ms',
+    '7.5 s',
+    '2m 05s',
+    '8h 00m',
+  ]);
+  assert.deepEqual(
+    valueTicks(70 * 2 ** 20, 'bytes').map((tick) => tick / 2 ** 20),
+    [0, 20, 40, 60, 80],
+  );
   assert.deepEqual(timeTicks(0, 200e9, 4), [0, 60e9, 120e9, 180e9]);
 });

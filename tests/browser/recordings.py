@@ -64,8 +64,9 @@ def mapped():
         WITH d(dump_id, number) AS (SELECT id, number FROM _dump),
           b(n, width, height, reachable) AS
             (VALUES (1, 1080, 1920, 1), (2, 64, 64, 1), (3, 64, 64, 1), (4, 4000, 3000, 0))
-        INSERT INTO _java_bitmap(dump_id, object_id, width, height, self_size, native_size, reachable)
-        SELECT dump_id, 10 * number + n, width, height, 0, 4 * width * height, reachable
+        INSERT INTO _java_bitmap(
+          dump_id, object_id, is_bitmap, width, height, self_size, native_size, reachable)
+        SELECT dump_id, 10 * number + n, 1, width, height, 0, 4 * width * height, reachable
         FROM d, b WHERE number = 2 OR n = 2;
         WITH s(id, path, kb) AS (VALUES (0, '[anon:scudo:primary]', 1024), (1, '/a/libb.so', 512),
           (2, '[anon:scudo:primary]', 2048), (3, '[anon:scudo:secondary]', 1024),

@@ -12,19 +12,36 @@ const { page } = tab;
 after(tab.close);
 
 const MIB = 2 ** 20;
-const cells = () => page.locator('tbody tr').evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
+const cells = () =>
+  page
+    .locator('tbody tr')
+    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
 
 test('hostile names stay text', async () => {
   const report = reportOfMade('hostile');
-  const names = ['</script><script>window.injected=1</script>', 'a;b', '<&">', '<img src=x onerror=window.injected=1>', 'bad\ufffd\ufffd', '__proto__'];
+  const names = [
+    '</script><script>window.injected=1</script>',
+    'a;b',
+    '<&">',
+    '<img src=x onerror=window.injected=1>',
+    'bad\ufffd\ufffd',
+    '__proto__',
+  ];
   await tab.open(report);
   assert.equal(await tab.text('h1'), names[0]);
-  assert.deepEqual((await cells()).map(([name]) => name), names.map((name) => `${name}libapp.so`));
+  assert.deepEqual(
+    (await cells()).map(([name]) => name),
+    names.map((name) => `${name}libapp.so`),
+  );
   assert.deepEqual(await tab.texts('.flag.mark text'), [names[3]]);
   await page.mouse.move(...(await tab.point('.flame canvas', 0.5, 30)));
   assert.ok(names.includes(await tab.text('.tooltip strong')));
-  for (const view of ['tab=stacks', 'tab=behaviour', `focus=${names[3]}&search=${names[0]}`]) await tab.open(report, view);
-  assert.deepEqual(await page.evaluate(() => [window.injected, document.images.length]), [undefined, 0]);
+  for (const view of ['tab=stacks', 'tab=behaviour', `focus=${names[3]}&search=${names[0]}`])
+    await tab.open(report, view);
+  assert.deepEqual(await page.evaluate(() => [window.injected, document.images.length]), [
+    undefined,
+    0,
+  ]);
 });
 
 test('each lifetime is its own series, with marks, exits and gaps', async () => {
@@ -65,17 +82,28 @@ test('on one scale, a smaller dump is drawn narrower, from either edge', async (
   await tab.open(eventful, 'at=3&fixed_scale=1');
   assert.deepEqual([(await tab.boxColor(0.25, 2))[3], (await tab.boxColor(0.35, 2))[3]], [255, 0]);
   await tab.open(eventful, 'at=3&upward=1');
-  await tab.drag(await tab.point('.flame canvas', 0.5, (await page.locator('.flame').boundingBox()).height - 30));
+  await tab.drag(
+    await tab.point('.flame canvas', 0.5, (await page.locator('.flame').boundingBox()).height - 30),
+  );
   assert.equal(await tab.text('#inspector .name'), 'main');
 });
 
 test('mappings and bitmaps follow the dump', async () => {
   const report = reportOfMade('mapped');
   await tab.open(report, 'tab=smaps');
-  assert.deepEqual((await cells()).map(([name, size, , change]) => [name, size, change]), [
-    ['Java heap', '8.00 MiB', '+8.00 MiB'], ['Native heap', '3.00 MiB', '+2.00 MiB'], ['Native libraries', '0 B', '−512 KiB']]);
+  assert.deepEqual(
+    (await cells()).map(([name, size, , change]) => [name, size, change]),
+    [
+      ['Java heap', '8.00 MiB', '+8.00 MiB'],
+      ['Native heap', '3.00 MiB', '+2.00 MiB'],
+      ['Native libraries', '0 B', '−512 KiB'],
+    ],
+  );
   await tab.open(report, 'tab=bitmaps');
-  assert.deepEqual(await cells(), [['1080 × 1920', '7.91 MiB', '1', '7.91 MiB'], ['64 × 64', '16.0 KiB', '2', '32.0 KiB']]);
+  assert.deepEqual(await cells(), [
+    ['1080 × 1920', '7.91 MiB', '1', '7.91 MiB'],
+    ['64 × 64', '16.0 KiB', '2', '32.0 KiB'],
+  ]);
   await tab.press('ArrowLeft');
   assert.deepEqual(await cells(), [['64 × 64', '16.0 KiB', '1', '16.0 KiB']]);
 });
@@ -85,7 +113,13 @@ test('a drag on the map of samples draws that time, and with Shift compares agai
   assert.equal(await tab.total(), 1040);
   const cell = (second, row) => tab.point('#samples .heat-map', (second + 0.5) / 11, 4 * row + 2);
   await tab.drag(await cell(2, 5), await cell(3, 9));
-  const graph = heaplapse('flame', 'sampled.db', '--metric=samples', '--range=2100ms..3200ms', '--format=json');
+  const graph = heaplapse(
+    'flame',
+    'sampled.db',
+    '--metric=samples',
+    '--range=2100ms..3200ms',
+    '--format=json',
+  );
   assert.equal(await tab.total(), 114);
   assert.equal(JSON.parse(graph).total_count, 114);
 
@@ -97,7 +131,11 @@ test('a drag on the map of samples draws that time, and with Shift compares agai
 
 test('samples are chosen by process and by thread', async () => {
   await tab.open(sampled, 'heap=1');
-  for (const [menu, label, total] of [['Process', 'surfaceflinger (20)', 40], ['Process', 'com.example.app (10)', 1000], ['Thread', 'worker (501)', 200]]) {
+  for (const [menu, label, total] of [
+    ['Process', 'surfaceflinger (20)', 40],
+    ['Process', 'com.example.app (10)', 1000],
+    ['Thread', 'worker (501)', 200],
+  ]) {
     await page.getByLabel(menu).selectOption({ label });
     await tab.settle();
     assert.equal(await tab.total(), total);
@@ -117,7 +155,10 @@ test('a profile without times has a flame graph and no timeline', async () => {
   await tab.open(reportOfMade('untimed'));
   await tab.press('ArrowLeft', ' ', 'Home', '[');
   assert.equal(await tab.total(), 1040);
-  assert.equal(await page.locator('#timeline:visible, #samples:visible, #findings:visible').count(), 0);
+  assert.equal(
+    await page.locator('#timeline:visible, #samples:visible, #findings:visible').count(),
+    0,
+  );
 });
 
 test('a recording without heaps says so, and still shows its RSS', async () => {
@@ -129,12 +170,13 @@ test('a recording without heaps says so, and still shows its RSS', async () => {
 test('--source shows the lines around the site', async () => {
   const bundle = `${DATA}/gallery-bundle.tar`;
   const { nodes } = JSON.parse(heaplapse('flame', bundle, '--format=json'));
-  const line = nodes.find(({ name }) => name.endsWith('copy_payload')).line_number;
+  const line = nodes.find(({ name }) => name.endsWith('record_event')).line_number;
   mkdirSync(`${folder}/src`);
-  writeFileSync(`${folder}/src/gallery.cc`, Array.from({ length: 200 }, (_, i) => `  <b>${i + 1}\r\n`).join(''));
+  writeFileSync(
+    `${folder}/src/gallery.cc`,
+    Array.from({ length: 200 }, (_, i) => `  <b>${i + 1}\r\n`).join(''),
+  );
   await tab.open(reportOf(bundle, '--source', 'src'));
-  await page.getByRole('link', { name: 'payload' }).click();
-  await page.locator('.finding[aria-current=true]').waitFor();
   assert.deepEqual(await tab.texts('.source mark'), [`<b>${line}\n`]);
   assert.equal(await page.locator('.source [data-line]').count(), 9);
 });

@@ -3,7 +3,8 @@
 
 import { markStacks } from '#report/web/model/tree.js';
 
-/** @import { Tree, Weights } from '#report/web/model/tree.js' */
+/** @import { Tree } from '#report/web/model/tree.js' */
+/** @import { Weights } from '#report/web/model/weights.js' */
 
 /**
  * @typedef {object} Branch
@@ -40,9 +41,13 @@ export class Branches {
    * @param {Branch} branch
    */
   childrenOf(branch) {
-    const { label, plan: { labels } } = this.tree;
-    return branch.children ??= (this.inverted ? this.#callers(branch) : this.#callees(branch))
-      .sort((a, b) => labels[label[a.node]] < labels[label[b.node]] ? -1 : 1);
+    const {
+      label,
+      plan: { labels },
+    } = this.tree;
+    return (branch.children ??= (
+      this.inverted ? this.#callers(branch) : this.#callees(branch)
+    ).sort((a, b) => (labels[label[a.node]] < labels[label[b.node]] ? -1 : 1)));
   }
 
   /**
@@ -73,8 +78,14 @@ export class Branches {
    * @returns {Branch}
    */
   #whole(parent, node) {
-    return { parent, depth: parent ? parent.depth + 1 : 0, node, now: this.now.total[node],
-      base: this.base?.total[node] ?? 0, width: this.width.total[node] };
+    return {
+      parent,
+      depth: parent ? parent.depth + 1 : 0,
+      node,
+      now: this.now.total[node],
+      base: this.base?.total[node] ?? 0,
+      width: this.width.total[node],
+    };
   }
 
   /** @param {Branch} branch */
@@ -90,18 +101,29 @@ export class Branches {
   #callers(branch) {
     const { parent, label } = this.tree;
     const [now, base, width] = [this.now.self, this.base?.self, this.width.self];
-    const tips = branch.tips ?? weighedNodes(width);
+    const tips = branch.tips ?? weighedNodes(this.width);
     const rests = branch.rests ?? tips;
     /** @type {Map<number, Branch & {tips: number[], rests: number[], widest: number}>} */
     const children = new Map();
+    /** @type {ReturnType<typeof children.get>} neighbours mostly share one */
+    let child;
     for (let i = 0; i < tips.length; i++) {
       const tip = tips[i];
       const node = rests[i];
       if (node === 0) continue;
-      let child = children.get(label[node]);
+      if (!child || label[child.node] !== label[node]) child = children.get(label[node]);
       if (!child) {
-        child = { parent: branch, depth: branch.depth + 1, node, now: 0, base: 0, width: 0,
-          tips: [], rests: [], widest: 0 };
+        child = {
+          parent: branch,
+          depth: branch.depth + 1,
+          node,
+          now: 0,
+          base: 0,
+          width: 0,
+          tips: [],
+          rests: [],
+          widest: 0,
+        };
         children.set(label[node], child);
       }
       child.now += now[tip];
@@ -118,11 +140,14 @@ export class Branches {
   }
 }
 
-/** @param {Float64Array} self */
-function weighedNodes(self) {
-  const nodes = [];
-  for (let node = 1; node < self.length; node++) if (self[node] > 0) nodes.push(node);
-  return nodes;
+/**
+ * Those with a weight of their own.
+ * @param {Weights} weights
+ */
+function weighedNodes({ nodes, self }) {
+  const tips = [];
+  for (let i = 0; i < nodes.length; i++) if (self[nodes[i]] > 0) tips.push(nodes[i]);
+  return tips;
 }
 
 /**
@@ -147,7 +172,8 @@ export function markPath({ parent, label }, path, inverted) {
   for (let node = 1; node < parent.length; node++) {
     let length = inverted ? 0 : matched[parent[node]];
     if (inverted) for (let at = node; label[at] === path[length]; at = parent[at]) length++;
-    else if (length >= 0 && length < path.length) length = label[node] === path[length] ? length + 1 : -1;
+    else if (length >= 0 && length < path.length)
+      length = label[node] === path[length] ? length + 1 : -1;
     matched[node] = length;
     marks[node] = Number(length === path.length);
   }

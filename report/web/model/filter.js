@@ -23,12 +23,25 @@
 export const [FOCUS, IGNORE, SHOW_FROM, HIDE] = [1, 2, 4, 8];
 
 /** @type {Frame} */
-const HIDDEN = { name: '[hidden]', short_name: '[hidden]', library: '', package: '', origin: 'system' };
+const HIDDEN = {
+  name: '[hidden]',
+  short_name: '[hidden]',
+  library: '',
+  package: '',
+  origin: 'system',
+};
 
 /** @type {Record<string, string>} */
 const POSIX_CLASSES = {
-  alnum: 'A-Za-z0-9', alpha: 'A-Za-z', blank: ' \\t', digit: '0-9', lower: 'a-z',
-  punct: '!-/:-@\\[-`{-~', space: '\\s', upper: 'A-Z', xdigit: '0-9A-Fa-f',
+  alnum: 'A-Za-z0-9',
+  alpha: 'A-Za-z',
+  blank: ' \\t',
+  digit: '0-9',
+  lower: 'a-z',
+  punct: '!-/:-@\\[-`{-~',
+  space: '\\s',
+  upper: 'A-Z',
+  xdigit: '0-9A-Fa-f',
 };
 
 /**
@@ -38,8 +51,10 @@ const POSIX_CLASSES = {
 function toJavaScript(pattern) {
   return pattern.replace(/\\.|\[(\^?)(\]?(?:\[:\w+:\]|[^\]])*)\]/g, (escape, negation, members) => {
     if (members === undefined) return escape;
-    const set = String(members).replace(/\[:(\w+):\]|[\\\]]/g,
-      (plain, name) => POSIX_CLASSES[name] ?? `\\${plain}`);
+    const set = String(members).replace(
+      /\[:(\w+):\]|[\\\]]/g,
+      (plain, name) => POSIX_CLASSES[name] ?? `\\${plain}`,
+    );
     return `[${negation}${set}]`;
   });
 }
@@ -95,13 +110,20 @@ function labelOf(frame, { group, raw }) {
  */
 export function planFilter(reportFrames, filter) {
   const frames = [...reportFrames, HIDDEN];
-  const [focus, ignore, hide, showFrom]
-    = [filter.focus, filter.ignore, filter.hide, filter.show_from].map((list) => frameMatcher(list));
-  const flags = Uint8Array.from(frames, (frame) =>
-    (filter.focus.length === 0 || focus(frame) ? FOCUS : 0)
-    | (ignore(frame) ? IGNORE : 0)
-    | (filter.show_from.length === 0 || showFrom(frame) ? SHOW_FROM : 0)
-    | (hide(frame) || (frame.origin === 'profiler' && !filter.raw) ? HIDE : 0));
+  const [focus, ignore, hide, showFrom] = [
+    filter.focus,
+    filter.ignore,
+    filter.hide,
+    filter.show_from,
+  ].map((list) => frameMatcher(list));
+  const flags = Uint8Array.from(
+    frames,
+    (frame) =>
+      (filter.focus.length === 0 || focus(frame) ? FOCUS : 0) |
+      (ignore(frame) ? IGNORE : 0) |
+      (filter.show_from.length === 0 || showFrom(frame) ? SHOW_FROM : 0) |
+      (hide(frame) || (frame.origin === 'profiler' && !filter.raw) ? HIDE : 0),
+  );
 
   /** @type {Map<string, number>} */
   const indexes = new Map();

@@ -88,14 +88,25 @@ export function openLedger(report, history, measure, behaviour, threads) {
  */
 export function stepsOf({ stored, time }, dumps, duration) {
   if (!time)
-    return { times: dumps.map((dump) => dump.time), ends: stored.dump_ends.slice(1), running: true };
+    return {
+      times: dumps.map((dump) => dump.time),
+      ends: stored.dump_ends.slice(1),
+      running: true,
+    };
   const slice = (duration + 1) / SAMPLE_STEPS;
   const times = Array.from({ length: SAMPLE_STEPS }, (_, i) => (i + 0.5) * slice);
-  return { times, ends: times.map((middle) => countBelow(time, middle + slice / 2)), running: false };
+  return {
+    times,
+    ends: times.map((middle) => countBelow(time, middle + slice / 2)),
+    running: false,
+  };
 }
 
-/** Each node's sum over a run of a ledger. Moving the run costs only the entries that differ. */
+/** Each stack's sum over a run of a ledger. Moving the run costs only the entries that differ. */
 export class Balance {
+  #weight;
+  /** For each entry, its stack's place in `stacks`. */
+  #place;
   #from = 0;
   #to = 0;
 
@@ -103,13 +114,19 @@ export class Balance {
    * @param {Ledger} ledger
    * @param {number} nodeCount
    */
-  constructor(ledger, nodeCount) {
-    this.ledger = ledger;
-    this.sums = new Float64Array(nodeCount);
+  constructor({ node, weight }, nodeCount) {
+    const places = new Int32Array(nodeCount);
+    for (let i = 0; i < node.length; i++) places[node[i]] = 1;
+    /** @type {number[]} the nodes that have entries */
+    this.stacks = [];
+    for (let i = 0; i < nodeCount; i++) if (places[i]) places[i] = this.stacks.push(i) - 1;
+    this.sums = new Float64Array(this.stacks.length);
+    this.#place = node.map((stack) => places[stack]);
+    this.#weight = weight;
   }
 
   /**
-   * The sums of the entries from `from` up to `to`, valid until the next move.
+   * Makes the sums those of the entries from `from` up to `to`.
    * @param {number} from
    * @param {number} to
    */
@@ -117,7 +134,7 @@ export class Balance {
     this.#add(from, this.#from);
     this.#add(this.#to, to);
     [this.#from, this.#to] = [from, to];
-    return this.sums;
+    return this;
   }
 
   /**
@@ -126,8 +143,8 @@ export class Balance {
    * @param {number} to
    */
   #add(from, to) {
-    const { sums, ledger: { node, weight } } = this;
-    for (let i = from; i < to; i++) sums[node[i]] += weight[i];
-    for (let i = to; i < from; i++) sums[node[i]] -= weight[i];
+    const [sums, place, weight] = [this.sums, this.#place, this.#weight];
+    for (let i = from; i < to; i++) sums[place[i]] += weight[i];
+    for (let i = to; i < from; i++) sums[place[i]] -= weight[i];
   }
 }

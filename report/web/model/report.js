@@ -58,6 +58,20 @@
  * @property {number} last_dump of those that were judged
  * @property {number[]} sizes
  *
+ * @typedef {object} Findings
+ * @property {boolean} conclusive
+ * @property {Finding[]} suspects
+ * @property {Finding[]} levelled
+ * @property {Finding[]} unexplained
+ *
+ * @typedef {object} Bitmaps Those of one size in one dump.
+ * @property {number} upid
+ * @property {number} dump
+ * @property {number | null} width
+ * @property {number | null} height
+ * @property {number} count
+ * @property {number} size of each
+ *
  * @typedef {object} Summary
  * @property {string} input its file's name
  * @property {number} duration
@@ -72,9 +86,9 @@
  * @property {Frame[]} frames
  * @property {Site[]} sites
  * @property {{file: string, lines: Record<number, string>}[]} sources
- * @property {{conclusive: boolean} & Record<'suspects' | 'levelled' | 'unexplained', Finding[]>} findings
+ * @property {Findings} findings
  * @property {{upid: number, time: number, category: string, size: number}[]} smaps
- * @property {{upid: number, dump: number, width: number | null, height: number | null, count: number, size: number}[]} bitmaps
+ * @property {Bitmaps[]} bitmaps
  *
  * @typedef {Summary & {column: (column: Column) => Float64Array}} Report
  */
@@ -132,8 +146,15 @@ export function factOf(report, name) {
  * @returns {Process}
  */
 export function processOf(report, upid) {
-  return report.processes.find((process) => process.upid === upid)
-    ?? { upid: -1, pid: 0, name: null, exit_time: null, exit_reason: null };
+  return (
+    report.processes.find((process) => process.upid === upid) ?? {
+      upid: -1,
+      pid: 0,
+      name: null,
+      exit_time: null,
+      exit_reason: null,
+    }
+  );
 }
 
 /** @param {Process} process */

@@ -10,7 +10,8 @@ import { Balance, loadHistory, openLedger, stepsOf } from '#report/web/model/his
 import { remember } from '#report/web/model/remember.js';
 import { parseSpan } from '#report/web/model/span.js';
 import { curvesOf, LabelCurves, sumByLabel } from '#report/web/model/sums.js';
-import { buildTree, markStacks, weigh, weighLarger } from '#report/web/model/tree.js';
+import { buildTree, markStacks } from '#report/web/model/tree.js';
+import { Scales } from '#report/web/model/weights.js';
 import { formatOf } from '#report/web/ui/format.js';
 
 /** @import { Branch } from '#report/web/model/branches.js' */
@@ -19,6 +20,7 @@ import { formatOf } from '#report/web/ui/format.js';
 /** @import { Span } from '#report/web/model/span.js' */
 /** @import { Tree } from '#report/web/model/tree.js' */
 /** @import { View } from '#report/web/model/view.js' */
+/** @import { Weights } from '#report/web/model/weights.js' */
 
 /**
  * @typedef {ReturnType<typeof buildScene>} Scene
@@ -35,13 +37,15 @@ export const METRICS = {
   samples: ['samples'],
 };
 
-/** Each use of these keeps a balance of its own. */
+/** A stage that weighs a span, with a balance and scales of its own. */
 function weigher() {
-  const balanceOf = remember((/** @type {Ledger} */ ledger, /** @type {number} */ count) =>
-    new Balance(ledger, count));
-  /** @type {(tree: Tree, ledger: Ledger, from: number, to: number) => ReturnType<typeof weigh>} */
+  const scalesOf = remember((/** @type {Tree} */ tree) => new Scales(tree));
+  const balanceOf = remember(
+    (/** @type {Ledger} */ ledger, /** @type {number} */ count) => new Balance(ledger, count),
+  );
+  /** @type {(tree: Tree, ledger: Ledger, from: number, to: number) => ReturnType<Scales['weigh']>} */
   const weighRun = (tree, ledger, from, to) =>
-    weigh(tree, balanceOf(ledger, tree.nodeOfStack.length).moveTo(from, to));
+    scalesOf(tree).weigh(balanceOf(ledger, tree.nodeOfStack.length).moveTo(from, to));
   const remembered = remember(weighRun);
   return (/** @type {Tree} */ tree, /** @type {Ledger} */ ledger, /** @type {Span} */ span) =>
     remembered(tree, ledger, span.firstEntry, span.endEntry);
@@ -85,7 +89,9 @@ export function parsePath({ plan }, text) {
  * @param {Branch} branch
  */
 export function pathText(tree, branch) {
-  return lineOf(branch).map(({ node }) => tree.frame[node].toString(36)).join('.');
+  return lineOf(branch)
+    .map(({ node }) => tree.frame[node].toString(36))
+    .join('.');
 }
 
 /**
@@ -101,8 +107,13 @@ function select(source, box, frame, inverted) {
   if (path.length === 0) return undefined;
   const label = path[path.length - 1];
   const marks = box ? markPath(tree, path, inverted) : markLabel(tree, label);
-  return { label, path: box ? path : undefined, marks, curve: curvesOf(source, marks, 1)[0],
-    frame: parseInt((box || frame).split('.')[path.length - 1], 36) };
+  return {
+    label,
+    path: box ? path : undefined,
+    marks,
+    curve: curvesOf(source, marks, 1)[0],
+    frame: parseInt((box || frame).split('.')[path.length - 1], 36),
+  };
 }
 
 function createStages() {
@@ -112,16 +123,24 @@ function createStages() {
     threads: remember(chooseThreads),
     ledger: remember(openLedger),
     plan: remember((/** @type {Report} */ report, /** @type {string} */ filter) =>
-      planFilter(report.frames, JSON.parse(filter))),
+      planFilter(report.frames, JSON.parse(filter)),
+    ),
     tree: remember(buildTree),
-    source: remember((/** @type {Tree} */ tree, /** @type {Ledger} */ ledger, /** @type {Steps} */ steps) => {
-      const source = { tree, ledger, steps };
-      return { ...source, curves: new LabelCurves(source) };
-    }),
+    source: remember(
+      (/** @type {Tree} */ tree, /** @type {Ledger} */ ledger, /** @type {Steps} */ steps) => {
+        const source = { tree, ledger, steps };
+        return { ...source, curves: new LabelCurves(source) };
+      },
+    ),
     now: weigher(),
     before: weigher(),
-    width: remember(weighLarger),
-    branches: remember((/** @type {ConstructorParameters<typeof Branches>} */ ...args) => new Branches(...args)),
+    widthScales: remember((/** @type {Tree} */ tree) => new Scales(tree)),
+    width: remember((/** @type {Scales} */ scales, /** @type {Weights[]} */ ...sides) =>
+      scales.weighLargest(...sides),
+    ),
+    branches: remember(
+      (/** @type {ConstructorParameters<typeof Branches>} */ ...args) => new Branches(...args),
+    ),
     sums: remember(sumByLabel),
     sumsBefore: remember(sumByLabel),
     search: remember(search),
@@ -134,15 +153,17 @@ function createStages() {
  * @param {View} view
  */
 function chooseMeasure(report, view) {
-  const heapIndex = /^\d+$/.test(view.heap) && Number(view.heap) < report.heaps.length
-    ? Number(view.heap)
-    : report.default_heap;
+  const heapIndex =
+    /^\d+$/.test(view.heap) && Number(view.heap) < report.heaps.length
+      ? Number(view.heap)
+      : report.default_heap;
   const heap = report.heaps[heapIndex];
   const metric = METRICS[heap.kind].includes(view.metric) ? view.metric : METRICS[heap.kind][0];
   const stored = metric === 'retained' && heap.retained ? heap.retained : heap.history;
-  const [sizes, counts] = metric === 'allocated'
-    ? [stored.allocated_size, stored.allocated_count]
-    : [stored.size, stored.count];
+  const [sizes, counts] =
+    metric === 'allocated'
+      ? [stored.allocated_size, stored.allocated_count]
+      : [stored.size, stored.count];
   const counted = view.count && counts !== undefined;
   const column = (counted ? counts : sizes) ?? stored.size;
   return { heapIndex, heap, metric, stored, column, counted, unit: counted ? 'count' : heap.unit };
@@ -157,7 +178,13 @@ function buildScene(report, stages, view) {
   const { stored, column, ...measure } = chooseMeasure(report, view);
   const { heap } = measure;
   const history = stages.history(report, stored);
-  const ledger = stages.ledger(report, history, column, view.behaviour, stages.threads(report, view.threads));
+  const ledger = stages.ledger(
+    report,
+    history,
+    column,
+    view.behaviour,
+    stages.threads(report, view.threads),
+  );
   const { focus, ignore, hide, show_from, group, raw } = view;
   const plan = stages.plan(report, JSON.stringify({ focus, ignore, hide, show_from, group, raw }));
   const tree = stages.tree(history.stacks, plan);
@@ -168,21 +195,47 @@ function buildScene(report, stages, view) {
   const baseSpan = view.base ? spanOf(view.base) : undefined;
   // With no base pinned, tables still give a change: since the first whole dump.
   const first = heap.dumps.findIndex((dump) => dump.whole) + 1;
-  const beforeSpan = baseSpan ?? (heap.dumps.length > 1 && first && !span.isRange ? spanOf(`${first}`) : undefined);
+  const beforeSpan =
+    baseSpan ?? (heap.dumps.length > 1 && first && !span.isRange ? spanOf(`${first}`) : undefined);
   const now = stages.now(tree, ledger, span);
   const before = beforeSpan && stages.before(tree, ledger, beforeSpan);
   const base = baseSpan && before;
   const charged = view.rows === 'all' ? tree.caller : tree.owner;
 
   return {
-    ...measure, ...source, report, view, history, source, span, baseSpan, beforeSpan, now, before,
+    ...measure,
+    ...source,
+    report,
+    view,
+    history,
+    source,
+    span,
+    baseSpan,
+    beforeSpan,
+    now,
+    before,
     format: formatOf(measure.unit),
-    branches: stages.branches(tree, now, base, base ? stages.width(tree, now, base) : now, view.inverted),
+    branches: stages.branches(
+      tree,
+      now,
+      base,
+      base ? stages.width(stages.widthScales(tree), now, base) : now,
+      view.inverted,
+    ),
     sums: stages.sums(tree, now, charged),
     sumsBefore: before && stages.sumsBefore(tree, before, charged),
     search: view.search ? stages.search(tree, view.search) : undefined,
     selection: stages.selection(source, view.box, view.frame, view.inverted),
   };
+}
+
+/**
+ * Whether a dump at an end of what is drawn lost data.
+ * @param {Scene} scene
+ */
+export function isPartial({ heap, span, baseSpan }) {
+  const ends = [span.from, span.to, baseSpan?.from ?? 0, baseSpan?.to ?? 0];
+  return ends.some((number) => heap.dumps[number - 1]?.whole === false);
 }
 
 /** @param {Report} report which has a heap */

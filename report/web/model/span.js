@@ -48,10 +48,25 @@ export function parseSpan(text, { kind, dumps }, { stored, node, time }, duratio
   ends.sort((a, b) => a - b);
   if (kind === 'samples') {
     if (!time || ends.length !== 2)
-      return { isRange: false, from: 0, to: duration, start: 0, end: duration, firstEntry: 0, endEntry: node.length };
+      return {
+        isRange: false,
+        from: 0,
+        to: duration,
+        start: 0,
+        end: duration,
+        firstEntry: 0,
+        endEntry: node.length,
+      };
     const [from, to] = ends.map((end) => Math.round(end * MILLISECOND));
-    return { isRange: true, from, to, start: from, end: to,
-      firstEntry: countBelow(time, from), endEntry: countBelow(time, to) };
+    return {
+      isRange: true,
+      from,
+      to,
+      start: from,
+      end: to,
+      firstEntry: countBelow(time, from),
+      endEntry: countBelow(time, to),
+    };
   }
 
   const lastWhole = dumps.findLastIndex((dump) => dump.whole) + 1 || dumps.length;
@@ -59,8 +74,15 @@ export function parseSpan(text, { kind, dumps }, { stored, node, time }, duratio
   const isRange = ends.length === 2 && Math.round(ends[0]) < to;
   const from = isRange ? Math.round(ends[0]) : 0;
   const end = dumps[to - 1].time;
-  return { isRange, from, to, start: isRange ? dumps[from - 1]?.time ?? 0 : end, end,
-    firstEntry: stored.dump_ends[from], endEntry: stored.dump_ends[to] };
+  return {
+    isRange,
+    from,
+    to,
+    start: isRange ? (dumps[from - 1]?.time ?? 0) : end,
+    end,
+    firstEntry: stored.dump_ends[from],
+    endEntry: stored.dump_ends[to],
+  };
 }
 
 /**
@@ -82,10 +104,14 @@ export function spanText({ isRange, from, to }, { kind }) {
 export function shiftedSpanText({ isRange, from, to }, { kind, dumps }, duration, by) {
   if (kind === 'samples') {
     const start = Math.max(from + by * (to - from), 0);
-    return isRange && start !== from && start < duration ? timeSpanText(start, start + to - from) : undefined;
+    return isRange && start !== from && start < duration
+      ? timeSpanText(start, start + to - from)
+      : undefined;
   }
   const first = (isRange ? from : to) + by;
-  return (first >= 1 || by > 0) && to + by <= dumps.length ? dumpSpanText(first, to + by) : undefined;
+  return (first >= 1 || by > 0) && to + by <= dumps.length
+    ? dumpSpanText(first, to + by)
+    : undefined;
 }
 
 /**
@@ -94,7 +120,8 @@ export function shiftedSpanText({ isRange, from, to }, { kind, dumps }, duration
  * @param {Heap} heap
  */
 export function spanName({ isRange, from, to }, { kind }) {
-  if (kind === 'samples') return isRange ? `${formatSeconds(from)} – ${formatSeconds(to)}` : 'all samples';
+  if (kind === 'samples')
+    return isRange ? `${formatSeconds(from)} – ${formatSeconds(to)}` : 'all samples';
   return isRange ? `dumps ${from}–${to}` : `dump ${to}`;
 }
 

@@ -3,7 +3,8 @@
 import { markStacks } from '#report/web/model/tree.js';
 
 /** @import { Ledger, Steps } from '#report/web/model/history.js' */
-/** @import { Tree, Weights } from '#report/web/model/tree.js' */
+/** @import { Tree } from '#report/web/model/tree.js' */
+/** @import { Weights } from '#report/web/model/weights.js' */
 
 /**
  * By label: its own weight, its total with recursion counted once, and its heaviest node.
@@ -15,13 +16,18 @@ export function sumByLabel({ plan, label, outermost }, weights, charged) {
   const self = new Float64Array(plan.labels.length);
   const total = new Float64Array(plan.labels.length);
   const heaviest = new Int32Array(plan.labels.length);
-  const nodeTotal = weights.total;
-  for (let node = 1; node < label.length; node++) {
-    if (nodeTotal[node] === 0) continue;
+  const most = new Float64Array(plan.labels.length);
+  const { nodes, self: nodeSelf, total: nodeTotal } = weights;
+  for (let i = 0; i < nodes.length; i++) {
+    const node = nodes[i];
+    if (nodeSelf[node] > 0) self[label[charged[node]]] += nodeSelf[node];
+    if (!outermost[node]) continue;
     const own = label[node];
-    self[label[charged[node]]] += weights.self[node];
-    if (outermost[node]) total[own] += nodeTotal[node];
-    if (!heaviest[own] || nodeTotal[node] > nodeTotal[heaviest[own]]) heaviest[own] = node;
+    total[own] += nodeTotal[node];
+    if (nodeTotal[node] > most[own]) {
+      most[own] = nodeTotal[node];
+      heaviest[own] = node;
+    }
   }
   return { self, total, heaviest };
 }
@@ -67,8 +73,9 @@ export class LabelCurves {
     if (missing.length === 0) return;
     const bits = new Int32Array(tree.plan.labels.length);
     missing.forEach((label, bit) => (bits[label] = 1 << bit));
-    curvesOf(this.#source, markStacks(tree, bits), missing.length)
-      .forEach((curve, bit) => this.#known.set(missing[bit], curve));
+    curvesOf(this.#source, markStacks(tree, bits), missing.length).forEach((curve, bit) =>
+      this.#known.set(missing[bit], curve),
+    );
   }
 
   /** @param {number} label */

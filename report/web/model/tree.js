@@ -1,5 +1,5 @@
 // A history's stacks after the filters. The tree is the same for every dump, so it is built once
-// per change of filter, and a step in time only weighs it again: a few passes over flat arrays.
+// per change of filter, and a step in time only weighs it again.
 
 import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
 
@@ -19,10 +19,6 @@ import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
  * @property {Int32Array} caller the nearest node at or above it that is no allocator
  * @property {Int32Array} owner the nearest that is the app's; or else the caller
  * @property {Int32Array} nodeOfStack where each node of the history went; -1 if it was dropped
- *
- * @typedef {object} Weights By node.
- * @property {Float64Array} self
- * @property {Float64Array} total
  */
 
 /**
@@ -42,10 +38,10 @@ function merge(stacks, plan) {
   const child = (under, ofFrame, stack) => {
     const named = plan.label[ofFrame];
     const hash = Math.imul(under ^ Math.imul(named, 0x85ebca6b), 0x9e3779b1);
-    let slot = (hash ^ hash >>> 15) & (slots.length - 1);
+    let slot = (hash ^ (hash >>> 15)) & (slots.length - 1);
     while (slots[slot] && (parent[slots[slot]] !== under || label[slots[slot]] !== named))
       slot = (slot + 1) & (slots.length - 1);
-    const node = slots[slot] ||= count++;
+    const node = (slots[slot] ||= count++);
     if (stacks.bulk[stack] > bulk[node]) {
       parent[node] = under;
       label[node] = named;
@@ -70,7 +66,13 @@ function merge(stacks, plan) {
     if (seen[i] & FOCUS) nodeOfStack[i] = reached[i] || hidden;
   }
   const cut = (/** @type {Int32Array} */ array) => array.subarray(0, count);
-  return { parent: cut(parent), label: cut(label), frame: cut(frame), site: cut(site), nodeOfStack };
+  return {
+    parent: cut(parent),
+    label: cut(label),
+    frame: cut(frame),
+    site: cut(site),
+    nodeOfStack,
+  };
 }
 
 /**
@@ -100,9 +102,15 @@ function findOutermost({ plan, parent, label, firstChild, nextSibling }) {
 export function buildTree(stacks, plan) {
   const merged = merge(stacks, plan);
   const { parent, frame } = merged;
-  const [firstChild, nextSibling, caller, owner] = [0, 0, 0, 0].map(() => new Int32Array(parent.length));
-  const isAllocator = Uint8Array.from(plan.frames, (each) => Number(each.is_allocator || each.origin === 'profiler'));
-  const isApp = Uint8Array.from(plan.frames, (each) => Number(each.origin === 'app' && !each.is_allocator));
+  const [firstChild, nextSibling, caller, owner] = [0, 0, 0, 0].map(
+    () => new Int32Array(parent.length),
+  );
+  const isAllocator = Uint8Array.from(plan.frames, (each) =>
+    Number(each.is_allocator || each.origin === 'profiler'),
+  );
+  const isApp = Uint8Array.from(plan.frames, (each) =>
+    Number(each.origin === 'app' && !each.is_allocator),
+  );
 
   for (let node = 1; node < parent.length; node++) {
     const above = parent[node];
@@ -116,49 +124,6 @@ export function buildTree(stacks, plan) {
 }
 
 /**
- * @param {Tree} tree
- * @param {Float64Array} self
- * @returns {Weights}
- */
-function addUp({ parent }, self) {
-  const total = self.slice();
-  for (let node = parent.length - 1; node > 0; node--) total[parent[node]] += total[node];
-  return { self, total };
-}
-
-/**
- * A flame graph cannot show less than nothing, so a stack that shrank counts only in `shrunk`.
- * @param {Tree} tree
- * @param {Float64Array} sums by node of the history
- */
-export function weigh(tree, sums) {
-  const { nodeOfStack } = tree;
-  const self = new Float64Array(tree.parent.length);
-  let [unfiltered, shrunk] = [0, 0];
-  for (let i = 1; i < sums.length; i++) {
-    const sum = sums[i];
-    if (sum < 0) shrunk -= sum;
-    if (sum <= 0) continue;
-    unfiltered += sum;
-    if (nodeOfStack[i] >= 0) self[nodeOfStack[i]] += sum;
-  }
-  return { ...addUp(tree, self), unfiltered, shrunk };
-}
-
-/**
- * The room that each node gets in a diff, so that stacks which vanished still show.
- * @param {Tree} tree
- * @param {Weights} now
- * @param {Weights} base
- */
-export function weighLarger(tree, now, base) {
-  const self = now.self.slice();
-  for (let node = 1; node < self.length; node++)
-    if (base.self[node] > self[node]) self[node] = base.self[node];
-  return addUp(tree, self);
-}
-
-/**
  * For each node, the union of the bits of the labels on its stack.
  * @param {Tree} tree
  * @param {Int32Array} bitsOfLabel
@@ -168,17 +133,6 @@ export function markStacks({ parent, label }, bitsOfLabel) {
   for (let node = 1; node < parent.length; node++)
     marks[node] = marks[parent[node]] | bitsOfLabel[label[node]];
   return marks;
-}
-
-/**
- * The sum over the stacks that are marked.
- * @param {Weights} weights
- * @param {Int32Array} marks
- */
-export function sumMarked({ self }, marks) {
-  let sum = 0;
-  for (let node = 1; node < self.length; node++) if (marks[node]) sum += self[node];
-  return sum;
 }
 
 /**

@@ -39,7 +39,14 @@ export const DEFAULT_VIEW = {
 export const NO_SELECTION = { zoom: '', box: '', frame: '', page: '1' };
 
 /** @type {Partial<View>} */
-export const NO_FILTERS = { focus: [], ignore: [], hide: [], show_from: [], group: '', behaviour: '' };
+export const NO_FILTERS = {
+  focus: [],
+  ignore: [],
+  hide: [],
+  show_from: [],
+  group: '',
+  behaviour: '',
+};
 
 /** Changes too small or too many for each to be a step of the browser's history. */
 const FLEETING = ['at', 'base', 'search', 'box', 'frame', 'tab', 'sort', 'page', 'theme'];
@@ -49,10 +56,17 @@ const WRITE_DELAY_MS = 120;
 /** @param {string} fragment */
 export function parseView(fragment) {
   const parameters = new URLSearchParams(fragment.replace(/^#/, ''));
-  return /** @type {View} */ (Object.fromEntries(Object.entries(DEFAULT_VIEW).map(([key, usual]) => {
-    if (Array.isArray(usual)) return [key, parameters.getAll(key).filter(Boolean)];
-    return [key, typeof usual === 'boolean' ? parameters.has(key) : parameters.get(key) ?? usual];
-  })));
+  return /** @type {View} */ (
+    Object.fromEntries(
+      Object.entries(DEFAULT_VIEW).map(([key, usual]) => {
+        if (Array.isArray(usual)) return [key, parameters.getAll(key).filter(Boolean)];
+        return [
+          key,
+          typeof usual === 'boolean' ? parameters.has(key) : (parameters.get(key) ?? usual),
+        ];
+      }),
+    )
+  );
 }
 
 /** @param {View} view */

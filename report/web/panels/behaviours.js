@@ -4,8 +4,8 @@
 import { BEHAVIOURS, openLedger } from '#report/web/model/history.js';
 import { remember } from '#report/web/model/remember.js';
 import { indexesOfLargest, peaksOf } from '#report/web/model/sums.js';
-import { labelOf } from '#report/web/panels/weights.js';
-import { html, refill, svg, watchWidth } from '#report/web/ui/dom.js';
+import { labelOf } from '#report/web/panels/wording.js';
+import { fill, html, refill, svg, watchWidth } from '#report/web/ui/dom.js';
 import { formatPlural, formatSize, withoutZeros } from '#report/web/ui/format.js';
 import { figures, hideTooltip, showTooltip } from '#report/web/ui/tooltip.js';
 
@@ -17,10 +17,25 @@ import { figures, hideTooltip, showTooltip } from '#report/web/ui/tooltip.js';
 /** Shapes tell the groups apart where colours cannot. */
 const GROUPS = [
   { key: 'growing', title: 'Growing', hint: 'Rose again and again', shape: 'M0-6 6 5H-6z' },
-  { key: 'levelled', title: 'Levelled off', hint: 'Rose and stayed, as a cache does', shape: 'M-4.5-4.5h9v9h-9z' },
+  {
+    key: 'levelled',
+    title: 'Levelled off',
+    hint: 'Rose and stayed, as a cache does',
+    shape: 'M-4.5-4.5h9v9h-9z',
+  },
   { key: 'spike', title: 'Spike', hint: 'Rose and fell back', shape: 'M0-6 6 0 0 6-6 0z' },
-  { key: 'churn', title: 'Churn', hint: 'Frees far more than it ever holds', shape: 'M-5 0a5 5 0 0 0 10 0 5 5 0 0 0-10 0' },
-  { key: 'steady', title: 'Steady', hint: 'Small, or there from the start', shape: 'M-3 0a3 3 0 0 0 6 0 3 3 0 0 0-6 0' },
+  {
+    key: 'churn',
+    title: 'Churn',
+    hint: 'Frees far more than it ever holds',
+    shape: 'M-5 0a5 5 0 0 0 10 0 5 5 0 0 0-10 0',
+  },
+  {
+    key: 'steady',
+    title: 'Steady',
+    hint: 'Small, or there from the start',
+    shape: 'M-3 0a3 3 0 0 0 6 0 3 3 0 0 0-6 0',
+  },
 ];
 
 /** @type {Record<string, string | undefined>} */
@@ -37,9 +52,10 @@ const [HEIGHT, LEFT, TOP, FLOOR] = [380, 72, 20, 336];
  */
 function groupStacks(report, history, tree, steps) {
   const { stored, behaviour = [] } = history;
-  const kept = tree.nodeOfStack.map((node, stack) => node < 0 ? -1 : stack);
+  const kept = tree.nodeOfStack.map((node, stack) => (node < 0 ? -1 : stack));
   const [live, allocated] = [stored.size, stored.allocated_size ?? stored.size].map((column) =>
-    peaksOf(openLedger(report, history, column, '', undefined), steps, kept, kept.length));
+    peaksOf(openLedger(report, history, column, '', undefined), steps, kept, kept.length),
+  );
 
   return GROUPS.map((group) => {
     const wanted = BEHAVIOURS.indexOf(group.key);
@@ -52,8 +68,12 @@ function groupStacks(report, history, tree, steps) {
       total += allocated.sum[stack];
     }
     /** @type {Point[]} */
-    const points = indexesOfLargest(sizes, MOST_POINTS_IN_GROUP).map((stack) =>
-      ({ node: tree.nodeOfStack[stack], behaviour: group.title, allocated: allocated.sum[stack], peak: live.peak[stack] }));
+    const points = indexesOfLargest(sizes, MOST_POINTS_IN_GROUP).map((stack) => ({
+      node: tree.nodeOfStack[stack],
+      behaviour: group.title,
+      allocated: allocated.sum[stack],
+      peak: live.peak[stack],
+    }));
     return { ...group, count, total, points };
   });
 }
@@ -70,7 +90,8 @@ function logAxis(values, start, end) {
   const low = Math.max(Math.ceil(Math.min(...powers, high - 2)) - 1, high - 9, 0);
   return {
     ticks: Array.from({ length: high - low + 1 }, (_, i) => 4 ** (low + i)),
-    place: (/** @type {number} */ value) => start + (end - start) * Math.max(Math.log2(value) / 2 - low, 0) / (high - low),
+    place: (/** @type {number} */ value) =>
+      start + ((end - start) * Math.max(Math.log2(value) / 2 - low, 0)) / (high - low),
   };
 }
 
@@ -83,30 +104,70 @@ function logAxis(values, start, end) {
 function scatter(scene, groups, width, choose) {
   const points = groups.flatMap((group) => group.points);
   const right = Math.max(width - 28, LEFT + 1);
-  const x = logAxis(points.map((point) => point.allocated), LEFT, right);
-  const y = logAxis(points.map((point) => point.peak), FLOOR, TOP);
+  const x = logAxis(
+    points.map((point) => point.allocated),
+    LEFT,
+    right,
+  );
+  const y = logAxis(
+    points.map((point) => point.peak),
+    FLOOR,
+    TOP,
+  );
   const size = (/** @type {number} */ bytes) => withoutZeros(formatSize(bytes));
   const nameOf = (/** @type {Point} */ point) => labelOf(scene, scene.tree.owner[point.node]);
   const describe = (/** @type {Point} */ point) => (/** @type {PointerEvent} */ event) =>
-    showTooltip(event, html('strong', {}, nameOf(point)), figures([
-      ['Behaviour', point.behaviour], ['Allocated', formatSize(point.allocated)], ['Most live', formatSize(point.peak)]]));
+    showTooltip(
+      event,
+      html('strong', {}, nameOf(point)),
+      figures([
+        ['Behaviour', point.behaviour],
+        ['Allocated', formatSize(point.allocated)],
+        ['Most live', formatSize(point.peak)],
+      ]),
+    );
 
-  return svg('svg', { width, 'height': HEIGHT, 'role': 'img', 'aria-label': 'Allocated against live bytes, by stack' },
-    svg('g', { 'class': 'axis', 'text-anchor': 'middle' },
-      y.ticks.flatMap((tick, i) => [svg('line', { x1: LEFT, x2: right, y1: y.place(tick), y2: y.place(tick) }),
-        svg('text', { 'x': LEFT - 8, 'y': y.place(tick) + 4, 'text-anchor': 'end' }, (i ? '' : '≤') + size(tick))]),
+  return svg(
+    'svg',
+    { width, height: HEIGHT, role: 'img', 'aria-label': 'Allocated against live bytes, by stack' },
+    svg(
+      'g',
+      { class: 'axis', 'text-anchor': 'middle' },
+      y.ticks.flatMap((tick, i) => [
+        svg('line', { x1: LEFT, x2: right, y1: y.place(tick), y2: y.place(tick) }),
+        svg(
+          'text',
+          { x: LEFT - 8, y: y.place(tick) + 4, 'text-anchor': 'end' },
+          (i ? '' : '≤') + size(tick),
+        ),
+      ]),
       x.ticks.map((tick) => svg('text', { x: x.place(tick), y: FLOOR + 20 }, size(tick))),
       svg('text', { x: (LEFT + right) / 2, y: HEIGHT - 4 }, 'Allocated in all'),
-      svg('text', { transform: `translate(10 ${FLOOR / 2}) rotate(-90)` }, 'Most live at any dump')),
+      svg('text', { transform: `translate(10 ${FLOOR / 2}) rotate(-90)` }, 'Most live at any dump'),
+    ),
     groups.toReversed().map(({ key, shape, points: members }) =>
-      svg('g', { class: `points ${key}`, onclick: () => choose(key), onpointerleave: hideTooltip },
-        members.map((point) => svg('path', { d: shape, onpointermove: describe(point),
-          transform: `translate(${x.place(point.allocated)} ${y.place(point.peak)})` })))),
+      svg(
+        'g',
+        { class: `points ${key}`, onclick: () => choose(key), onpointerleave: hideTooltip },
+        members.map((point) =>
+          svg('path', {
+            d: shape,
+            onpointermove: describe(point),
+            transform: `translate(${x.place(point.allocated)} ${y.place(point.peak)})`,
+          }),
+        ),
+      ),
+    ),
     groups.slice(0, -1).map(({ points: [largest] }) => {
       if (!largest) return null;
       const [px, py] = [x.place(largest.allocated), y.place(largest.peak)];
-      return svg('text', { 'class': 'point-name', 'x': Math.max(px - 7, 280), 'y': py - 7, 'text-anchor': 'end' }, nameOf(largest).slice(-36));
-    }));
+      return svg(
+        'text',
+        { class: 'point-name', x: Math.max(px - 7, 280), y: py - 7, 'text-anchor': 'end' },
+        nameOf(largest).slice(-36),
+      );
+    }),
+  );
 }
 
 /**
@@ -117,12 +178,15 @@ export function behavioursTab(update) {
   /** @type {Scene} */
   let scene;
   const plot = html('div', { class: 'scatter' });
-  const list = html('div', { 'class': 'groups', 'role': 'group', 'aria-label': 'Behaviour' });
+  const list = html('div', { class: 'groups', role: 'group', 'aria-label': 'Behaviour' });
   const element = html('div', { class: 'behaviours' }, plot, list);
-  const choose = (/** @type {string} */ key) => update({ behaviour: scene.view.behaviour === key ? '' : key, page: '1' });
+  const choose = (/** @type {string} */ key) =>
+    update({ behaviour: scene.view.behaviour === key ? '' : key, page: '1' });
   const groupsOf = remember(groupStacks);
-  const draw = remember((/** @type {ReturnType<typeof groupStacks>} */ groups, /** @type {number} */ width) =>
-    refill(plot, scatter(scene, groups, width, choose)));
+  const draw = remember(
+    (/** @type {ReturnType<typeof groupStacks>} */ groups, /** @type {number} */ width) =>
+      fill(plot, scatter(scene, groups, width, choose)),
+  );
   watchWidth(plot, () => element.isConnected && render(scene));
 
   /** @param {Scene} next */
@@ -133,11 +197,39 @@ export function behavioursTab(update) {
     draw(groups, plot.clientWidth);
     for (const group of plot.querySelectorAll('.points'))
       group.classList.toggle('faint', chosen !== '' && !group.classList.contains(chosen));
-    refill(list, groups.map(({ key, title, hint, shape, count, total }) =>
-      html('button', { 'type': 'button', 'data-key': key, 'aria-pressed': String(key === chosen), 'disabled': count === 0, 'onclick': () => choose(key) },
-        svg('svg', { class: `points ${key}`, viewBox: '-8 -8 16 16', width: 16, height: 16 }, svg('path', { d: shape })),
-        html('strong', {}, title), html('span', { class: 'muted' }, hint),
-        html('span', { class: 'muted' }, `${formatPlural(count, 'stack')}, ${formatSize(total)} allocated`))));
+    refill(
+      list,
+      groups.map(({ key, title, hint, shape, count, total }) =>
+        html(
+          'button',
+          {
+            type: 'button',
+            'data-key': key,
+            'aria-pressed': String(key === chosen),
+            disabled: count === 0,
+            onclick: () => choose(key),
+          },
+          svg(
+            'svg',
+            { class: `points ${key}`, viewBox: '-8 -8 16 16', width: 16, height: 16 },
+            svg('path', { d: shape }),
+          ),
+          html('strong', {}, title),
+          html('span', { class: 'muted' }, hint),
+          html(
+            'span',
+            { class: 'muted' },
+            `${formatPlural(count, 'stack')}, ${formatSize(total)} allocated`,
+          ),
+        ),
+      ),
+    );
   }
-  return { key: 'behaviour', title: 'Behaviour', element, render, suits: ({ history }) => history.behaviour !== undefined };
+  return {
+    key: 'behaviour',
+    title: 'Behaviour',
+    element,
+    render,
+    suits: ({ history }) => history.behaviour !== undefined,
+  };
 }

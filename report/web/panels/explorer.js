@@ -1,14 +1,14 @@
 // The flame graph's card: what it shows, the switches and filters, and its small print.
 
 import { heapTitle, processOf, processTitle } from '#report/web/model/report.js';
-import { METRICS } from '#report/web/model/scene.js';
+import { isPartial, METRICS } from '#report/web/model/scene.js';
 import { spanName, spanText, spanTitle, timeSpanText } from '#report/web/model/span.js';
-import { sumMarked } from '#report/web/model/tree.js';
 import { NO_SELECTION } from '#report/web/model/view.js';
+import { sumMarked } from '#report/web/model/weights.js';
 import { filterBar } from '#report/web/panels/filters.js';
 import { Flame } from '#report/web/panels/flame.js';
 import { changeColor, MATCH, nameColor, NEUTRAL } from '#report/web/panels/palette.js';
-import { changeText } from '#report/web/panels/weights.js';
+import { changeText } from '#report/web/panels/wording.js';
 import { button, card, legend, menu, segmented } from '#report/web/ui/controls.js';
 import { fill, html, refill } from '#report/web/ui/dom.js';
 import { capitalize, formatShare, formatSize } from '#report/web/ui/format.js';
@@ -38,9 +38,13 @@ function carrySpan(span, from, to) {
   if (from.kind === 'samples' && !span.isRange) return '';
   if (to.kind === 'samples') {
     if (from.kind === 'samples') return spanText(span, from);
-    return timeSpanText(span.isRange ? span.start : from.dumps[span.to - 2]?.time ?? 0, span.end);
+    return timeSpanText(span.isRange ? span.start : (from.dumps[span.to - 2]?.time ?? 0), span.end);
   }
-  const numberAt = (/** @type {number} */ time) => nearest(to.dumps.map((dump) => dump.time), time) + 1;
+  const numberAt = (/** @type {number} */ time) =>
+    nearest(
+      to.dumps.map((dump) => dump.time),
+      time,
+    ) + 1;
   const last = numberAt(span.end);
   return span.isRange ? `${clamp(numberAt(span.start), 0, last - 1)}..${last}` : `${last}`;
 }
@@ -56,7 +60,11 @@ export function switchHeap({ report, heap, span, baseSpan, view }, index) {
   const isSampled = to.kind === 'samples' || heap.kind === 'samples';
   const carries = isSampled || to.upid === heap.upid;
   return {
-    ...NO_SELECTION, heap: `${index}`, behaviour: '', focus: [], show_from: [],
+    ...NO_SELECTION,
+    heap: `${index}`,
+    behaviour: '',
+    focus: [],
+    show_from: [],
     at: carries && view.at ? carrySpan(span, heap, to) : '',
     base: carries && baseSpan ? carrySpan(baseSpan, heap, to) : '',
     threads: heap.kind === 'samples' ? view.threads : `p${heap.upid}`,
@@ -70,17 +78,24 @@ export function switchHeap({ report, heap, span, baseSpan, view }, index) {
 function threadMenus({ report, view }, update) {
   const thread = report.threads.find(({ utid }) => view.threads === `t${utid}`);
   const process = thread ? `p${thread.upid}` : view.threads;
-  const sampled = report.processes.filter(({ upid }) => report.threads.some((each) => each.upid === upid));
+  const sampled = report.processes.filter(({ upid }) =>
+    report.threads.some((each) => each.upid === upid),
+  );
   const ofProcess = report.threads.filter(({ upid }) => process === `p${upid}`);
   const threads = ofProcess.length > 0 ? ofProcess : report.threads;
   /** @type {Choice[]} */
   const processChoices = sampled.map((each) => [`p${each.upid}`, processTitle(each)]);
   /** @type {Choice[]} */
-  const threadChoices = threads.map(({ utid, tid, name }) => [`t${utid}`, `${name ?? 'thread'} (${tid})`]);
+  const threadChoices = threads.map(({ utid, tid, name }) => [
+    `t${utid}`,
+    `${name ?? 'thread'} (${tid})`,
+  ]);
   const choose = (/** @type {string} */ value) => update({ threads: value });
   return [
-    sampled.length > 1 && menu('Process', [['', 'All processes'], ...processChoices], process, choose),
-    report.threads.length > 1 && menu('Thread', [[process, 'All threads'], ...threadChoices], view.threads, choose),
+    sampled.length > 1 &&
+      menu('Process', [['', 'All processes'], ...processChoices], process, choose),
+    report.threads.length > 1 &&
+      menu('Thread', [[process, 'All threads'], ...threadChoices], view.threads, choose),
   ];
 }
 
@@ -90,28 +105,51 @@ function threadMenus({ report, view }, update) {
  */
 function sourceSwitches(scene, update) {
   const { report, heap, heapIndex, metric, counted, view } = scene;
-  const dumped = [...new Set(report.heaps.filter(({ dumps }) => dumps.length > 0).map(({ upid }) => upid))];
+  const dumped = [
+    ...new Set(report.heaps.filter(({ dumps }) => dumps.length > 0).map(({ upid }) => upid)),
+  ];
   const sampledUpid = dumped.find((each) => view.threads === `p${each}`);
-  const upid = heap.kind === 'samples' ? sampledUpid ?? report.heaps[report.default_heap].upid : heap.upid;
+  const upid =
+    heap.kind === 'samples' ? (sampledUpid ?? report.heaps[report.default_heap].upid) : heap.upid;
   const chooseProcess = (/** @type {string} */ value) => {
     const heaps = report.heaps.filter((each) => each.upid === Number(value));
-    update(switchHeap(scene, report.heaps.indexOf(heaps.find(({ name }) => name === heap.name) ?? heaps[0])));
+    update(
+      switchHeap(
+        scene,
+        report.heaps.indexOf(heaps.find(({ name }) => name === heap.name) ?? heaps[0]),
+      ),
+    );
   };
   /** @type {Choice[]} */
   const processes = dumped.map((each) => [`${each}`, processTitle(processOf(report, each))]);
   /** @type {Choice[]} */
   const heaps = report.heaps.flatMap((each, index) =>
-    each.upid === upid || each.kind === 'samples' ? [[`${index}`, heapTitle(each).replace(/ heap$/, '')]] : []);
+    each.upid === upid || each.kind === 'samples'
+      ? [[`${index}`, heapTitle(each).replace(/ heap$/, '')]]
+      : [],
+  );
   /** @type {Choice[]} */
   const metrics = METRICS[heap.kind].map((name) => [name, capitalize(name), METRIC_HINTS[name]]);
 
   return [
     heap.kind !== 'samples' && menu('Process', processes, `${upid}`, chooseProcess),
-    (heaps.length > 4 ? menu : segmented)('Heap', heaps, `${heapIndex}`, (value) => update(switchHeap(scene, Number(value)))),
+    (heaps.length > 4 ? menu : segmented)('Heap', heaps, `${heapIndex}`, (value) =>
+      update(switchHeap(scene, Number(value))),
+    ),
     segmented('Metric', metrics, metric, (value) => update({ metric: value, page: '1' })),
-    ...heap.kind === 'samples'
+    ...(heap.kind === 'samples'
       ? threadMenus(scene, update)
-      : [segmented('Unit', [['', 'Bytes'], ['count', 'Count']], counted ? 'count' : '', (value) => update({ count: value !== '' }))],
+      : [
+          segmented(
+            'Unit',
+            [
+              ['', 'Bytes'],
+              ['count', 'Count'],
+            ],
+            counted ? 'count' : '',
+            (value) => update({ count: value !== '' }),
+          ),
+        ]),
   ];
 }
 
@@ -119,26 +157,37 @@ function sourceSwitches(scene, update) {
 function headline({ heap, metric, counted, format, span, baseSpan, now, before }) {
   const noun = heap.kind === 'java' ? 'objects' : 'samples';
   const grew = span.isRange && (metric === 'live' || metric === 'retained');
-  const what = heap.kind === 'samples' ? heap.name : `${counted ? noun : ''} ${grew ? 'more ' : ''}${metric}`;
+  const what =
+    heap.kind === 'samples' ? heap.name : `${counted ? noun : ''} ${grew ? 'more ' : ''}${metric}`;
   return [
-    html('span', { 'id': 'total', 'data-value': now.total[0] }, format(now.total[0])),
+    html('span', { id: 'total', 'data-value': now.total[0] }, format(now.total[0])),
     ` ${what}`,
-    html('small', {}, spanTitle(span, heap),
-      baseSpan && before && [' · ', changeText(now.total[0] - before.total[0], format), ` against ${spanName(baseSpan, heap)}`]),
+    html(
+      'small',
+      {},
+      spanTitle(span, heap),
+      baseSpan &&
+        before && [
+          ' · ',
+          changeText(now.total[0] - before.total[0], format),
+          ` against ${spanName(baseSpan, heap)}`,
+        ],
+    ),
   ];
 }
 
 /** @param {Scene} scene */
-function smallPrint({ heap, span, baseSpan, now, format }) {
-  const isPartial = [span, baseSpan].some((each) =>
-    each && [each.from, each.to].some((number) => heap.dumps[number - 1]?.whole === false));
+function smallPrint(scene) {
+  const { heap, now, format } = scene;
   const notes = [
-    now.total[0] !== now.unfiltered && `Filters keep ${formatShare(now.total[0], now.unfiltered)} of ${format(now.unfiltered)}`,
+    now.total[0] !== now.unfiltered &&
+      `Filters keep ${formatShare(now.total[0], now.unfiltered)} of ${format(now.unfiltered)}`,
     now.shrunk > 0 && `Stacks that shrank, by ${format(now.shrunk)} in all, are not drawn`,
     heap.sampling_interval > 1 && `Sampled every ${formatSize(heap.sampling_interval)}`,
   ];
   return [
-    isPartial && html('span', { class: 'warning' }, 'This dump is partial, so its figures are too low.'),
+    isPartial(scene) &&
+      html('span', { class: 'warning' }, 'This dump is partial, so its figures are too low.'),
     html('span', {}, notes.filter(Boolean).join(' · ')),
   ];
 }
@@ -147,8 +196,15 @@ function smallPrint({ heap, span, baseSpan, now, format }) {
 function colorKey({ baseSpan, search }) {
   /** @type {[string, string][]} */
   const entries = baseSpan
-    ? [[changeColor(1, 0), 'Grew'], [changeColor(0, 1), 'Shrank'], [NEUTRAL, 'Same']]
-    : [[nameColor('app', 'app'), 'App'], [nameColor('system', 'system'), 'System']];
+    ? [
+        [changeColor(1, 0), 'Grew'],
+        [changeColor(0, 1), 'Shrank'],
+        [NEUTRAL, 'Same'],
+      ]
+    : [
+        [nameColor('app', 'app'), 'App'],
+        [nameColor('system', 'system'), 'System'],
+      ];
   return legend(search ? [...entries, [MATCH, 'Match']] : entries);
 }
 
@@ -163,27 +219,55 @@ export function explorerPanel(update) {
   const footer = html('footer', { class: 'row' });
   const empty = html('p', { class: 'empty overlay' });
   const matched = html('output', { id: 'matched' });
-  const input = html('input', { 'id': 'search', 'type': 'search', 'placeholder': 'Search', 'aria-label': 'Search frames',
-    'spellcheck': 'false', 'oninput': () => update({ search: input.value, page: '1' }) });
-  const { element, heading, tools } = card('explorer', '', switches, filters.element,
-    html('div', { class: 'stage' }, flame.element, empty), footer);
+  const input = html('input', {
+    id: 'search',
+    type: 'search',
+    placeholder: 'Search',
+    'aria-label': 'Search frames',
+    spellcheck: 'false',
+    oninput: () => update({ search: input.value, page: '1' }),
+  });
+  const { element, heading, tools } = card(
+    'explorer',
+    '',
+    switches,
+    filters.element,
+    html('div', { class: 'stage' }, flame.element, empty),
+    footer,
+  );
   fill(tools, html('label', { class: 'search' }, icon('search'), input, matched));
 
   /** @param {Scene} scene */
   function render(scene) {
     const { view, search, now, branches } = scene;
-    fill(heading, headline(scene));
+    refill(heading, headline(scene));
     if (input.value !== view.search) input.value = view.search;
-    fill(matched, search && formatShare(sumMarked(now, search.marks), now.total[0]));
-    refill(switches, sourceSwitches(scene, update), html('span', { class: 'spacer' }),
+    refill(matched, search && formatShare(sumMarked(now, search.marks), now.total[0]));
+    refill(
+      switches,
+      sourceSwitches(scene, update),
+      html('span', { class: 'spacer' }),
       view.zoom && button('Reset zoom', () => update({ zoom: '' })),
-      segmented('Order', [['', 'Top-down'], ['inverted', 'Bottom-up']], view.inverted ? 'inverted' : '',
-        (value) => update({ inverted: value !== '', zoom: '', box: '' })),
-      filters.toggle());
+      segmented(
+        'Order',
+        [
+          ['', 'Top-down'],
+          ['inverted', 'Bottom-up'],
+        ],
+        view.inverted ? 'inverted' : '',
+        (value) => update({ inverted: value !== '', zoom: '', box: '' }),
+      ),
+      filters.toggle(),
+    );
     filters.render(scene);
     empty.hidden = branches.root.width > 0;
-    fill(empty, now.unfiltered > 0 ? 'No stack passes these filters.' : `There is nothing to draw in ${spanName(scene.span, scene.heap)}.`);
-    fill(footer, colorKey(scene), html('span', { class: 'spacer' }), smallPrint(scene));
+    refill(
+      empty,
+      now.unfiltered > 0
+        ? 'No stack passes these filters.'
+        : `There is nothing to draw in ${spanName(scene.span, scene.heap)}.`,
+    );
+    refill(footer, colorKey(scene), html('span', { class: 'spacer' }), smallPrint(scene));
     flame.render(scene);
   }
   return { element, render };

@@ -32,12 +32,25 @@ export function addPattern(view, key, pattern) {
  */
 function chips(view, update) {
   const all = [
-    ...PATTERN_FILTERS.flatMap(({ key, title }) => view[key].map((pattern) =>
-      chip(title, pattern, () => update({ [key]: view[key].filter((each) => each !== pattern) })))),
-    ...view.group ? [chip('Group by', view.group, () => update({ group: '', zoom: '', box: '' }))] : [],
-    ...view.behaviour ? [chip('Behaviour', BEHAVIOUR_TITLES[view.behaviour] ?? view.behaviour, () => update({ behaviour: '' }))] : [],
+    ...PATTERN_FILTERS.flatMap(({ key, title }) =>
+      view[key].map((pattern) =>
+        chip(title, pattern, () => update({ [key]: view[key].filter((each) => each !== pattern) })),
+      ),
+    ),
+    ...(view.group
+      ? [chip('Group by', view.group, () => update({ group: '', zoom: '', box: '' }))]
+      : []),
+    ...(view.behaviour
+      ? [
+          chip('Behaviour', BEHAVIOUR_TITLES[view.behaviour] ?? view.behaviour, () =>
+            update({ behaviour: '' }),
+          ),
+        ]
+      : []),
   ];
-  return all.length > 1 ? [...all, button('Clear all', () => update(NO_FILTERS), { class: 'plain muted' })] : all;
+  return all.length > 1
+    ? [...all, button('Clear all', () => update(NO_FILTERS), { class: 'plain muted' })]
+    : all;
 }
 
 /**
@@ -47,12 +60,22 @@ function chips(view, update) {
 function options(view, update) {
   return [
     html('span', { class: 'muted' }, 'Group by'),
-    segmented('Group by', [['', 'Function'], ['package', 'Package'], ['library', 'Library']], view.group,
-      (group) => update({ group, zoom: '', box: '' })),
+    segmented(
+      'Group by',
+      [
+        ['', 'Function'],
+        ['package', 'Package'],
+        ['library', 'Library'],
+      ],
+      view.group,
+      (group) => update({ group, zoom: '', box: '' }),
+    ),
     html('span', { class: 'spacer' }),
     checkbox('Full names and profiler frames', view.raw, (raw) => update({ raw })),
     checkbox('Root at the bottom', view.upward, (upward) => update({ upward })),
-    checkbox('One scale for all dumps', view.fixed_scale, (fixed) => update({ fixed_scale: fixed })),
+    checkbox('One scale for all dumps', view.fixed_scale, (fixed) =>
+      update({ fixed_scale: fixed }),
+    ),
   ];
 }
 
@@ -61,7 +84,12 @@ export function filterBar(update) {
   /** @type {View} */
   let view;
   const fields = PATTERN_FILTERS.map(({ key, title, hint }) => {
-    const input = html('input', { 'placeholder': `${title}…`, 'title': hint, 'aria-label': title, 'spellcheck': 'false' });
+    const input = html('input', {
+      placeholder: `${title}…`,
+      title: hint,
+      'aria-label': title,
+      spellcheck: 'false',
+    });
     input.addEventListener('change', () => {
       if (input.value) update(addPattern(view, key, input.value));
       input.value = '';
@@ -69,7 +97,12 @@ export function filterBar(update) {
     return input;
   });
   const settings = html('div', { class: 'row' });
-  const form = html('div', { class: 'filter-form', hidden: true }, html('div', { class: 'patterns' }, fields), settings);
+  const form = html(
+    'div',
+    { class: 'filter-form', hidden: true },
+    html('div', { class: 'patterns' }, fields),
+    settings,
+  );
   const inForce = html('div', { class: 'row chips' });
 
   const fold = () => {
@@ -79,7 +112,8 @@ export function filterBar(update) {
   };
   return {
     element: html('div', {}, form, inForce),
-    toggle: () => button('Filter', fold, { 'id': 'filter', 'aria-expanded': String(!form.hidden) }, 'filter'),
+    toggle: () =>
+      button('Filter', fold, { id: 'filter', 'aria-expanded': String(!form.hidden) }, 'filter'),
     /** @param {Scene} scene */
     render(scene) {
       ({ view } = scene);

@@ -1,10 +1,16 @@
 // What keeps growing, each a link to its flame graph.
 
 import { escapePattern } from '#report/web/model/filter.js';
-import { heapColor, heapTitle, processOf, processTitle, siteTitle } from '#report/web/model/report.js';
+import {
+  heapColor,
+  heapTitle,
+  processOf,
+  processTitle,
+  siteTitle,
+} from '#report/web/model/report.js';
 import { DEFAULT_VIEW, viewFragment } from '#report/web/model/view.js';
 import { card } from '#report/web/ui/controls.js';
-import { breakable, html } from '#report/web/ui/dom.js';
+import { assign, breakable, html } from '#report/web/ui/dom.js';
 import { formatChange, formatSize } from '#report/web/ui/format.js';
 import { icon } from '#report/web/ui/icons.js';
 import { sparkline } from '#report/web/ui/sparkline.js';
@@ -20,9 +26,16 @@ import { sparkline } from '#report/web/ui/sparkline.js';
 function viewOf({ frames, heaps }, { heap, path, named, last_dump: last }) {
   const name = path[named].name;
   const frame = frames.findIndex(({ short_name }) => short_name === name);
-  const isAmbiguous = frames.some(({ short_name }) => short_name !== name && short_name.includes(name));
-  return { ...DEFAULT_VIEW, heap: `${heap}`, at: last < heaps[heap].dumps.length ? `${last}` : '',
-    focus: [isAmbiguous ? `^${escapePattern(name)}$` : name], frame: frame < 0 ? '' : frame.toString(36) };
+  const isAmbiguous = frames.some(
+    ({ short_name }) => short_name !== name && short_name.includes(name),
+  );
+  return {
+    ...DEFAULT_VIEW,
+    heap: `${heap}`,
+    at: last < heaps[heap].dumps.length ? `${last}` : '',
+    focus: [isAmbiguous ? `^${escapePattern(name)}$` : name],
+    frame: frame < 0 ? '' : frame.toString(36),
+  };
 }
 
 /**
@@ -40,12 +53,23 @@ function findingItem(report, finding, growing) {
     several && processTitle(processOf(report, heap.upid)),
     holder ? `held by ${holder}` : site && siteTitle(site),
   ];
-  return html(path.length > 0 ? 'a' : 'div', { class: 'finding' },
+  return html(
+    path.length > 0 ? 'a' : 'div',
+    { class: 'finding' },
     html('strong', {}, breakable(name)),
     html('span', { class: 'muted' }, breakable(details.filter(Boolean).join(' · '))),
-    html('span', { class: 'figure' }, html('span', { class: growing && 'growth' }, formatChange(growth, formatSize)),
-      growing && html('span', { class: 'muted' }, rate)),
-    html('span', { style: `color: ${heapColor(heap)}` }, sparkline(sizes, { width: 104, height: 26 })));
+    html(
+      'span',
+      { class: 'figure' },
+      html('span', { class: growing && 'growth' }, formatChange(growth, formatSize)),
+      growing && html('span', { class: 'muted' }, rate),
+    ),
+    html(
+      'span',
+      { style: `color: ${heapColor(heap)}` },
+      sparkline(sizes, { width: 104, height: 26 }),
+    ),
+  );
 }
 
 /**
@@ -54,18 +78,36 @@ function findingItem(report, finding, growing) {
  */
 export function findingsPanel(report) {
   const { conclusive, suspects, levelled, unexplained } = report.findings;
-  const items = [...suspects, ...unexplained, ...levelled].map((finding) =>
-    ({ finding, element: findingItem(report, finding, !levelled.includes(finding)),
-      view: finding.path.length > 0 && viewOf(report, finding) }));
-  const elementsOf = (/** @type {Finding[]} */ list) => items.flatMap(({ finding, element }) => list.includes(finding) ? element : []);
+  const items = [...suspects, ...unexplained, ...levelled].map((finding) => ({
+    finding,
+    element: findingItem(report, finding, !levelled.includes(finding)),
+    view: finding.path.length > 0 && viewOf(report, finding),
+  }));
+  const elementsOf = (/** @type {Finding[]} */ list) =>
+    items.flatMap(({ finding, element }) => (list.includes(finding) ? element : []));
   const growing = elementsOf([...suspects, ...unexplained]);
 
-  const { element, heading } = card('findings', 'Suspects',
+  const { element, heading } = card(
+    'findings',
+    'Suspects',
     growing.length > 0 && html('div', { class: 'findings' }, growing),
-    conclusive && suspects.length === 0 && html('p', { class: 'verdict' }, icon('check'), 'Nothing in the heaps keeps growing.'),
-    !conclusive && html('p', { class: 'muted' }, 'Not every heap could be judged. That takes five whole dumps of a heap that records its frees.'),
-    levelled.length > 0 && html('details', {}, html('summary', {}, `${levelled.length} grew and levelled off`),
-      html('div', { class: 'findings' }, elementsOf(levelled))));
+    conclusive &&
+      suspects.length === 0 &&
+      html('p', { class: 'verdict' }, icon('check'), 'Nothing in the heaps keeps growing.'),
+    !conclusive &&
+      html(
+        'p',
+        { class: 'muted' },
+        'Not every heap could be judged. That takes five whole dumps of a heap that records its frees.',
+      ),
+    levelled.length > 0 &&
+      html(
+        'details',
+        {},
+        html('summary', {}, `${levelled.length} grew and levelled off`),
+        html('div', { class: 'findings' }, elementsOf(levelled)),
+      ),
+  );
   if (suspects.length > 0) heading.append(html('span', { class: 'badge' }, `${suspects.length}`));
   element.hidden = report.heaps.every(({ dumps }) => dumps.length === 0);
 
@@ -73,8 +115,8 @@ export function findingsPanel(report) {
   function render({ view: { theme, focus }, heapIndex }) {
     for (const { element: link, view, finding } of items) {
       if (!view) continue;
-      link.setAttribute('href', viewFragment({ ...view, theme }));
-      link.setAttribute('aria-current', String(finding.heap === heapIndex && focus[0] === view.focus[0]));
+      const isCurrent = finding.heap === heapIndex && focus[0] === view.focus[0];
+      assign(link, { href: viewFragment({ ...view, theme }), 'aria-current': String(isCurrent) });
     }
   }
   return { element, render };

@@ -6,8 +6,8 @@ import { siteTitle } from '#report/web/model/report.js';
 import { parsePath, pathText } from '#report/web/model/scene.js';
 import { curvesOf } from '#report/web/model/sums.js';
 import { layOut, paint, ROW_HEIGHT } from '#report/web/panels/flame_canvas.js';
-import { weightFigures } from '#report/web/panels/weights.js';
-import { fill, html, prepareCanvas, watchWidth } from '#report/web/ui/dom.js';
+import { weightFigures } from '#report/web/panels/wording.js';
+import { html, prepareCanvas, refill, watchWidth } from '#report/web/ui/dom.js';
 import { watchPointer } from '#report/web/ui/pointer.js';
 import { largestOf } from '#report/web/ui/scale.js';
 import { hideTooltip, showTooltip } from '#report/web/ui/tooltip.js';
@@ -19,12 +19,17 @@ import { hideTooltip, showTooltip } from '#report/web/ui/tooltip.js';
 
 /** The most that the box at the end of a path ever weighs. */
 const peakOf = remember(
-  (/** @type {Scene['source']} */ source, /** @type {string} */ path, /** @type {boolean} */ inverted) => {
+  (
+    /** @type {Scene['source']} */ source,
+    /** @type {string} */ path,
+    /** @type {boolean} */ inverted,
+  ) => {
     const marks = path
       ? markPath(source.tree, parsePath(source.tree, path), inverted)
       : new Int32Array(source.tree.parent.length).fill(1);
     return largestOf(curvesOf(source, marks, 1)[0]);
-  });
+  },
+);
 
 /**
  * @param {Scene} scene
@@ -33,16 +38,24 @@ const peakOf = remember(
 function describe(scene, { branch, merged }) {
   const { tree, report, branches } = scene;
   if (merged && merged.length > 1) {
-    const sum = (/** @type {'now' | 'base'} */ key) => merged.reduce((total, each) => total + each[key], 0);
-    return [html('strong', {}, `${merged.length} smaller frames`),
-      weightFigures(scene, { total: sum('now'), base: sum('base') })];
+    const sum = (/** @type {'now' | 'base'} */ key) =>
+      merged.reduce((total, each) => total + each[key], 0);
+    return [
+      html('strong', {}, `${merged.length} smaller frames`),
+      weightFigures(scene, { total: sum('now'), base: sum('base') }),
+    ];
   }
-  const frame = branch.node && !tree.plan.grouped ? tree.plan.frames[tree.frame[branch.node]] : undefined;
+  const frame =
+    branch.node && !tree.plan.grouped ? tree.plan.frames[tree.frame[branch.node]] : undefined;
   const site = report.sites[tree.site[branch.node]];
   const name = frame?.name ?? tree.plan.labels[tree.label[branch.node]] ?? 'all';
   return [
     html('strong', {}, name.length > 400 ? `${name.slice(0, 400)}…` : name),
-    html('p', { class: 'muted' }, [site && siteTitle(site), frame?.library].filter(Boolean).join(' · ')),
+    html(
+      'p',
+      { class: 'muted' },
+      [site && siteTitle(site), frame?.library].filter(Boolean).join(' · '),
+    ),
     weightFigures(scene, { total: branch.now, self: branches.selfOf(branch), base: branch.base }),
   ];
 }
@@ -52,8 +65,16 @@ export class Flame {
   #sheet = html('div', {}, this.#canvas);
   #above = html('span', { class: 'beyond above' });
   #below = html('span', { class: 'beyond below' });
-  #scroller = html('div', { 'class': 'flame', 'tabindex': 0, 'role': 'application',
-    'aria-label': 'Flame graph. Up and Down select a frame, and Enter zooms to it.' }, this.#sheet);
+  #scroller = html(
+    'div',
+    {
+      class: 'flame',
+      tabindex: 0,
+      role: 'application',
+      'aria-label': 'Flame graph. Up and Down select a frame, and Enter zooms to it.',
+    },
+    this.#sheet,
+  );
   element = html('div', { class: 'stage' }, this.#scroller, this.#above, this.#below);
 
   /** @type {Scene | undefined} */
@@ -72,7 +93,8 @@ export class Flame {
     this.#scroller.addEventListener('scroll', () => this.#paint());
     this.#scroller.addEventListener('keydown', (event) => this.#onKey(event));
     this.#canvas.addEventListener('dblclick', (event) =>
-      this.#choose('zoom', this.#boxAt({ x: event.offsetX, y: event.offsetY })?.branch));
+      this.#choose('zoom', this.#boxAt({ x: event.offsetX, y: event.offsetY })?.branch),
+    );
     watchPointer(this.#canvas, {
       hover: (at, event) => {
         const box = this.#boxAt(at);
@@ -100,8 +122,10 @@ export class Flame {
     // It only grows, so that what is under it does not jump about.
     this.#deepest = Math.max(this.#deepest, this.#rows.length);
     this.#scroller.style.setProperty('--deepest', `${this.#deepest * ROW_HEIGHT}px`);
-    const stays = previous?.view.zoom === view.zoom && previous.tree === tree
-      && previous.view.inverted === view.inverted;
+    const stays =
+      previous?.view.zoom === view.zoom &&
+      previous.tree === tree &&
+      previous.view.inverted === view.inverted;
     this.#scrollTo(stays ? fromRoot : this.#openingScroll());
     this.#paint();
   }
@@ -122,7 +146,9 @@ export class Flame {
   /** @param {number} fromRoot */
   #scrollTo(fromRoot) {
     const { scrollHeight, clientHeight } = this.#scroller;
-    this.#scroller.scrollTop = this.#scene?.view.upward ? scrollHeight - clientHeight - fromRoot : fromRoot;
+    this.#scroller.scrollTop = this.#scene?.view.upward
+      ? scrollHeight - clientHeight - fromRoot
+      : fromRoot;
   }
 
   /**
@@ -136,23 +162,33 @@ export class Flame {
 
   #rowsInSight() {
     const first = Math.max(Math.floor(this.#scrollFromRoot() / ROW_HEIGHT), 0);
-    return this.#rows.slice(first, first + this.#scroller.clientHeight / ROW_HEIGHT + 2).map((boxes, i) =>
-      ({ boxes, y: this.#rowTop(first + i), faded: first + i < this.#zoomDepth }));
+    return this.#rows
+      .slice(first, first + this.#scroller.clientHeight / ROW_HEIGHT + 2)
+      .map((boxes, i) => ({
+        boxes,
+        y: this.#rowTop(first + i),
+        faded: first + i < this.#zoomDepth,
+      }));
   }
 
   #paint() {
     if (!this.#scene) return;
     const { tree, selection } = this.#scene;
     const selected = this.#selected();
-    const context = prepareCanvas(this.#canvas, this.#scroller.clientWidth, this.#scroller.clientHeight);
+    const context = prepareCanvas(
+      this.#canvas,
+      this.#scroller.clientWidth,
+      this.#scroller.clientHeight,
+    );
     paint(context, this.#scene, this.#rowsInSight(), (branch) =>
-      selection?.path ? branch === selected : tree.label[branch.node] === selection?.label);
+      selection?.path ? branch === selected : tree.label[branch.node] === selection?.label,
+    );
 
     const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
     const more = (/** @type {string} */ arrow, /** @type {number} */ pixels) =>
       pixels >= ROW_HEIGHT && `${arrow} ${Math.round(pixels / ROW_HEIGHT)} more`;
-    fill(this.#above, more('↑', scrollTop));
-    fill(this.#below, more('↓', scrollHeight - clientHeight - scrollTop));
+    refill(this.#above, more('↑', scrollTop));
+    refill(this.#below, more('↓', scrollHeight - clientHeight - scrollTop));
   }
 
   #selected() {
@@ -163,7 +199,8 @@ export class Flame {
 
   /** @param {Point} point */
   #boxAt({ x, y }) {
-    return this.#rowsInSight().find((row) => row.y <= y && y < row.y + ROW_HEIGHT)
+    return this.#rowsInSight()
+      .find((row) => row.y <= y && y < row.y + ROW_HEIGHT)
       ?.boxes.find((box) => box.x <= x && x < box.x + box.width);
   }
 
@@ -172,7 +209,8 @@ export class Flame {
    * @param {Branch | null | undefined} branch
    */
   #choose(key, branch) {
-    if (this.#scene) this.#update({ [key]: branch ? pathText(this.#scene.tree, branch) : '', frame: '' });
+    if (this.#scene)
+      this.#update({ [key]: branch ? pathText(this.#scene.tree, branch) : '', frame: '' });
   }
 
   /** @param {KeyboardEvent} event */
@@ -185,9 +223,12 @@ export class Flame {
 
     if (event.key === 'Enter') this.#choose('zoom', from);
     else if (event.key === outward) this.#moveTo(from.parent);
-    else if (event.key === inward) this.#moveTo(branches.childrenOf(from).toSorted((a, b) => b.width - a.width)[0]);
-    else if (event.shiftKey && event.key === 'ArrowLeft') this.#moveTo(siblings[siblings.indexOf(from) - 1]);
-    else if (event.shiftKey && event.key === 'ArrowRight') this.#moveTo(siblings[siblings.indexOf(from) + 1]);
+    else if (event.key === inward)
+      this.#moveTo(branches.childrenOf(from).toSorted((a, b) => b.width - a.width)[0]);
+    else if (event.shiftKey && event.key === 'ArrowLeft')
+      this.#moveTo(siblings[siblings.indexOf(from) - 1]);
+    else if (event.shiftKey && event.key === 'ArrowRight')
+      this.#moveTo(siblings[siblings.indexOf(from) + 1]);
     else return;
     event.preventDefault();
   }
@@ -196,7 +237,12 @@ export class Flame {
   #moveTo(branch) {
     if (!branch) return;
     const top = branch.depth * ROW_HEIGHT;
-    this.#scrollTo(Math.min(top, Math.max(this.#scrollFromRoot(), top + ROW_HEIGHT - this.#scroller.clientHeight)));
+    this.#scrollTo(
+      Math.min(
+        top,
+        Math.max(this.#scrollFromRoot(), top + ROW_HEIGHT - this.#scroller.clientHeight),
+      ),
+    );
     this.#choose('box', branch);
   }
 }

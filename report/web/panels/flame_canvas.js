@@ -42,7 +42,7 @@ function layOutChildren(branches, parent, scale, row) {
       others.width += width;
       others.merged?.push(branch);
     } else {
-      row.push(others = { branch, x, width, merged: [branch] });
+      row.push((others = { branch, x, width, merged: [branch] }));
     }
     x += width;
   }
@@ -58,12 +58,14 @@ function layOutChildren(branches, parent, scale, row) {
 export function layOut(branches, zoomed, width, fullWeight) {
   const scale = width / (fullWeight || 1);
   /** @type {Box[][]} */
-  const rows = [branches.root, ...lineOf(zoomed)].map((branch) =>
-    [{ branch, x: 0, width: branch === zoomed ? zoomed.width * scale : width }]);
+  const rows = [branches.root, ...lineOf(zoomed)].map((branch) => [
+    { branch, x: 0, width: branch === zoomed ? zoomed.width * scale : width },
+  ]);
   for (;;) {
     /** @type {Box[]} */
     const row = [];
-    for (const box of rows[rows.length - 1]) if (!box.merged) layOutChildren(branches, box, scale, row);
+    for (const box of rows[rows.length - 1])
+      if (!box.merged) layOutChildren(branches, box, scale, row);
     if (row.length === 0) return rows;
     rows.push(row);
   }
@@ -87,8 +89,10 @@ function colorOf({ tree, baseSpan, search }, { branch, merged }) {
   const colors = colorsByPlan.get(plan) ?? Array(plan.frames.length);
   colorsByPlan.set(plan, colors);
   const frame = plan.frames[tree.frame[node]];
-  return colors[tree.frame[node]]
-    ??= nameColor(frame.origin, plan.grouped ? plan.labels[tree.label[node]] : frame.short_name);
+  return (colors[tree.frame[node]] ??= nameColor(
+    frame.origin,
+    plan.grouped ? plan.labels[tree.label[node]] : frame.short_name,
+  ));
 }
 
 /**
@@ -102,7 +106,7 @@ function fit(context, text, room) {
   const tail = text.replace(QUALIFIERS, '');
   const width = context.measureText(tail).width;
   if (width <= room) return tail;
-  const length = Math.floor(tail.length * (room - 12) / width);
+  const length = Math.floor((tail.length * (room - 12)) / width);
   return length > 1 ? `${tail.slice(0, length)}…` : '';
 }
 
@@ -154,7 +158,8 @@ export function paint(context, scene, rows, isSelected) {
       context.fill();
       context.globalAlpha = 1;
       if (width >= LEAST_LABEL_WIDTH) paintLabel(context, scene, box, y);
-      if (!box.merged && isSelected(box.branch)) outlines.roundRect(x + 1, y + 1, Math.max(width - 2, 0), ROW_HEIGHT - 3, 2);
+      if (!box.merged && isSelected(box.branch))
+        outlines.roundRect(x + 1, y + 1, Math.max(width - 2, 0), ROW_HEIGHT - 3, 2);
     }
   }
   context.stroke(outlines);

@@ -10,7 +10,11 @@ import { icon, logo } from '#report/web/ui/icons.js';
 /** @param {Report} report */
 function appName(report) {
   const upid = report.heaps[report.default_heap]?.upid;
-  return factOf(report, 'app') || report.processes.find((process) => process.upid === upid)?.name || report.input;
+  return (
+    factOf(report, 'app') ||
+    report.processes.find((process) => process.upid === upid)?.name ||
+    report.input
+  );
 }
 
 /** @param {Report} report */
@@ -24,13 +28,20 @@ function particulars(report) {
     report.duration > 1 && formatDuration(report.duration),
     dumps > 0 && formatPlural(dumps, 'dump'),
     report.input !== appName(report) && report.input,
-  ].filter(Boolean).join(' · ');
+  ]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 /** @param {Report['problems']} problems */
 function problemList(problems) {
-  return html('ul', { class: 'problems' }, problems.map(({ cause, remedy }) =>
-    html('li', {}, html('strong', {}, `${capitalize(cause)}. `), remedy)));
+  return html(
+    'ul',
+    { class: 'problems' },
+    problems.map(({ cause, remedy }) =>
+      html('li', {}, html('strong', {}, `${capitalize(cause)}. `), remedy),
+    ),
+  );
 }
 
 /**
@@ -43,13 +54,36 @@ export function pageHeader(report, tools) {
   const serious = report.problems.filter(({ severity }) => severity !== 'note');
   document.title = `${appName(report)} – heaplapse`;
   return [
-    html('header', { id: 'top' }, logo(),
-      html('div', { class: 'titles' }, html('h1', { class: 'clipped' }, appName(report)),
-        html('p', { class: 'muted', title: factOf(report, 'android_fingerprint') }, particulars(report))),
-      notes.length > 0 && html('details', { id: 'notes' }, html('summary', {}, formatPlural(notes.length, 'note')), problemList(notes)),
-      html('span', { id: 'verdict', class: whole ? 'verdict' : 'verdict warning' },
-        icon(whole ? 'check' : 'warning'), whole ? 'Data is whole' : 'Data was lost'),
-      tools),
-    serious.length > 0 && html('div', { id: 'problems', class: !whole && 'lost' }, problemList(serious)),
+    html(
+      'header',
+      { id: 'top' },
+      logo(),
+      html(
+        'div',
+        { class: 'titles' },
+        html('h1', { class: 'clipped' }, appName(report)),
+        html(
+          'p',
+          { class: 'muted', title: factOf(report, 'android_fingerprint') },
+          particulars(report),
+        ),
+      ),
+      notes.length > 0 &&
+        html(
+          'details',
+          { id: 'notes' },
+          html('summary', {}, formatPlural(notes.length, 'note')),
+          problemList(notes),
+        ),
+      html(
+        'span',
+        { id: 'verdict', class: whole ? 'verdict' : 'verdict warning' },
+        icon(whole ? 'check' : 'warning'),
+        whole ? 'Data is whole' : 'Data was lost',
+      ),
+      tools,
+    ),
+    serious.length > 0 &&
+      html('div', { id: 'problems', class: !whole && 'lost' }, problemList(serious)),
   ];
 }

@@ -1,6 +1,7 @@
 // The keys, the dialog that lists them, and the command line that draws what the page shows.
 
 import { processOf } from '#report/web/model/report.js';
+import { isPartial } from '#report/web/model/scene.js';
 import { PATTERN_FILTERS } from '#report/web/panels/filters.js';
 import { iconButton } from '#report/web/ui/controls.js';
 import { html } from '#report/web/ui/dom.js';
@@ -24,11 +25,12 @@ const GUIDE = [
 
 /** @param {string} word */
 function quote(word) {
-  return /^[\w.:/=+-]+$/.test(word) ? word : `'${word.replaceAll('\'', '\'\\\'\'')}'`;
+  return /^[\w.:/=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** @param {Scene} scene */
-function commandLine({ report, view, heap, metric, counted, span, baseSpan }) {
+function commandLine(scene) {
+  const { report, view, heap, metric, counted, span, baseSpan } = scene;
   const thread = report.threads.find(({ utid }) => view.threads === `t${utid}`);
   const sampled = report.threads.find(({ upid }) => view.threads === `p${upid}`);
   const isSampled = heap.kind === 'samples';
@@ -37,24 +39,57 @@ function commandLine({ report, view, heap, metric, counted, span, baseSpan }) {
     return isRange ? [`${prefix}range`, `${from || ''}..${to}`] : [`${prefix}dump`, `${to}`];
   };
   const source = isSampled
-    ? ['--metric', heap.name, ...thread ? ['--thread', `${thread.tid}`] : [],
-        ...sampled ? ['--process', `${processOf(report, sampled.upid).pid}`] : []]
+    ? [
+        '--metric',
+        heap.name,
+        ...(thread ? ['--thread', `${thread.tid}`] : []),
+        ...(sampled ? ['--process', `${processOf(report, sampled.upid).pid}`] : []),
+      ]
     : ['--process', `${processOf(report, heap.upid).pid}`, '--heap', heap.name, '--metric', metric];
-  return ['heaplapse', baseSpan ? 'diff' : 'flame', report.input, ...source, counted && '--count',
-    ...spanWords(span), ...baseSpan ? spanWords(baseSpan, '--base-') : [],
-    ...PATTERN_FILTERS.flatMap(({ key }) => view[key].map((pattern) => `--${key.replace('_', '-')}=${pattern}`)),
-    view.group && `--group=${view.group}`, view.inverted && '--inverted', view.raw && '--raw',
-  ].flatMap((word) => word ? quote(word) : []).join(' ');
+  return [
+    'heaplapse',
+    baseSpan ? 'diff' : 'flame',
+    report.input,
+    ...source,
+    counted && '--count',
+    ...spanWords(span),
+    ...(baseSpan ? spanWords(baseSpan, '--base-') : []),
+    ...PATTERN_FILTERS.flatMap(({ key }) =>
+      view[key].map((pattern) => `--${key.replace('_', '-')}=${pattern}`),
+    ),
+    view.group && `--group=${view.group}`,
+    view.inverted && '--inverted',
+    view.raw && '--raw',
+    isPartial(scene) && '--partial',
+  ]
+    .flatMap((word) => (word ? quote(word) : []))
+    .join(' ');
 }
 
 /** @param {Scene} scene */
 export function showHelp(scene) {
-  const dialog = html('dialog', { onclose: () => dialog.remove() },
-    html('div', { class: 'row' }, html('h2', { class: 'spacer' }, 'Getting around'), iconButton('close', 'Close', () => dialog.close())),
-    html('dl', { class: 'guide' }, GUIDE.flatMap(([keys, effect]) => [html('dt', {}, html('kbd', {}, keys)), html('dd', {}, effect)])),
+  const dialog = html(
+    'dialog',
+    { onclose: () => dialog.remove() },
+    html(
+      'div',
+      { class: 'row' },
+      html('h2', { class: 'spacer' }, 'Getting around'),
+      iconButton('close', 'Close', () => dialog.close()),
+    ),
+    html(
+      'dl',
+      { class: 'guide' },
+      GUIDE.flatMap(([keys, effect]) => [
+        html('dt', {}, html('kbd', {}, keys)),
+        html('dd', {}, effect),
+      ]),
+    ),
     html('h2', {}, 'This graph on the command line'),
     html('pre', { id: 'command' }, commandLine(scene)),
-    scene.view.behaviour && html('p', { class: 'muted' }, 'The command line has no filter by behaviour.'));
+    scene.view.behaviour &&
+      html('p', { class: 'muted' }, 'The command line has no filter by behaviour.'),
+  );
   document.body.append(dialog);
   dialog.showModal();
 }
@@ -71,18 +106,18 @@ export function watchKeys(scene, player, update) {
   };
   /** @type {Record<string, (() => void) | undefined>} */
   const actions = {
-    'ArrowLeft': () => player.step(-1),
-    'ArrowRight': () => player.step(1),
-    'Home': () => player.jump('first'),
-    'End': () => player.jump('last'),
+    ArrowLeft: () => player.step(-1),
+    ArrowRight: () => player.step(1),
+    Home: () => player.jump('first'),
+    End: () => player.jump('last'),
     '[': () => player.moveStart(-1),
     ']': () => player.moveStart(1),
     ' ': () => player.toggle(),
-    'b': () => player.togglePin(),
-    'Escape': retreat,
+    b: () => player.togglePin(),
+    Escape: retreat,
     '/': () => document.getElementById('search')?.focus(),
-    'f': () => document.getElementById('filter')?.click(),
-    'i': () => update({ inverted: !scene().view.inverted, zoom: '', box: '' }),
+    f: () => document.getElementById('filter')?.click(),
+    i: () => update({ inverted: !scene().view.inverted, zoom: '', box: '' }),
     '?': () => showHelp(scene()),
   };
   addEventListener('keydown', (event) => {

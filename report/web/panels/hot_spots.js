@@ -3,7 +3,7 @@
 import { heapColor, siteTitle } from '#report/web/model/report.js';
 import { spanName } from '#report/web/model/span.js';
 import { frameColor } from '#report/web/panels/palette.js';
-import { changeText, currentStep } from '#report/web/panels/weights.js';
+import { changeText, currentStep } from '#report/web/panels/wording.js';
 import { button, meter, segmented, swatch } from '#report/web/ui/controls.js';
 import { html, refill } from '#report/web/ui/dom.js';
 import { formatShare } from '#report/web/ui/format.js';
@@ -36,7 +36,13 @@ function rowsOf(scene) {
     const node = nodeOf(scene, label);
     if (node === 0 || (search && !search.hits[label])) continue;
     const isCharged = sums.self[label] > 0 || (sumsBefore?.self[label] ?? 0) > 0;
-    if (view.rows === 'all' || search || isCharged || tree.plan.frames[tree.frame[node]].origin === 'app') rows.push(label);
+    if (
+      view.rows === 'all' ||
+      search ||
+      isCharged ||
+      tree.plan.frames[tree.frame[node]].origin === 'app'
+    )
+      rows.push(label);
   }
   return rows;
 }
@@ -52,8 +58,16 @@ function nameCell(scene, label) {
   const site = report.sites[tree.site[node]];
   const [name, place] = [tree.plan.labels[label], site ? siteTitle(site) : frame.library];
   // The row takes the click. The button is how the keyboard gets to it.
-  const pick = button('', () => {}, { 'class': 'plain clipped', 'data-key': `row ${label}`, 'title': tree.plan.grouped ? name : frame.name });
-  pick.append(swatch(frameColor(frame)), name, html('span', { class: 'muted place' }, !tree.plan.grouped && !name.startsWith(place) && place));
+  const pick = button('', () => {}, {
+    class: 'plain clipped',
+    'data-key': `row ${label}`,
+    title: tree.plan.grouped ? name : frame.name,
+  });
+  pick.append(
+    swatch(frameColor(frame)),
+    name,
+    html('span', { class: 'muted place' }, !tree.plan.grouped && !name.startsWith(place) && place),
+  );
   return pick;
 }
 
@@ -63,18 +77,62 @@ function nameCell(scene, label) {
  */
 function columnsOf(scene) {
   const { sums, sumsBefore, beforeSpan, format, now, heap, tree, curves, steps, view } = scene;
-  const change = (/** @type {number} */ label) => sums.total[label] - (sumsBefore?.total[label] ?? 0);
+  const change = (/** @type {number} */ label) =>
+    sums.total[label] - (sumsBefore?.total[label] ?? 0);
   const selfThenTotal = (/** @type {number} */ label) => sums.self[label] || -1 / sums.total[label];
   /** @type {(Column<number> | false | undefined)[]} */
   const columns = [
-    { key: 'name', title: heap.kind === 'java' ? 'Class' : 'Function', value: (label) => tree.plan.labels[label], cell: (label) => nameCell(scene, label) },
-    { key: 'self', title: 'Self', numeric: true, value: selfThenTotal, cell: (label) => format(sums.self[label]),
-      hint: view.rows === 'all' ? 'Its own, with that of the allocators it calls' : 'Its own, with that of the system code under it' },
-    { key: 'share', title: '', cell: (label) => [meter(sums.self[label] / (now.total[0] || 1)), html('span', { class: 'muted' }, formatShare(sums.self[label], now.total[0]))] },
-    { key: 'total', title: 'Total', numeric: true, value: (label) => sums.total[label], cell: (label) => format(sums.total[label]), hint: 'With everything under it' },
-    beforeSpan && { key: 'change', title: 'Change', numeric: true, value: change, cell: (label) => changeText(change(label), format), hint: `Of the total, against ${spanName(beforeSpan, heap)}` },
-    steps.ends.length > 1 && { key: 'curve', title: 'Total over time',
-      cell: (label) => html('span', { style: `color: ${heapColor(heap)}` }, sparkline(curves.of(label), { width: 112, marked: currentStep(scene) })) },
+    {
+      key: 'name',
+      title: heap.kind === 'java' ? 'Class' : 'Function',
+      value: (label) => tree.plan.labels[label],
+      cell: (label) => nameCell(scene, label),
+    },
+    {
+      key: 'self',
+      title: 'Self',
+      numeric: true,
+      value: selfThenTotal,
+      cell: (label) => format(sums.self[label]),
+      hint:
+        view.rows === 'all'
+          ? 'Its own, with that of the allocators it calls'
+          : 'Its own, with that of the system code under it',
+    },
+    {
+      key: 'share',
+      title: '',
+      cell: (label) => [
+        meter(sums.self[label] / (now.total[0] || 1)),
+        html('span', { class: 'muted' }, formatShare(sums.self[label], now.total[0])),
+      ],
+    },
+    {
+      key: 'total',
+      title: 'Total',
+      numeric: true,
+      value: (label) => sums.total[label],
+      cell: (label) => format(sums.total[label]),
+      hint: 'With everything under it',
+    },
+    beforeSpan && {
+      key: 'change',
+      title: 'Change',
+      numeric: true,
+      value: change,
+      cell: (label) => changeText(change(label), format),
+      hint: `Of the total, against ${spanName(beforeSpan, heap)}`,
+    },
+    steps.ends.length > 1 && {
+      key: 'curve',
+      title: 'Total over time',
+      cell: (label) =>
+        html(
+          'span',
+          { style: `color: ${heapColor(heap)}` },
+          sparkline(curves.of(label), { width: 112, marked: currentStep(scene) }),
+        ),
+    },
   ];
   return columns.filter((column) => !!column);
 }
@@ -84,9 +142,15 @@ function columnsOf(scene) {
  * @param {Update} update
  */
 export function ownerSwitch({ view }, update) {
-  return segmented('Charge to', [['', 'App code', 'Put each stack down to its innermost frame of the app'],
-    ['all', 'All frames', 'Put each stack down to its innermost frame that is no allocator']],
-  view.rows, (rows) => update({ rows, page: '1' }));
+  return segmented(
+    'Charge to',
+    [
+      ['', 'App code', 'Put each stack down to its innermost frame of the app'],
+      ['all', 'All frames', 'Put each stack down to its innermost frame that is no allocator'],
+    ],
+    view.rows,
+    (rows) => update({ rows, page: '1' }),
+  );
 }
 
 /**
@@ -99,16 +163,30 @@ export function hotSpotsTab(update) {
   /** @param {Scene} scene */
   function render(scene) {
     const { view, selection, tree } = scene;
-    refill(element, dataTable({
-      columns: columnsOf(scene), rows: rowsOf(scene), sort: view.sort, page: Number(view.page) || 1, pageSize: PAGE_SIZE,
-      empty: view.search ? 'No frame matches the search.' : 'There is nothing to list.',
-      change: ({ sort, page }) => update({ sort, page: `${page}` }),
-      prepare: (labels) => scene.curves.prepare(labels),
-      rowAttributes: (label) => ({
-        class: label === selection?.label && 'selected',
-        onclick: () => update({ box: '', frame: tree.frame[nodeOf(scene, label)].toString(36) }),
+    refill(
+      element,
+      dataTable({
+        columns: columnsOf(scene),
+        rows: rowsOf(scene),
+        sort: view.sort,
+        page: Number(view.page) || 1,
+        pageSize: PAGE_SIZE,
+        empty: view.search ? 'No frame matches the search.' : 'There is nothing to list.',
+        change: ({ sort, page }) => update({ sort, page: `${page}` }),
+        prepare: (labels) => scene.curves.prepare(labels),
+        rowAttributes: (label) => ({
+          class: label === selection?.label ? 'choosable selected' : 'choosable',
+          onclick: () => update({ box: '', frame: tree.frame[nodeOf(scene, label)].toString(36) }),
+        }),
       }),
-    }));
+    );
   }
-  return { key: 'hot-spots', title: 'Hot spots', element, render, suits: () => true, tools: (scene) => ownerSwitch(scene, update) };
+  return {
+    key: 'hot-spots',
+    title: 'Hot spots',
+    element,
+    render,
+    suits: () => true,
+    tools: (scene) => ownerSwitch(scene, update),
+  };
 }

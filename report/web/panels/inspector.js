@@ -6,11 +6,12 @@ import { escapePattern } from '#report/web/model/filter.js';
 import { siteTitle } from '#report/web/model/report.js';
 import { spanName } from '#report/web/model/span.js';
 import { indexesOfLargest } from '#report/web/model/sums.js';
-import { stackOf, sumMarked } from '#report/web/model/tree.js';
+import { stackOf } from '#report/web/model/tree.js';
+import { sumMarked } from '#report/web/model/weights.js';
 import { addPattern, PATTERN_FILTERS } from '#report/web/panels/filters.js';
-import { changeText, labelOf } from '#report/web/panels/weights.js';
+import { changeText, labelOf } from '#report/web/panels/wording.js';
 import { button, card, iconButton } from '#report/web/ui/controls.js';
-import { breakable, fill, html, refill } from '#report/web/ui/dom.js';
+import { breakable, html, refill } from '#report/web/ui/dom.js';
 import { formatShare } from '#report/web/ui/format.js';
 
 /** @import { Report, Site } from '#report/web/model/report.js' */
@@ -24,7 +25,8 @@ const MOST_CALLERS = 8;
  * @param {Scene} scene
  */
 function suspectLabel({ report, heapIndex, tree, sums }) {
-  return report.findings.suspects.filter(({ heap }) => heap === heapIndex)
+  return report.findings.suspects
+    .filter(({ heap }) => heap === heapIndex)
     .map(({ path, named }) => tree.plan.labels.indexOf(path[named]?.name))
     .find((label) => sums.total[label] > 0);
 }
@@ -43,9 +45,13 @@ function subjectOf(scene) {
   const node = isDrawn ? branch.node : sums.heaviest[label] || sumsBefore?.heaviest[label] || 0;
   return {
     title: selection ? 'Selected' : suspect === undefined ? 'Hottest spot' : 'Top suspect',
-    label, node, frame: tree.plan.frames[node ? tree.frame[node] : selection?.frame ?? 0],
+    label,
+    node,
+    frame: tree.plan.frames[node ? tree.frame[node] : (selection?.frame ?? 0)],
     total: selection?.path ? sumMarked(now, selection.marks) : sums.total[label],
-    earlier: selection?.path ? before && sumMarked(before, selection.marks) : sumsBefore?.total[label],
+    earlier: selection?.path
+      ? before && sumMarked(before, selection.marks)
+      : sumsBefore?.total[label],
   };
 }
 
@@ -56,12 +62,29 @@ function subjectOf(scene) {
 function sourceLines({ sources }, site) {
   const lines = sources.find(({ file }) => file === site.file)?.lines;
   if (lines?.[site.line] === undefined) return undefined;
-  const numbers = Array.from({ length: 2 * SOURCE_CONTEXT + 1 }, (_, i) => site.line - SOURCE_CONTEXT + i)
-    .filter((number) => lines[number] !== undefined);
-  const indent = Math.min(...numbers.map((number) => lines[number].search(/\S/)).filter((at) => at >= 0));
-  return html('div', {}, html('h3', { title: site.file }, siteTitle(site)),
-    html('pre', { class: 'source' }, numbers.map((number) =>
-      html(number === site.line ? 'mark' : 'span', { 'data-line': number }, `${lines[number].slice(indent)}\n`))));
+  const numbers = Array.from(
+    { length: 2 * SOURCE_CONTEXT + 1 },
+    (_, i) => site.line - SOURCE_CONTEXT + i,
+  ).filter((number) => lines[number] !== undefined);
+  const indent = Math.min(
+    ...numbers.map((number) => lines[number].search(/\S/)).filter((at) => at >= 0),
+  );
+  return html(
+    'div',
+    {},
+    html('h3', { title: site.file }, siteTitle(site)),
+    html(
+      'pre',
+      { class: 'source' },
+      numbers.map((number) =>
+        html(
+          number === site.line ? 'mark' : 'span',
+          { 'data-line': number },
+          `${lines[number].slice(indent)}\n`,
+        ),
+      ),
+    ),
+  );
 }
 
 /**
@@ -84,10 +107,30 @@ function nearestSource({ report, tree }, node) {
  */
 function pathList(title, steps) {
   const left = steps.length - MOST_CALLERS;
-  return steps.length > 0 && html('div', {}, html('h3', {}, title), html('ol', { class: 'path' },
-    steps.slice(-MOST_CALLERS).reverse().map(({ name, note }) =>
-      html('li', { title: name }, html('span', { class: 'clipped' }, name), html('span', { class: 'muted clipped' }, note))),
-    left > 0 && html('li', { class: 'muted' }, `and ${left} more`)));
+  return (
+    steps.length > 0 &&
+    html(
+      'div',
+      {},
+      html('h3', {}, title),
+      html(
+        'ol',
+        { class: 'path' },
+        steps
+          .slice(-MOST_CALLERS)
+          .reverse()
+          .map(({ name, note }) =>
+            html(
+              'li',
+              { title: name },
+              html('span', { class: 'clipped' }, name),
+              html('span', { class: 'muted clipped' }, note),
+            ),
+          ),
+        left > 0 && html('li', { class: 'muted' }, `and ${left} more`),
+      ),
+    )
+  );
 }
 
 /**
@@ -99,18 +142,27 @@ function pathList(title, steps) {
 function howReached(scene, label, node) {
   const { report, tree, heap, heapIndex, selection } = scene;
   const { suspects, levelled } = report.findings;
-  const finding = heap.kind === 'java' && !selection?.path && [...suspects, ...levelled].find((each) =>
-    each.heap === heapIndex && each.path[each.named]?.name === tree.plan.labels[label]);
+  const finding =
+    heap.kind === 'java' &&
+    !selection?.path &&
+    [...suspects, ...levelled].find(
+      (each) => each.heap === heapIndex && each.path[each.named]?.name === tree.plan.labels[label],
+    );
   if (finding) {
     const { path, named, root } = finding;
     const field = (/** @type {number} */ i) => path[i + 1].field.replace(/^.*\./, '.');
-    return pathList('Held by', [{ name: 'GC root', note: root },
-      ...path.slice(0, named).map(({ name }, i) => ({ name, note: field(i) }))]);
+    return pathList('Held by', [
+      { name: 'GC root', note: root },
+      ...path.slice(0, named).map(({ name }, i) => ({ name, note: field(i) })),
+    ]);
   }
-  return pathList(heap.kind === 'java' ? 'Held by' : 'Called from', stackOf(tree, tree.parent[node]).map((each) => {
-    const site = report.sites[tree.site[each]];
-    return { name: labelOf(scene, each), note: site ? siteTitle(site) : '' };
-  }));
+  return pathList(
+    heap.kind === 'java' ? 'Held by' : 'Called from',
+    stackOf(tree, tree.parent[node]).map((each) => {
+      const site = report.sites[tree.site[each]];
+      return { name: labelOf(scene, each), note: site ? siteTitle(site) : '' };
+    }),
+  );
 }
 
 /**
@@ -119,23 +171,54 @@ function howReached(scene, label, node) {
  * @param {Update} update
  */
 function describe(scene, { label, node, frame, total, earlier }, update) {
-  const { report, tree: { plan, site: siteOf }, view, format, now, beforeSpan, heap } = scene;
+  const {
+    report,
+    tree: { plan, site: siteOf },
+    view,
+    format,
+    now,
+    beforeSpan,
+    heap,
+  } = scene;
   const name = plan.labels[label];
   const site = report.sites[siteOf[node]];
   const pattern = plan.grouped ? escapePattern(name) : `^${escapePattern(name)}$`;
   const stat = (/** @type {string} */ title, /** @type {string | Node} */ value) =>
     html('div', {}, html('dt', {}, title), html('dd', {}, value));
   return [
-    html('div', {}, html('p', { class: 'name' }, breakable(name)),
-      !plan.grouped && html('p', { class: 'muted' }, [site && siteTitle(site), frame.library].filter(Boolean).join(' · ')),
-      !plan.grouped && frame.name !== name && html('code', { class: 'full-name muted', title: frame.name }, frame.name)),
-    html('dl', { class: 'stats' }, stat('Total', format(total)), stat('Share', formatShare(total, now.total[0])),
-      beforeSpan && earlier !== undefined && stat(`Against ${spanName(beforeSpan, heap)}`, changeText(total - earlier, format))),
+    html(
+      'div',
+      {},
+      html('p', { class: 'name' }, breakable(name)),
+      !plan.grouped &&
+        html(
+          'p',
+          { class: 'muted' },
+          [site && siteTitle(site), frame.library].filter(Boolean).join(' · '),
+        ),
+      !plan.grouped &&
+        frame.name !== name &&
+        html('code', { class: 'full-name muted', title: frame.name }, frame.name),
+    ),
+    html(
+      'dl',
+      { class: 'stats' },
+      stat('Total', format(total)),
+      stat('Share', formatShare(total, now.total[0])),
+      beforeSpan &&
+        earlier !== undefined &&
+        stat(`Against ${spanName(beforeSpan, heap)}`, changeText(total - earlier, format)),
+    ),
     nearestSource(scene, node),
     howReached(scene, label, node),
-    html('div', { class: 'row actions' },
+    html(
+      'div',
+      { class: 'row actions' },
       view.box && button('Zoom', () => update({ zoom: view.box })),
-      PATTERN_FILTERS.map(({ key, title, hint }) => button(title, () => update(addPattern(view, key, pattern)), { title: hint }))),
+      PATTERN_FILTERS.map(({ key, title, hint }) =>
+        button(title, () => update(addPattern(view, key, pattern)), { title: hint }),
+      ),
+    ),
   ];
 }
 
@@ -144,15 +227,24 @@ function describe(scene, { label, node, frame, total, earlier }, update) {
  * @returns {Panel}
  */
 export function inspectorPanel(update) {
-  const body = html('div', { 'class': 'inspector', 'aria-live': 'polite' });
+  const body = html('div', { class: 'inspector', 'aria-live': 'polite' });
   const { element, heading, tools } = card('inspector', '', body);
 
   /** @param {Scene} scene */
   function render(scene) {
     const subject = subjectOf(scene);
-    fill(heading, subject?.title ?? 'Hottest spot');
-    refill(tools, scene.selection && iconButton('close', 'Clear the selection', () => update({ box: '', frame: '' })));
-    refill(body, subject ? describe(scene, subject, update) : html('p', { class: 'muted' }, 'Nothing weighs anything here.'));
+    refill(heading, subject?.title ?? 'Hottest spot');
+    refill(
+      tools,
+      scene.selection &&
+        iconButton('close', 'Clear the selection', () => update({ box: '', frame: '' })),
+    );
+    refill(
+      body,
+      subject
+        ? describe(scene, subject, update)
+        : html('p', { class: 'muted' }, 'Nothing weighs anything here.'),
+    );
   }
   return { element, render };
 }

@@ -1,4 +1,4 @@
-// The colours of boxes. report/palette.h gives the SVG the same ones.
+// The colours of boxes. report/graph/palette.h gives the SVG the same ones.
 
 /** @import { Frame } from '#report/web/model/report.js' */
 
@@ -16,7 +16,7 @@ const encoder = new TextEncoder();
 export function nameColor(origin, name) {
   let hash = 0x811c9dc5;
   for (const byte of encoder.encode(name)) hash = Math.imul(hash ^ byte, 0x01000193);
-  const [a, b] = [(hash & 255) / 255, (hash >> 8 & 255) / 255];
+  const [a, b] = [(hash & 255) / 255, ((hash >> 8) & 255) / 255];
   if (origin === 'app') return `hsl(${24 + 20 * a} 90% ${62 + 10 * b}%)`;
   return origin === 'system' ? `hsl(${200 + 25 * a} 26% ${72 + 9 * b}%)` : 'hsl(0 0% 80%)';
 }
@@ -28,7 +28,7 @@ export function nameColor(origin, name) {
  */
 export function changeColor(now, base) {
   if (now === base) return NEUTRAL;
-  const lightness = 88 - 26 * Math.abs(now - base) / Math.max(now, base);
+  const lightness = 88 - (26 * Math.abs(now - base)) / Math.max(now, base);
   return now > base ? `hsl(6 80% ${lightness}%)` : `hsl(212 75% ${lightness}%)`;
 }
 

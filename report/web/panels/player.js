@@ -1,6 +1,12 @@
 // Moving through time: stepping, playing, and pinning a base.
 
-import { dumpSpanText, shiftedSpanText, spanName, spanText, timeSpanText } from '#report/web/model/span.js';
+import {
+  dumpSpanText,
+  shiftedSpanText,
+  spanName,
+  spanText,
+  timeSpanText,
+} from '#report/web/model/span.js';
 import { button, chip, iconButton } from '#report/web/ui/controls.js';
 import { html } from '#report/web/ui/dom.js';
 import { SECOND } from '#report/web/ui/format.js';
@@ -41,9 +47,14 @@ export class Player {
    * @param {number} by 1 or -1
    */
   moveStart(by) {
-    const { span: { isRange, from, to }, heap } = this.#scene();
-    if (heap.kind !== 'samples') this.#update({ at: dumpSpanText(clamp((isRange ? from : to) + by, 1, to), to) });
-    else if (from + by * SECOND < to) this.#update({ at: timeSpanText(Math.max(from + by * SECOND, 0), to) });
+    const {
+      span: { isRange, from, to },
+      heap,
+    } = this.#scene();
+    if (heap.kind !== 'samples')
+      this.#update({ at: dumpSpanText(clamp((isRange ? from : to) + by, 1, to), to) });
+    else if (from + by * SECOND < to)
+      this.#update({ at: timeSpanText(Math.max(from + by * SECOND, 0), to) });
   }
 
   /** @param {'first' | 'last'} end */
@@ -55,7 +66,7 @@ export class Player {
     if (this.playing) return this.#stop();
     if (!this.#shifted(1)) this.jump('first');
     const steps = this.#scene().heap.dumps.length || 1;
-    const advance = () => this.#shifted(1) ? this.step(1) : this.#stop();
+    const advance = () => (this.#shifted(1) ? this.step(1) : this.#stop());
     this.#timer = setInterval(advance, clamp(PLAY_MS / steps, QUICKEST_STEP_MS, SLOWEST_STEP_MS));
     this.#update({});
   }
@@ -71,12 +82,24 @@ export class Player {
     return [
       baseSpan
         ? chip('Base', spanName(baseSpan, heap), () => this.#update({ base: '' }))
-        : button('Pin as base', () => this.togglePin(), { title: 'Compare what you choose next with this (B)' }, 'pin'),
-      html('div', { class: 'transport' },
+        : button(
+            'Pin as base',
+            () => this.togglePin(),
+            { title: 'Compare what you choose next with this (B)' },
+            'pin',
+          ),
+      html(
+        'div',
+        { class: 'transport' },
         iconButton('back', 'Previous', () => this.step(-1), { disabled: !this.#shifted(-1) }),
-        iconButton(this.playing ? 'pause' : 'play', this.playing ? 'Pause' : 'Play', () => this.toggle(),
-          { 'class': 'square primary', 'data-key': 'play', 'disabled': heap.dumps.length === 1 }),
-        iconButton('forward', 'Next', () => this.step(1), { disabled: !this.#shifted(1) })),
+        iconButton(
+          this.playing ? 'pause' : 'play',
+          this.playing ? 'Pause' : 'Play',
+          () => this.toggle(),
+          { class: 'square primary', 'data-key': 'play', disabled: heap.dumps.length === 1 },
+        ),
+        iconButton('forward', 'Next', () => this.step(1), { disabled: !this.#shifted(1) }),
+      ),
     ];
   }
 
@@ -88,7 +111,10 @@ export class Player {
 
   /** The first dump or second, or the first range as long as the current one. */
   #beginning() {
-    const { span: { isRange, from, to }, heap } = this.#scene();
+    const {
+      span: { isRange, from, to },
+      heap,
+    } = this.#scene();
     if (heap.kind === 'samples') return timeSpanText(0, isRange ? to - from : SECOND);
     return dumpSpanText(1, isRange ? 1 + to - from : 1);
   }

@@ -31,11 +31,15 @@ function gridOf({ tree, ledger, history, format }, cellTime, columns) {
   });
   const peak = largestOf(sums);
   return {
-    rows: ROWS, columns, rowHeight: ROW_HEIGHT, heat: sums.map((sum) => sum / peak),
+    rows: ROWS,
+    columns,
+    rowHeight: ROW_HEIGHT,
+    heat: sums.map((sum) => sum / peak),
     columnLabel: (/** @type {number} */ column) => formatDuration(column * ROWS * cellTime),
     describe: (/** @type {number} */ column, /** @type {number} */ row) => [
       html('strong', {}, format(sums[column * ROWS + row])),
-      `${formatSeconds((column * ROWS + row) * cellTime)} – ${formatSeconds((column * ROWS + row + 1) * cellTime)}`],
+      `${formatSeconds((column * ROWS + row) * cellTime)} – ${formatSeconds((column * ROWS + row + 1) * cellTime)}`,
+    ],
   };
 }
 
@@ -49,15 +53,33 @@ export function sampleMapPanel(duration, player, update) {
   const columnTime = SECOND * Math.ceil((duration + 1) / SECOND / MOST_COLUMNS);
   const [cellTime, columns] = [columnTime / ROWS, Math.floor(duration / columnTime) + 1];
   const map = new HeatMap('Samples over time', (first, last, event) =>
-    update({ [event.shiftKey ? 'base' : 'at']: timeSpanText(first * cellTime, (last + 1) * cellTime) }));
-  const scale = html('div', { class: 'row-scale' }, [0, columnTime / 2, columnTime].map((time) => html('span', {}, `+${formatDuration(time)}`)));
-  const { element, heading, tools } = card('samples', 'Samples over time', html('div', { class: 'labelled' }, scale, map.element));
-  heading.after(html('span', { class: 'muted clipped' }, 'Drag to draw a range, or with Shift to compare against it'));
+    update({
+      [event.shiftKey ? 'base' : 'at']: timeSpanText(first * cellTime, (last + 1) * cellTime),
+    }),
+  );
+  const scale = html(
+    'div',
+    { class: 'row-scale' },
+    [0, columnTime / 2, columnTime].map((time) => html('span', {}, `+${formatDuration(time)}`)),
+  );
+  const { element, heading, tools } = card(
+    'samples',
+    'Samples over time',
+    html('div', { class: 'labelled' }, scale, map.element),
+  );
+  heading.after(
+    html(
+      'span',
+      { class: 'muted clipped' },
+      'Drag to draw a range, or with Shift to compare against it',
+    ),
+  );
 
   /** @type {Scene} */
   let scene;
   const draw = remember((/** @type {Scene['source']} */ _source, /** @type {string} */ _theme) =>
-    map.draw(gridOf(scene, cellTime, columns)));
+    map.draw(gridOf(scene, cellTime, columns)),
+  );
 
   /** @param {Scene} next */
   function render(next) {
@@ -66,10 +88,22 @@ export function sampleMapPanel(duration, player, update) {
     element.hidden = !history.time;
     if (element.hidden) return;
     draw(scene.source, currentTheme());
-    map.outline([baseSpan, span].flatMap((each) => each?.isRange
-      ? { first: Math.floor(each.from / cellTime), last: Math.min(Math.ceil(each.to / cellTime), columns * ROWS) - 1, color: each === span ? 'accent' : 'base' }
-      : []));
-    refill(tools, span.isRange && button('All samples', () => update({ at: '' })), player.controls());
+    map.outline(
+      [baseSpan, span].flatMap((each) =>
+        each?.isRange
+          ? {
+              first: Math.floor(each.from / cellTime),
+              last: Math.min(Math.ceil(each.to / cellTime), columns * ROWS) - 1,
+              color: each === span ? 'accent' : 'base',
+            }
+          : [],
+      ),
+    );
+    refill(
+      tools,
+      span.isRange && button('All samples', () => update({ at: '' })),
+      player.controls(),
+    );
   }
   return { element, render };
 }

@@ -25,7 +25,12 @@ import { fill, html, refill } from '#report/web/ui/dom.js';
  * @returns {Panel}
  */
 export function tabsPanel(update) {
-  const tabs = [hotSpotsTab(update), stackMapTab(update), behavioursTab(update), ...processMemoryTabs()];
+  const tabs = [
+    hotSpotsTab(update),
+    stackMapTab(update),
+    behavioursTab(update),
+    ...processMemoryTabs(),
+  ];
   const header = html('header');
   const body = html('div', { role: 'tabpanel' });
 
@@ -33,12 +38,30 @@ export function tabsPanel(update) {
   function render(scene) {
     const suitable = tabs.filter((tab) => tab.suits(scene));
     const chosen = suitable.find(({ key }) => key === scene.view.tab) ?? suitable[0];
-    refill(header,
-      html('div', { class: 'tabs', role: 'tablist' }, suitable.map(({ key, title }) =>
-        button(title, () => update({ tab: key }), { 'role': 'tab', 'aria-selected': String(key === chosen.key) }))),
-      html('div', { class: 'tools' }, chosen.tools?.(scene)));
+    refill(
+      header,
+      html(
+        'div',
+        { class: 'tabs', role: 'tablist' },
+        suitable.map(({ key, title }) =>
+          button(title, () => update({ tab: key }), {
+            role: 'tab',
+            'aria-selected': String(key === chosen.key),
+          }),
+        ),
+      ),
+      html('div', { class: 'tools' }, chosen.tools?.(scene)),
+    );
     if (body.firstChild !== chosen.element) fill(body, chosen.element);
     chosen.render(scene);
   }
-  return { element: html('section', { 'id': 'details', 'class': 'card', 'aria-label': 'Details' }, header, body), render };
+  return {
+    element: html(
+      'section',
+      { id: 'details', class: 'card', 'aria-label': 'Details' },
+      header,
+      body,
+    ),
+    render,
+  };
 }

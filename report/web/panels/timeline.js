@@ -17,7 +17,12 @@ import { TimeChart } from '#report/web/ui/time_chart.js';
 /** @typedef {Line & {title: string, upid: number, heap?: number}} Series */
 
 /** @type {Record<string, string>} */
-const EXITS = { stopped: 'stopped', crash: 'crashed', low_memory: 'killed for memory', out_of_memory: 'OutOfMemoryError' };
+const EXITS = {
+  stopped: 'stopped',
+  crash: 'crashed',
+  low_memory: 'killed for memory',
+  out_of_memory: 'OutOfMemoryError',
+};
 const ALARMS = ['crash', 'low_memory', 'out_of_memory'];
 
 /**
@@ -25,17 +30,36 @@ const ALARMS = ['crash', 'low_memory', 'out_of_memory'];
  * @returns {Series[]}
  */
 function seriesOf(report) {
-  const several = new Set(report.heaps.filter(({ dumps }) => dumps.length).map(({ upid }) => upid)).size > 1;
-  const named = (/** @type {string} */ title, /** @type {number} */ upid) =>
-    ({ title, upid, name: several ? `${title}, ${processTitle(processOf(report, upid))}` : title });
+  const several =
+    new Set(report.heaps.filter(({ dumps }) => dumps.length).map(({ upid }) => upid)).size > 1;
+  const named = (/** @type {string} */ title, /** @type {number} */ upid) => ({
+    title,
+    upid,
+    name: several ? `${title}, ${processTitle(processOf(report, upid))}` : title,
+  });
   return [
-    ...report.processes.flatMap(({ upid, rss }) => rss
-      ? { ...named('RSS', upid), color: 'var(--rss)', times: report.column(rss.time), values: report.column(rss.size) }
-      : []),
-    ...report.heaps.flatMap((heap, index) => heap.dumps.length > 0
-      ? { ...named(heapTitle(heap), heap.upid), heap: index, color: heapColor(heap), dots: true,
-          times: heap.dumps.map(({ time }) => time), values: heap.dumps.map(({ size, whole }) => whole ? size : NaN) }
-      : []),
+    ...report.processes.flatMap(({ upid, rss }) =>
+      rss
+        ? {
+            ...named('RSS', upid),
+            color: 'var(--rss)',
+            times: report.column(rss.time),
+            values: report.column(rss.size),
+          }
+        : [],
+    ),
+    ...report.heaps.flatMap((heap, index) =>
+      heap.dumps.length > 0
+        ? {
+            ...named(heapTitle(heap), heap.upid),
+            heap: index,
+            color: heapColor(heap),
+            dots: true,
+            times: heap.dumps.map(({ time }) => time),
+            values: heap.dumps.map(({ size, whole }) => (whole ? size : NaN)),
+          }
+        : [],
+    ),
   ];
 }
 
@@ -47,10 +71,19 @@ function seriesOf(report) {
 function flagsOf(report, heap) {
   return [
     ...report.marks.map(({ name, time }) => ({ time, label: name, kind: 'mark' })),
-    ...report.processes.flatMap(({ pid, exit_time: time, exit_reason: reason }) => time === null
-      ? []
-      : { time, label: `${pid} ${EXITS[reason ?? ''] ?? 'exited'}`, kind: 'exit', alarm: ALARMS.includes(reason ?? '') }),
-    ...(heap?.dumps ?? []).flatMap(({ time, whole }, i) => whole ? [] : { time, label: `partial dump ${i + 1}`, kind: 'partial' }),
+    ...report.processes.flatMap(({ pid, exit_time: time, exit_reason: reason }) =>
+      time === null
+        ? []
+        : {
+            time,
+            label: `${pid} ${EXITS[reason ?? ''] ?? 'exited'}`,
+            kind: 'exit',
+            alarm: ALARMS.includes(reason ?? ''),
+          },
+    ),
+    ...(heap?.dumps ?? []).flatMap(({ time, whole }, i) =>
+      whole ? [] : { time, label: `partial dump ${i + 1}`, kind: 'partial' },
+    ),
   ];
 }
 
@@ -60,9 +93,19 @@ function flagsOf(report, heap) {
  * @param {Heap} [heap]
  */
 function plotOf(report, lines, heap) {
-  const gaps = report.gaps.map(({ time, duration, reason }) =>
-    ({ from: time, to: time + duration, label: reason === 'suspend' ? 'suspended' : 'no connection' }));
-  return { start: 0, end: report.duration, unit: 'bytes', lines, gaps, flags: flagsOf(report, heap) };
+  const gaps = report.gaps.map(({ time, duration, reason }) => ({
+    from: time,
+    to: time + duration,
+    label: reason === 'suspend' ? 'suspended' : 'no connection',
+  }));
+  return {
+    start: 0,
+    end: report.duration,
+    unit: 'bytes',
+    lines,
+    gaps,
+    flags: flagsOf(report, heap),
+  };
 }
 
 /**
@@ -73,12 +116,18 @@ function plotOf(report, lines, heap) {
  */
 function selectionLine({ selection, tree, steps, unit, heap }, others) {
   if (!selection) return [];
-  const share = largestOf(selection.curve) / largestOf(others.map(({ values }) => largestOf(values)));
-  return [{
-    name: tree.plan.labels[selection.label], color: 'var(--selected)', area: true, times: steps.times,
-    values: selection.curve.map((value, i) => heap.dumps[i]?.whole === false ? NaN : value),
-    ownUnit: unit === 'bytes' && share > 0.08 && share <= 1 ? undefined : unit,
-  }];
+  const share =
+    largestOf(selection.curve) / largestOf(others.map(({ values }) => largestOf(values)));
+  return [
+    {
+      name: tree.plan.labels[selection.label],
+      color: 'var(--selected)',
+      area: true,
+      times: steps.times,
+      values: selection.curve.map((value, i) => (heap.dumps[i]?.whole === false ? NaN : value)),
+      ownUnit: unit === 'bytes' && share > 0.08 && share <= 1 ? undefined : unit,
+    },
+  ];
 }
 
 /**
@@ -91,7 +140,10 @@ function selectionLine({ selection, tree, steps, unit, heap }, others) {
 function chooseTimes({ heap }, from, to, event) {
   const times = heap.dumps.map(({ time }) => time);
   const ofSamples = from < to ? timeSpanText(from, to) : '';
-  const text = heap.kind === 'samples' ? ofSamples : dumpSpanText(nearest(times, from) + 1, nearest(times, to) + 1);
+  const text =
+    heap.kind === 'samples'
+      ? ofSamples
+      : dumpSpanText(nearest(times, from) + 1, nearest(times, to) + 1);
   return { [event.shiftKey ? 'base' : 'at']: text };
 }
 
@@ -106,7 +158,9 @@ function heapAt({ report, heap, heapIndex }, time, line) {
   const distance = (/** @type {Heap} */ { dumps }) =>
     Math.max(0, (dumps[0]?.time ?? 0) - time, time - (dumps.at(-1)?.time ?? time));
   const name = processOf(report, heap.upid).name;
-  const lives = report.heaps.filter((each) => each.name === heap.name && processOf(report, each.upid).name === name);
+  const lives = report.heaps.filter(
+    (each) => each.name === heap.name && processOf(report, each.upid).name === name,
+  );
   const [closest] = lives.sort((a, b) => distance(a) - distance(b));
   return distance(closest) < distance(heap) ? report.heaps.indexOf(closest) : heapIndex;
 }
@@ -136,7 +190,10 @@ export function timelinePanel(report, player, update) {
     pick(time, line, event) {
       const index = event.shiftKey ? scene.heapIndex : heapAt(scene, time, line);
       const switched = index === scene.heapIndex ? {} : switchHeap(scene, index);
-      update({ ...switched, ...chooseTimes({ ...scene, heap: report.heaps[index] }, time, time, event) });
+      update({
+        ...switched,
+        ...chooseTimes({ ...scene, heap: report.heaps[index] }, time, time, event),
+      });
     },
     drag: (from, to, event) => update(chooseTimes(scene, from, to, event)),
   });
@@ -145,17 +202,36 @@ export function timelinePanel(report, player, update) {
   heading.after(key);
   element.hidden = series.length === 0;
 
-  const drawLines = remember((/** @type {number} */ heapIndex, /** @type {Scene['selection']} */ _selection) => {
-    const { heap } = scene;
-    // The total ever allocated would flatten every other line, so it shows only when chosen.
-    const shown = series.filter((line) => line.heap === heapIndex || report.heaps[line.heap ?? -1]?.kind !== 'allocations');
-    const selected = selectionLine(scene, shown);
-    chart.draw(plotOf(report, [
-      ...shown.map((line) => ({ ...line, area: line.heap === heapIndex, faint: heap.upid >= 0 && line.upid !== heap.upid })),
-      ...selected], heap));
-    const colors = new Map([...shown, ...selected.map((line) => ({ ...line, title: line.name }))].map(({ title, color }) => [title, color]));
-    fill(key, legend(Array.from(colors, ([title, color]) => [color, title])));
-  });
+  const drawLines = remember(
+    (/** @type {number} */ heapIndex, /** @type {Scene['selection']} */ _selection) => {
+      const { heap } = scene;
+      // The total ever allocated would flatten every other line, so it shows only when chosen.
+      const shown = series.filter(
+        (line) => line.heap === heapIndex || report.heaps[line.heap ?? -1]?.kind !== 'allocations',
+      );
+      const selected = selectionLine(scene, shown);
+      chart.draw(
+        plotOf(
+          report,
+          [
+            ...shown.map((line) => ({
+              ...line,
+              area: line.heap === heapIndex,
+              faint: heap.upid >= 0 && line.upid !== heap.upid,
+            })),
+            ...selected,
+          ],
+          heap,
+        ),
+      );
+      const colors = new Map(
+        [...shown, ...selected.map((line) => ({ ...line, title: line.name }))].map(
+          ({ title, color }) => [title, color],
+        ),
+      );
+      fill(key, legend(Array.from(colors, ([title, color]) => [color, title])));
+    },
+  );
 
   /** @param {Scene} next */
   function render(next) {
@@ -163,15 +239,35 @@ export function timelinePanel(report, player, update) {
     if (element.hidden) return;
     const { heap, span, baseSpan } = scene;
     drawLines(scene.heapIndex, scene.selection);
-    chart.highlight([baseSpan, span].flatMap((each) => each && (each.isRange || heap.kind !== 'samples')
-      ? { from: each.start, to: each.end, label: each === span ? spanName(each, heap) : 'base', kind: each === span ? '' : 'base' }
-      : []));
+    chart.highlight(
+      [baseSpan, span].flatMap((each) =>
+        each && (each.isRange || heap.kind !== 'samples')
+          ? {
+              from: each.start,
+              to: each.end,
+              label: each === span ? spanName(each, heap) : 'base',
+              kind: each === span ? '' : 'base',
+            }
+          : [],
+      ),
+    );
     const sampled = report.heaps.findIndex(({ history }) => history.time);
-    const showCpu = () => update(switchHeap({ ...scene, view: { ...scene.view, at: `${span.to}` } }, sampled));
-    refill(tools, heap.kind !== 'samples' && [
-      !scene.view.at && heap.dumps.length > 1 && html('span', { class: 'hint muted' }, 'Click a dump, or drag a range'),
-      sampled >= 0 && button('What ran', showCpu, { title: 'Draw the samples that were taken during this range, or since the dump before this one' }),
-      ...player.controls()]);
+    const showCpu = () =>
+      update(switchHeap({ ...scene, view: { ...scene.view, at: `${span.to}` } }, sampled));
+    refill(
+      tools,
+      heap.kind !== 'samples' && [
+        !scene.view.at &&
+          heap.dumps.length > 1 &&
+          html('span', { class: 'hint muted' }, 'Click a dump, or drag a range'),
+        sampled >= 0 &&
+          button('What ran', showCpu, {
+            title:
+              'Draw the samples that were taken during this range, or since the dump before this one',
+          }),
+        ...player.controls(),
+      ],
+    );
   }
   return { element, render };
 }

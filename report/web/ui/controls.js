@@ -16,8 +16,12 @@ import { icon } from '#report/web/ui/icons.js';
 export function card(id, title, ...content) {
   const heading = html('h2', { id: `${id}-title` }, title);
   const tools = html('div', { class: 'tools' });
-  const element = html('section', { id, 'class': 'card', 'aria-labelledby': heading.id },
-    html('header', {}, heading, tools), content);
+  const element = html(
+    'section',
+    { id, class: 'card', 'aria-labelledby': heading.id },
+    html('header', {}, heading, tools),
+    content,
+  );
   return { element, heading, tools };
 }
 
@@ -28,8 +32,12 @@ export function card(id, title, ...content) {
  * @param {IconName} [iconName]
  */
 export function button(label, onclick, attributes = {}, iconName) {
-  return html('button', { 'type': 'button', 'data-key': label, onclick, ...attributes },
-    iconName && icon(iconName), label);
+  return html(
+    'button',
+    { type: 'button', 'data-key': label, onclick, ...attributes },
+    iconName && icon(iconName),
+    label,
+  );
 }
 
 /**
@@ -39,7 +47,7 @@ export function button(label, onclick, attributes = {}, iconName) {
  * @param {Attributes} attributes
  */
 export function iconButton(iconName, label, onclick, attributes = {}) {
-  const named = { 'class': 'square', 'title': label, 'aria-label': label, 'data-key': label };
+  const named = { class: 'square', title: label, 'aria-label': label, 'data-key': label };
   return button('', onclick, { ...named, ...attributes }, iconName);
 }
 
@@ -50,8 +58,12 @@ export function iconButton(iconName, label, onclick, attributes = {}) {
  */
 export function checkbox(label, checked, change) {
   const onchange = () => change(!checked);
-  return html('label', { class: 'checkbox' },
-    html('input', { 'type': 'checkbox', 'data-key': label, checked, onchange }), label);
+  return html(
+    'label',
+    { class: 'checkbox' },
+    html('input', { type: 'checkbox', 'data-key': label, checked, onchange }),
+    label,
+  );
 }
 
 /**
@@ -62,9 +74,16 @@ export function checkbox(label, checked, change) {
  * @param {(value: string) => void} choose
  */
 export function segmented(name, choices, chosen, choose) {
-  return choices.length > 1 && html('div', { 'class': 'segmented', 'role': 'group', 'aria-label': name },
-    choices.map(([value, label, title]) =>
-      button(label, () => choose(value), { 'aria-pressed': String(value === chosen), title })));
+  return (
+    choices.length > 1 &&
+    html(
+      'div',
+      { class: 'segmented', role: 'group', 'aria-label': name },
+      choices.map(([value, label, title]) =>
+        button(label, () => choose(value), { 'aria-pressed': String(value === chosen), title }),
+      ),
+    )
+  );
 }
 
 /**
@@ -75,10 +94,15 @@ export function segmented(name, choices, chosen, choose) {
  * @param {(value: string) => void} choose
  */
 export function menu(name, choices, chosen, choose) {
-  const select = html('select', { 'aria-label': name, 'data-key': name },
-    choices.map(([value, label]) => html('option', { value, selected: value === chosen }, label)));
-  select.addEventListener('change', () => choose(select.value));
-  return choices.length > 1 && select;
+  const onchange = (/** @type {{target: HTMLSelectElement}} */ event) => choose(event.target.value);
+  return (
+    choices.length > 1 &&
+    html(
+      'select',
+      { 'aria-label': name, 'data-key': name, onchange },
+      choices.map(([value, label]) => html('option', { value, selected: value === chosen }, label)),
+    )
+  );
 }
 
 /**
@@ -88,8 +112,13 @@ export function menu(name, choices, chosen, choose) {
  * @param {() => void} remove
  */
 export function chip(name, value, remove) {
-  return html('span', { class: 'chip', title: value }, html('span', { class: 'muted' }, name),
-    html('span', { class: 'clipped' }, value), iconButton('close', `Remove ${name} ${value}`, remove));
+  return html(
+    'span',
+    { class: 'chip', title: value },
+    html('span', { class: 'muted' }, name),
+    html('span', { class: 'clipped' }, value),
+    iconButton('close', `Remove ${name} ${value}`, remove),
+  );
 }
 
 /** @param {string} color any CSS colour */
@@ -99,9 +128,13 @@ export function swatch(color) {
 
 /** @param {[color: string, label: string][]} entries */
 export function legend(entries) {
-  return html('div', { class: 'legend' },
+  return html(
+    'div',
+    { class: 'legend' },
     entries.map(([color, label]) =>
-      html('span', {}, swatch(color), html('span', { class: 'clipped' }, label))));
+      html('span', {}, swatch(color), html('span', { class: 'clipped' }, label)),
+    ),
+  );
 }
 
 /**

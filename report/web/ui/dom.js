@@ -4,16 +4,31 @@
 /** @typedef {string | number | boolean | null | undefined | ((event: any) => void)} Attribute */
 /** @typedef {Record<string, Attribute>} Attributes */
 
+/** @type {WeakMap<Node, Record<string, unknown>>} */
+const listeners = new WeakMap();
+
 /**
- * An attribute named `onEVENT` adds a listener; one that is false, null or undefined is removed.
+ * @param {Element} element
+ * @param {string} name such as "onclick"
+ * @param {unknown} listener
+ */
+function listen(element, name, listener) {
+  listeners.set(element, { ...listeners.get(element), [name]: listener });
+  Reflect.set(element, name, listener);
+}
+
+/**
+ * An attribute named `onEVENT` sets a listener; one that is false, null or undefined is removed.
  * @param {Element} element
  * @param {Attributes} attributes
  */
 export function assign(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === 'function') element.addEventListener(name.slice(2), value);
-    else if (value === false || value === null || value === undefined) element.removeAttribute(name);
-    else element.setAttribute(name, value === true ? '' : String(value));
+    if (typeof value === 'function') listen(element, name, value);
+    else if (value === false || value === null || value === undefined)
+      element.removeAttribute(name);
+    else if (element.getAttribute(name) !== String(value))
+      element.setAttribute(name, value === true ? '' : String(value));
   }
 }
 
@@ -53,16 +68,61 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 /**
- * As fill(), for children with controls. If one had the keyboard's focus, the new one with the
- * same `data-key` gets it.
+ * Makes a node like a new one, or else puts the new one in its place.
+ * @param {ChildNode} node
+ * @param {Node} model
+ */
+function patch(node, model) {
+  if (node === model) return;
+  if (node instanceof Text && model instanceof Text) {
+    if (node.data !== model.data) node.data = model.data;
+  } else if (
+    node instanceof Element &&
+    model instanceof Element &&
+    node.tagName === model.tagName &&
+    node.getAttribute('data-key') === model.getAttribute('data-key')
+  ) {
+    for (const name of node.getAttributeNames())
+      if (!model.hasAttribute(name)) node.removeAttribute(name);
+    for (const name of model.getAttributeNames()) {
+      const value = model.getAttribute(name) ?? '';
+      if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+    }
+    for (const name in { ...listeners.get(node), ...listeners.get(model) })
+      listen(node, name, listeners.get(model)?.[name] ?? null);
+    patchChildren(node, [...model.childNodes]);
+    if (node instanceof HTMLInputElement) node.checked = node.defaultChecked;
+    if (node instanceof HTMLOptionElement && node.defaultSelected) node.selected = true;
+  } else {
+    node.replaceWith(model);
+  }
+}
+
+/**
+ * @param {Element} element
+ * @param {Node[]} models
+ */
+function patchChildren(element, models) {
+  const nodes = [...element.childNodes];
+  models.forEach((model, i) => (nodes[i] ? patch(nodes[i], model) : element.append(model)));
+  for (const node of nodes.slice(models.length)) node.remove();
+}
+
+/**
+ * As fill(), but the old children are changed in place to match the new ones. A click or an open
+ * menu so survives a redraw, and the browser lays out only what changed. A control that moves keeps
+ * the keyboard's focus, by its `data-key`. Do not hold on to the new children.
  * @param {Element} element
  * @param {...(Child | Child[])} children
  */
 export function refill(element, ...children) {
   const focused = document.activeElement;
   const key = focused && element.contains(focused) && focused.getAttribute('data-key');
-  fill(element, ...children);
-  if (!key) return;
+  patchChildren(
+    element,
+    children.flat().flatMap((child) => (typeof child === 'string' ? new Text(child) : child || [])),
+  );
+  if (!key || focused.isConnected) return;
   const heir = element.querySelector(`[data-key="${CSS.escape(key)}"]`);
   if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
 }

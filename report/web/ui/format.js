@@ -45,7 +45,7 @@ export function formatSeconds(ns) {
  * @param {number} whole
  */
 export function formatShare(part, whole) {
-  const percent = whole ? 100 * part / whole : 0;
+  const percent = whole ? (100 * part) / whole : 0;
   if (percent > 0 && percent < 0.05) return '<0.1%';
   return `${percent.toFixed(percent === 0 || percent >= 99.95 ? 0 : 1)}%`;
 }

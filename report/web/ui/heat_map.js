@@ -39,7 +39,7 @@ export class HeatMap {
    * @param {(first: number, last: number, event: PointerEvent) => void} select cells
    */
   constructor(label, select) {
-    const surface = html('div', { 'role': 'img', 'aria-label': label });
+    const surface = html('div', { role: 'img', 'aria-label': label });
     fill(surface, this.#cells, this.#outlines);
     this.element = html('div', { class: 'heat-map' }, surface);
     watchWidth(this.element, () => this.#grid && this.draw(this.#grid));
@@ -95,12 +95,16 @@ export class HeatMap {
     const context = prepareCanvas(this.#outlines, this.#width, rows * rowHeight);
     for (const { first, last, color } of runs) {
       const [a, b] = [Math.floor(first / rows), Math.floor(last / rows)];
-      const from = Math.max(first % rows * rowHeight, top);
-      const to = Math.min((last % rows + 1) * rowHeight, bottom);
-      const [a0, a1, b0, b1] = [a, a + 1, b, b + 1].map((edge) => clamp(this.#x(edge), 1, this.#width - 1));
-      const path = new Path2D(a === b
-        ? `M${a0} ${from}H${a1}V${to}H${a0}Z`
-        : `M${a0} ${from}H${a1}V${top}H${b1}V${to}H${b0}V${bottom}H${a0}Z`);
+      const from = Math.max((first % rows) * rowHeight, top);
+      const to = Math.min(((last % rows) + 1) * rowHeight, bottom);
+      const [a0, a1, b0, b1] = [a, a + 1, b, b + 1].map((edge) =>
+        clamp(this.#x(edge), 1, this.#width - 1),
+      );
+      const path = new Path2D(
+        a === b
+          ? `M${a0} ${from}H${a1}V${to}H${a0}Z`
+          : `M${a0} ${from}H${a1}V${top}H${b1}V${to}H${b0}V${bottom}H${a0}Z`,
+      );
       Object.assign(context, { strokeStyle: themeValue(color), lineWidth: 2, lineJoin: 'round' });
       context.setLineDash(color === 'base' ? [4, 3] : []);
       context.stroke(path);
@@ -109,15 +113,17 @@ export class HeatMap {
 
   /** @param {number} column */
   #x(column) {
-    return Math.round(column * this.#width / (this.#grid?.columns ?? 1));
+    return Math.round((column * this.#width) / (this.#grid?.columns ?? 1));
   }
 
   /** @param {Point} point */
   #cellAt({ x, y }) {
     if (!this.#grid) return 0;
     const { rows, columns, rowHeight } = this.#grid;
-    return clamp(Math.floor(x * columns / this.#width), 0, columns - 1) * rows
-      + clamp(Math.floor(y / rowHeight), 0, rows - 1);
+    return (
+      clamp(Math.floor((x * columns) / this.#width), 0, columns - 1) * rows +
+      clamp(Math.floor(y / rowHeight), 0, rows - 1)
+    );
   }
 
   /**
@@ -127,8 +133,9 @@ export class HeatMap {
   #labelColumns(context, { rows, columns, rowHeight, columnLabel }) {
     Object.assign(context, { fillStyle: themeValue('muted'), font: `11px ${themeValue('sans')}` });
     const room = context.measureText(columnLabel(columns - 1)).width + 16;
-    const stride = [1, 2, 5, 10, 20, 30, 60].find((every) => this.#x(every) >= room)
-      ?? 60 * Math.ceil(room * columns / this.#width / 60);
+    const stride =
+      [1, 2, 5, 10, 20, 30, 60].find((every) => this.#x(every) >= room) ??
+      60 * Math.ceil((room * columns) / this.#width / 60);
     for (let column = 0; column < columns; column += stride) {
       const width = context.measureText(columnLabel(column)).width;
       const x = Math.max((this.#x(column) + this.#x(column + 1) - width) / 2, 0);

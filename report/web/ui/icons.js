@@ -14,8 +14,9 @@ const OUTLINES = {
   pin: 'M5.5 2.5h5M6.5 2.5v4L4 9.5h8L9.5 6.5v-4M8 9.5V14',
   play: 'M5 3.2v9.6L12.5 8z',
   search: 'M11 7a4 4 0 1 1-8 0 4 4 0 0 1 8 0zm-1 3 3.5 3.5',
-  sun: 'M10.5 8a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0zM8 1.5v1m0 11v1M1.5 8h1m11 0h1'
-    + 'M3.4 3.4l.7.7m7.8 7.8.7.7m0-9.2-.7.7m-7.8 7.8-.7.7',
+  sun:
+    'M10.5 8a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0zM8 1.5v1m0 11v1M1.5 8h1m11 0h1' +
+    'M3.4 3.4l.7.7m7.8 7.8.7.7m0-9.2-.7.7m-7.8 7.8-.7.7',
   terminal: 'M3 4.5 6.5 8 3 11.5M8.5 12H13',
   warning: 'M8 2.2 14.2 13H1.8zM8 6.5v3M8 11.2v.1',
 };
@@ -24,13 +25,20 @@ const OUTLINES = {
 
 /** @param {IconName} name */
 export function icon(name) {
-  return svg('svg', { 'class': 'icon', 'viewBox': '0 0 16 16', 'aria-hidden': 'true' },
-    svg('path', { d: OUTLINES[name] }));
+  return svg(
+    'svg',
+    { class: 'icon', viewBox: '0 0 16 16', 'aria-hidden': 'true' },
+    svg('path', { d: OUTLINES[name] }),
+  );
 }
 
 /** Three frames of a growing heap. */
 export function logo() {
-  return svg('svg', { 'class': 'logo', 'viewBox': '0 0 32 32', 'aria-hidden': 'true' },
+  return svg(
+    'svg',
+    { class: 'logo', viewBox: '0 0 32 32', 'aria-hidden': 'true' },
     [10, 16, 22].map((width, row) =>
-      svg('rect', { x: 5, y: 6 + 7 * row, width, height: 6, rx: 2, opacity: 0.5 + row / 4 })));
+      svg('rect', { x: 5, y: 6 + 7 * row, width, height: 6, rx: 2, opacity: 0.5 + row / 4 }),
+    ),
+  );
 }

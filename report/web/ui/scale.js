@@ -18,7 +18,7 @@ export function valueTicks(largest, unit, most = 4) {
   const least = Math.max(largest / most, 1);
   const prefix = unit === 'bytes' ? 1024 ** Math.floor(Math.log2(least) / 10) : 1;
   const factor = decimalStep(least / prefix);
-  const step = prefix * (unit === 'bytes' && factor >= 500 ? 1024 * factor / 1000 : factor);
+  const step = prefix * (unit === 'bytes' && factor >= 500 ? (1024 * factor) / 1000 : factor);
   return Array.from({ length: Math.max(Math.ceil(largest / step), 1) + 1 }, (_, i) => i * step);
 }
 
@@ -31,7 +31,8 @@ export function valueTicks(largest, unit, most = 4) {
 export function timeTicks(start, end, most) {
   const least = Math.max((end - start) / Math.max(most, 1), 1) / SECOND;
   const clockStep = [15, 30, 60, 120, 300, 600, 900, 1800, 3600].find((step) => step >= least);
-  const step = SECOND * (least <= 10 ? decimalStep(least) : clockStep ?? 3600 * decimalStep(least / 3600));
+  const step =
+    SECOND * (least <= 10 ? decimalStep(least) : (clockStep ?? 3600 * decimalStep(least / 3600)));
   const ticks = [];
   for (let i = Math.ceil(start / step); i * step <= end; i++) ticks.push(i * step);
   return ticks;

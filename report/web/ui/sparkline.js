@@ -13,13 +13,16 @@ const INSET = 3;
 export function sparkline(values, { width = 96, height = 22, marked = -1 } = {}) {
   const peak = largestOf(values) || 1;
   const last = values.length - 1;
-  const x = (/** @type {number} */ i) => INSET + (width - 2 * INSET) * i / (last || 1);
+  const x = (/** @type {number} */ i) => INSET + ((width - 2 * INSET) * i) / (last || 1);
   const y = (/** @type {number} */ i) =>
-    height - INSET - (height - 2 * INSET) * Math.max(values[i], 0) / peak;
+    height - INSET - ((height - 2 * INSET) * Math.max(values[i], 0)) / peak;
 
   const points = Array.from(values, (_, i) => `${x(i).toFixed(1)},${y(i).toFixed(1)}`).join(' ');
   const floor = ` ${x(last)},${height - INSET} ${INSET},${height - INSET}`;
-  return svg('svg', { 'class': 'sparkline', width, height, 'aria-hidden': 'true' },
+  return svg(
+    'svg',
+    { class: 'sparkline', width, height, 'aria-hidden': 'true' },
     last > 0 && [svg('polygon', { points: points + floor }), svg('polyline', { points })],
-    marked >= 0 && marked <= last && svg('circle', { cx: x(marked), cy: y(marked), r: 2.5 }));
+    marked >= 0 && marked <= last && svg('circle', { cx: x(marked), cy: y(marked), r: 2.5 }),
+  );
 }

@@ -42,7 +42,7 @@ function sortedRows({ columns, rows, sort = '' }) {
   const values = rows.map(column.value);
   const sign = Boolean(column.numeric) === sort.startsWith('-') ? 1 : -1;
   return Array.from(rows.keys())
-    .sort((a, b) => values[a] < values[b] ? -sign : values[a] > values[b] ? sign : 0)
+    .sort((a, b) => (values[a] < values[b] ? -sign : values[a] > values[b] ? sign : 0))
     .map((index) => rows[index]);
 }
 
@@ -55,8 +55,16 @@ function heading({ sort = '', change }, { key, title, value, numeric, hint }) {
   const sorted = sort === key || sort === `-${key}`;
   const order = Boolean(numeric) === (sort === key) ? 'descending' : 'ascending';
   const resort = () => change?.({ sort: sort === key ? `-${key}` : key, page: 1 });
-  return html('th', { 'scope': 'col', 'class': `column-${key}${numeric ? ' numeric' : ''}`,
-    'title': hint, 'aria-sort': sorted && order }, value && change ? button(title, resort) : title);
+  return html(
+    'th',
+    {
+      scope: 'col',
+      class: `column-${key}${numeric ? ' numeric' : ''}`,
+      title: hint,
+      'aria-sort': sorted && order,
+    },
+    value && change ? button(title, resort) : title,
+  );
 }
 
 /**
@@ -72,15 +80,43 @@ export function dataTable(table) {
   table.prepare?.(shown);
 
   const turn = (/** @type {number} */ by) => () => table.change?.({ sort, page: page + by });
-  return html('div', { class: 'table' },
-    html('table', {},
-      html('thead', {}, html('tr', {}, columns.map((column) => heading(table, column)))),
-      html('tbody', {}, shown.map((row) => html('tr', table.rowAttributes?.(row),
-        columns.map(({ key, cell, numeric }) =>
-          html('td', { class: `column-${key}${numeric ? ' numeric' : ''}` }, cell(row))))))),
+  return html(
+    'div',
+    { class: 'table' },
+    html(
+      'table',
+      {},
+      html(
+        'thead',
+        {},
+        html(
+          'tr',
+          {},
+          columns.map((column) => heading(table, column)),
+        ),
+      ),
+      html(
+        'tbody',
+        {},
+        shown.map((row) =>
+          html(
+            'tr',
+            table.rowAttributes?.(row),
+            columns.map(({ key, cell, numeric }) =>
+              html('td', { class: `column-${key}${numeric ? ' numeric' : ''}` }, cell(row)),
+            ),
+          ),
+        ),
+      ),
+    ),
     rows.length === 0 && html('p', { class: 'empty' }, table.empty),
-    pages > 1 && html('div', { class: 'pager' },
-      `${formatCount(first + 1)}–${formatCount(first + shown.length)} of ${formatCount(rows.length)}`,
-      iconButton('back', 'Previous page', turn(-1), { disabled: page === 1 }),
-      iconButton('forward', 'Next page', turn(1), { disabled: page === pages })));
+    pages > 1 &&
+      html(
+        'div',
+        { class: 'pager' },
+        `${formatCount(first + 1)}–${formatCount(first + shown.length)} of ${formatCount(rows.length)}`,
+        iconButton('back', 'Previous page', turn(-1), { disabled: page === 1 }),
+        iconButton('forward', 'Next page', turn(1), { disabled: page === pages }),
+      ),
+  );
 }

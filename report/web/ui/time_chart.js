@@ -1,7 +1,7 @@
 // Curves over time, with gaps, flagged moments and highlighted stretches. Times are nanoseconds.
 
 import { swatch } from '#report/web/ui/controls.js';
-import { assign, fill, html, svg, watchWidth } from '#report/web/ui/dom.js';
+import { assign, fill, html, refill, svg, watchWidth } from '#report/web/ui/dom.js';
 import { formatDuration, formatOf, withoutZeros } from '#report/web/ui/format.js';
 import { watchPointer } from '#report/web/ui/pointer.js';
 import { clamp, largestOf, nearest, timeTicks, valueTicks } from '#report/web/ui/scale.js';
@@ -48,6 +48,7 @@ export class TimeChart {
   #stretches = [];
   /** @type {{x: number, element: Element}[]} the labels under the axis */
   #times = [];
+  #width = 0;
   #right = 0;
   #floor;
   #tops = { shared: 1, own: 1 };
@@ -59,9 +60,17 @@ export class TimeChart {
    */
   constructor(label, height, { pick, drag } = {}) {
     this.#floor = height - BOTTOM;
-    this.element = html('div', { class: 'time-chart' },
-      svg('svg', { 'width': '100%', height, 'role': 'img', 'aria-label': label },
-        this.#curves, this.#highlights, this.#cursor));
+    this.element = html(
+      'div',
+      { class: 'time-chart' },
+      svg(
+        'svg',
+        { width: '100%', height, role: 'img', 'aria-label': label },
+        this.#curves,
+        this.#highlights,
+        this.#cursor,
+      ),
+    );
     watchWidth(this.element, () => this.draw(this.#plot));
     watchPointer(this.element, {
       hover: ({ x }, event) => this.#describe(x, event),
@@ -75,16 +84,22 @@ export class TimeChart {
   /** @param {Plot} plot */
   draw(plot) {
     this.#plot = plot;
+    this.#width = this.element.clientWidth;
     const own = plot.lines.find((line) => line.ownUnit);
-    const peaks = plot.lines.map((line) => line.ownUnit ? 0 : largestOf(line.values));
+    const peaks = plot.lines.map((line) => (line.ownUnit ? 0 : largestOf(line.values)));
     const ticks = valueTicks(largestOf(peaks), plot.unit, 5);
     const steps = ticks.length - 1;
     const ownStep = own?.ownUnit && valueTicks(largestOf(own.values), own.ownUnit, steps)[1];
     this.#tops = { shared: ticks[steps], own: steps * (ownStep || 1) };
-    this.#right = Math.max(this.element.clientWidth - (own ? LEFT : 10), LEFT + 1);
+    this.#right = Math.max(this.#width - (own ? LEFT : 10), LEFT + 1);
 
-    fill(this.#curves, this.#axes(ticks, own), (plot.gaps ?? []).map((gap) => this.#gap(gap)),
-      this.#flags(), plot.lines.map((line) => this.#line(line)));
+    fill(
+      this.#curves,
+      this.#axes(ticks, own),
+      (plot.gaps ?? []).map((gap) => this.#gap(gap)),
+      this.#flags(),
+      plot.lines.map((line) => this.#line(line)),
+    );
     this.highlight(this.#stretches);
   }
 
@@ -92,18 +107,32 @@ export class TimeChart {
   highlight(stretches) {
     this.#stretches = stretches;
     for (const { element } of this.#times) assign(element, { visibility: null });
-    fill(this.#highlights, stretches.map(({ from, to, label, kind = '' }) => {
-      const [left, right] = [this.#x(from), this.#x(to)];
-      const half = label.length * CHARACTER_WIDTH / 2 + 7;
-      const middle = clamp((left + right) / 2, half, this.element.clientWidth - half);
-      for (const { x, element } of this.#times)
-        if (Math.abs(x - middle) < half + 24) assign(element, { visibility: 'hidden' });
-      return svg('g', { class: `highlight ${kind}` },
-        svg('rect', { class: 'band', x: left, y: TOP, width: right - left, height: this.#floor - TOP }),
-        svg('path', { d: `M${left} ${TOP}V${this.#floor + 4}M${right} ${TOP}V${this.#floor + 4}` }),
-        svg('rect', { x: middle - half, y: this.#floor + 3, width: 2 * half, height: 18, rx: 9 }),
-        svg('text', { x: middle, y: this.#floor + 16 }, label));
-    }));
+    refill(
+      this.#highlights,
+      stretches.map(({ from, to, label, kind = '' }) => {
+        const [left, right] = [this.#x(from), this.#x(to)];
+        const half = (label.length * CHARACTER_WIDTH) / 2 + 7;
+        const middle = clamp((left + right) / 2, half, this.#width - half);
+        for (const { x, element } of this.#times)
+          if (Math.abs(x - middle) < half + 24) assign(element, { visibility: 'hidden' });
+        return svg(
+          'g',
+          { class: `highlight ${kind}` },
+          svg('rect', {
+            class: 'band',
+            x: left,
+            y: TOP,
+            width: right - left,
+            height: this.#floor - TOP,
+          }),
+          svg('path', {
+            d: `M${left} ${TOP}V${this.#floor + 4}M${right} ${TOP}V${this.#floor + 4}`,
+          }),
+          svg('rect', { x: middle - half, y: this.#floor + 3, width: 2 * half, height: 18, rx: 9 }),
+          svg('text', { x: middle, y: this.#floor + 16 }, label),
+        );
+      }),
+    );
   }
 
   /** @param {number} time */
@@ -124,7 +153,7 @@ export class TimeChart {
    */
   #y(value, line) {
     const top = line?.ownUnit ? this.#tops.own : this.#tops.shared;
-    return this.#floor - (this.#floor - TOP) * Math.max(value, 0) / top;
+    return this.#floor - ((this.#floor - TOP) * Math.max(value, 0)) / top;
   }
 
   /**
@@ -135,7 +164,9 @@ export class TimeChart {
   #lineAt(x, y) {
     return this.#plot.lines.findLast((line) => {
       const i = nearest(line.times, this.#timeAt(x));
-      return line.dots && Math.hypot(this.#x(line.times[i]) - x, this.#y(line.values[i], line) - y) < 7;
+      return (
+        line.dots && Math.hypot(this.#x(line.times[i]) - x, this.#y(line.values[i], line) - y) < 7
+      );
     });
   }
 
@@ -145,52 +176,86 @@ export class TimeChart {
    */
   #axes(ticks, own) {
     const { start, end, unit } = this.#plot;
-    const text = (/** @type {number} */ value, of = unit) => value ? withoutZeros(formatOf(of)(value)) : '0';
+    const text = (/** @type {number} */ value, of = unit) =>
+      value ? withoutZeros(formatOf(of)(value)) : '0';
     this.#times = timeTicks(start, end, (this.#right - LEFT) / 80).map((time) => {
       const x = this.#x(time);
       const anchor = x > this.#right - 20 ? 'end' : 'middle';
-      return { x, element: svg('text', { x, 'y': this.#floor + 16, 'text-anchor': anchor }, formatDuration(time)) };
+      return {
+        x,
+        element: svg(
+          'text',
+          { x, y: this.#floor + 16, 'text-anchor': anchor },
+          formatDuration(time),
+        ),
+      };
     });
-    return svg('g', { class: 'axis' },
+    return svg(
+      'g',
+      { class: 'axis' },
       ticks.flatMap((tick) => {
         const y = Math.round(this.#y(tick)) + 0.5;
         return [
           svg('line', { x1: LEFT, x2: this.#right, y1: y, y2: y }),
-          svg('text', { 'x': LEFT - 8, 'y': y + 4, 'text-anchor': 'end' }, text(tick)),
-          own && svg('text', { x: this.#right + 8, y: y + 4, style: `fill: ${own.color}` },
-            text(tick * this.#tops.own / this.#tops.shared, own.ownUnit)),
+          svg('text', { x: LEFT - 8, y: y + 4, 'text-anchor': 'end' }, text(tick)),
+          own &&
+            svg(
+              'text',
+              { x: this.#right + 8, y: y + 4, style: `fill: ${own.color}` },
+              text((tick * this.#tops.own) / this.#tops.shared, own.ownUnit),
+            ),
         ];
       }),
-      this.#times.map(({ element }) => element));
+      this.#times.map(({ element }) => element),
+    );
   }
 
   /** @param {Stretch} gap */
   #gap({ from, to, label }) {
     const [x, width] = [this.#x(from), Math.max(this.#x(to) - this.#x(from), 2)];
-    return svg('g', { class: 'gap' },
+    return svg(
+      'g',
+      { class: 'gap' },
       svg('rect', { x, y: TOP, width, height: this.#floor - TOP }),
-      width > label.length * CHARACTER_WIDTH
-      && svg('text', { x: x + width / 2, y: (TOP + this.#floor) / 2 }, label));
+      width > label.length * CHARACTER_WIDTH &&
+        svg('text', { x: x + width / 2, y: (TOP + this.#floor) / 2 }, label),
+    );
   }
 
   /** A label that has no room on either side is left to the tooltip. Alarms get room first. */
   #flags() {
-    const flags = (this.#plot.flags ?? []).map((flag) => ({ ...flag, x: Math.round(this.#x(flag.time)) + 0.5 }));
+    const flags = (this.#plot.flags ?? []).map((flag) => ({
+      ...flag,
+      x: Math.round(this.#x(flag.time)) + 0.5,
+    }));
     /** @type {[left: number, right: number][]} */
-    const taken = [[-Infinity, 0], [this.element.clientWidth, Infinity]];
-    return flags.sort((a, b) => Number(b.alarm ?? 0) - Number(a.alarm ?? 0)).map(({ x, label, kind, alarm }) => {
-      const width = label.length * CHARACTER_WIDTH;
-      const left = [x + 7, x - 7 - width].find((from) =>
-        taken.every(([a, b]) => b < from || from + width < a)
-        && (alarm || flags.every((other) => other.x < from - 3 || from + width < other.x)));
-      if (left !== undefined) taken.push([left, left + width]);
-      return svg('g', { class: `flag ${kind}${alarm ? ' alarm' : ''}` },
-        svg('line', { x1: x, x2: x, y1: TOP - 10, y2: this.#floor }),
-        svg('circle', { cx: x, cy: TOP - 11, r: 2.5 }),
-        left !== undefined && svg('text', left < x
-          ? { 'x': x - 7, 'y': TOP - 7, 'text-anchor': 'end' }
-          : { x: left, y: TOP - 7 }, label));
-    });
+    const taken = [
+      [-Infinity, 0],
+      [this.#width, Infinity],
+    ];
+    return flags
+      .sort((a, b) => Number(b.alarm ?? 0) - Number(a.alarm ?? 0))
+      .map(({ x, label, kind, alarm }) => {
+        const width = label.length * CHARACTER_WIDTH;
+        const left = [x + 7, x - 7 - width].find(
+          (from) =>
+            taken.every(([a, b]) => b < from || from + width < a) &&
+            (alarm || flags.every((other) => other.x < from - 3 || from + width < other.x)),
+        );
+        if (left !== undefined) taken.push([left, left + width]);
+        return svg(
+          'g',
+          { class: `flag ${kind}${alarm ? ' alarm' : ''}` },
+          svg('line', { x1: x, x2: x, y1: TOP - 10, y2: this.#floor }),
+          svg('circle', { cx: x, cy: TOP - 11, r: 2.5 }),
+          left !== undefined &&
+            svg(
+              'text',
+              left < x ? { x: x - 7, y: TOP - 7, 'text-anchor': 'end' } : { x: left, y: TOP - 7 },
+              label,
+            ),
+        );
+      });
   }
 
   /**
@@ -215,16 +280,25 @@ export class TimeChart {
     const runs = this.#runs(line);
     const length = this.#x(line.times[line.times.length - 1]) - this.#x(line.times[0]);
     const dotted = line.dots && (line.times.length - 1) * DOT_SPACING <= length;
-    return svg('g', { 'class': line.faint ? 'line faint' : 'line', 'style': `color: ${line.color}`,
-      'data-name': line.name }, runs.flatMap((run) => {
-      const points = run.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join(' ');
-      const floor = ` ${run[run.length - 1][0]},${this.#floor} ${run[0][0]},${this.#floor}`;
-      return [
-        line.area && svg('polygon', { points: points + floor }),
-        svg('polyline', { points }),
-        ...(dotted || run.length === 1 ? run : []).map(([cx, cy]) => svg('circle', { cx, cy, r: 2.75 })),
-      ];
-    }));
+    return svg(
+      'g',
+      {
+        class: line.faint ? 'line faint' : 'line',
+        style: `color: ${line.color}`,
+        'data-name': line.name,
+      },
+      runs.flatMap((run) => {
+        const points = run.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join(' ');
+        const floor = ` ${run[run.length - 1][0]},${this.#floor} ${run[0][0]},${this.#floor}`;
+        return [
+          line.area && svg('polygon', { points: points + floor }),
+          svg('polyline', { points }),
+          ...(dotted || run.length === 1 ? run : []).map(([cx, cy]) =>
+            svg('circle', { cx, cy, r: 2.75 }),
+          ),
+        ];
+      }),
+    );
   }
 
   /**
@@ -235,16 +309,33 @@ export class TimeChart {
     const { lines, unit, gaps = [], flags = [] } = this.#plot;
     const time = this.#timeAt(x);
     const gap = gaps.find(({ from, to }) => from <= time && time <= to);
-    const near = lines.filter(({ times }) =>
-      !gap && this.#x(times[0]) - 8 <= x && x <= this.#x(times[times.length - 1]) + 8);
-    assign(this.#cursor, { x1: this.#x(time), x2: this.#x(time), y2: this.#floor, visibility: null });
-    showTooltip(event, html('strong', {}, formatDuration(time)),
-      [gap, ...flags.filter((flag) => Math.abs(this.#x(flag.time) - x) < 6).slice(0, 5)]
-        .map((note) => note && html('p', {}, note.label)),
-      figures(near.map((line) => {
-        const value = line.values[nearest(line.times, time)];
-        return !Number.isNaN(value)
-          && [[swatch(line.color), line.name], formatOf(line.ownUnit ?? unit)(value)];
-      })));
+    const near = lines.filter(
+      ({ times }) =>
+        !gap && this.#x(times[0]) - 8 <= x && x <= this.#x(times[times.length - 1]) + 8,
+    );
+    assign(this.#cursor, {
+      x1: this.#x(time),
+      x2: this.#x(time),
+      y2: this.#floor,
+      visibility: null,
+    });
+    showTooltip(
+      event,
+      html('strong', {}, formatDuration(time)),
+      [gap, ...flags.filter((flag) => Math.abs(this.#x(flag.time) - x) < 6).slice(0, 5)].map(
+        (note) => note && html('p', {}, note.label),
+      ),
+      figures(
+        near.map((line) => {
+          const value = line.values[nearest(line.times, time)];
+          return (
+            !Number.isNaN(value) && [
+              [swatch(line.color), line.name],
+              formatOf(line.ownUnit ?? unit)(value),
+            ]
+          );
+        }),
+      ),
+    );
   }
 }

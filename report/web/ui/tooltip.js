@@ -15,8 +15,11 @@ export function showTooltip({ clientX, clientY }, ...content) {
   if (!element.isConnected) document.body.append(element);
   fill(element, ...content);
   element.hidden = false;
-  const place = (/** @type {number} */ at, /** @type {number} */ size, /** @type {number} */ room) =>
-    Math.max(4, at + OFFSET + size < room ? at + OFFSET : at - OFFSET - size);
+  const place = (
+    /** @type {number} */ at,
+    /** @type {number} */ size,
+    /** @type {number} */ room,
+  ) => Math.max(4, at + OFFSET + size < room ? at + OFFSET : at - OFFSET - size);
   const left = place(clientX, element.offsetWidth, document.documentElement.clientWidth);
   const top = place(clientY, element.offsetHeight, document.documentElement.clientHeight);
   element.style.transform = `translate(${left}px, ${top}px)`;
@@ -31,8 +34,11 @@ export function hideTooltip() {
  * @param {([Child | Child[], Child] | false | null | undefined)[]} rows
  */
 export function figures(rows) {
-  return html('dl', { class: 'figures' },
-    rows.flatMap((row) => row ? [html('dt', {}, row[0]), html('dd', {}, row[1])] : []));
+  return html(
+    'dl',
+    { class: 'figures' },
+    rows.flatMap((row) => (row ? [html('dt', {}, row[0]), html('dd', {}, row[1])] : [])),
+  );
 }
 
 addEventListener('scroll', hideTooltip, { capture: true, passive: true });
