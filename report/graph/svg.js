@@ -108,7 +108,7 @@ function weightLabel(weight) {
 const changeLabel = (change) => (change > 0 ? '+' : '') + weightLabel(change);
 
 /** @param {number} weight */
-const shareLabel = (weight) => `${(100 * weight / (root.now[1] || 1)).toFixed(1)}%`;
+const shareLabel = (weight) => `${((100 * weight) / (root.now[1] || 1)).toFixed(1)}%`;
 
 /**
  * @param {string} text
@@ -147,7 +147,7 @@ function draw() {
   const width = svg.getBoundingClientRect().width - 2 * MARGIN;
   const span = zoomed === root ? graph.scale : zoomed.width;
   /** @param {number} weight */
-  const pixel = (weight) => Math.min(Math.max((weight - zoomed.left) * width / span, 0), width);
+  const pixel = (weight) => Math.min(Math.max(((weight - zoomed.left) * width) / span, 0), width);
   const visible = boxes
     .map((box) => ({ box, left: pixel(box.left), right: pixel(box.left + box.width) }))
     .filter(({ box, left, right }) => right - left >= (matches.has(box) ? 0.1 : 0.5));
@@ -219,9 +219,15 @@ function search(text) {
 
 /** @param {Box} box */
 function figures({ now, base }) {
-  return [1, 0].map((i) => (i ? 'Total ' : 'Self ') + (graph.isDiff
-    ? `${changeLabel(now[i] - base[i])}, from ${weightLabel(base[i])} to ${weightLabel(now[i])}`
-    : `${weightLabel(now[i])}, ${shareLabel(now[i])}`)).join('\n');
+  return [1, 0]
+    .map(
+      (i) =>
+        (i ? 'Total ' : 'Self ') +
+        (graph.isDiff
+          ? `${changeLabel(now[i] - base[i])}, from ${weightLabel(base[i])} to ${weightLabel(now[i])}`
+          : `${weightLabel(now[i])}, ${shareLabel(now[i])}`),
+    )
+    .join('\n');
 }
 
 /** @param {MouseEvent} event */
@@ -233,7 +239,8 @@ function showTip(event) {
   tip.replaceChildren(
     make(HTML, 'div', { class: 'name' }, cut(box.frame[0], LONGEST_TOOLTIP_NAME)),
     make(HTML, 'div', { class: 'place' }, box.frame[1]),
-    make(HTML, 'div', { class: 'figures' }, figures(box)));
+    make(HTML, 'div', { class: 'figures' }, figures(box)),
+  );
   const fitsBelow = event.clientY + 18 + tip.offsetHeight < innerHeight;
   const left = Math.min(event.pageX + 12, innerWidth - MARGIN - tip.offsetWidth);
   tip.style.left = `${Math.max(left, 0)}px`;
@@ -248,13 +255,24 @@ function start() {
   byId('credit').prepend('Click to zoom · / to search · Esc to reset · ');
 
   const field = /** @type {HTMLInputElement} */ (
-    make(HTML, 'input', { 'type': 'search', 'placeholder': 'Search', 'aria-label': 'Search' }));
-  svg.append(make(SVG, 'foreignObject', { id: 'overlay', width: '100%', height: '100%' },
-    make(HTML, 'div', { id: 'controls' },
-      make(HTML, 'span', { id: 'matched', role: 'status' }),
-      field,
-      make(HTML, 'button', { id: 'reset' }, 'Reset zoom')),
-    make(HTML, 'div', { id: 'tip', hidden: '' })));
+    make(HTML, 'input', { type: 'search', placeholder: 'Search', 'aria-label': 'Search' })
+  );
+  svg.append(
+    make(
+      SVG,
+      'foreignObject',
+      { id: 'overlay', width: '100%', height: '100%' },
+      make(
+        HTML,
+        'div',
+        { id: 'controls' },
+        make(HTML, 'span', { id: 'matched', role: 'status' }),
+        field,
+        make(HTML, 'button', { id: 'reset' }, 'Reset zoom'),
+      ),
+      make(HTML, 'div', { id: 'tip', hidden: '' }),
+    ),
+  );
 
   field.addEventListener('input', () => search(field.value));
   byId('reset').addEventListener('click', () => zoom(root));

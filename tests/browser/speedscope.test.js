@@ -23,7 +23,10 @@ test('speedscope finds the same totals in a heap and in a diff', async (context)
   page.setDefaultTimeout(120_000);
 
   const trace = [path.join(DATA, 'gallery-leak.pftrace'), '--focus', 'record_event'];
-  for (const [command, field] of [['flame', 'total_bytes'], ['diff', 'change_bytes']]) {
+  for (const [command, field] of [
+    ['flame', 'total_bytes'],
+    ['diff', 'change_bytes'],
+  ]) {
     const bytes = JSON.parse(heaplapse(command, ...trace, '--format', 'json'))[field];
     heaplapse(command, ...trace, '-o', 'heap.speedscope.json');
     await page.goto(new URL(SPEEDSCOPE, import.meta.url).href);

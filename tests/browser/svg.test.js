@@ -29,8 +29,8 @@ test('a click zooms, and Escape goes back', async () => {
   await page.goto(urlOf('heap.svg'));
   const [full, before] = [await widthOf('all'), await widthOf('record_event')];
   assert.ok(before < full / 4);
-  await page.mouse.click(...await pointAt('record_event'));
-  assert.ok(Math.abs(await widthOf('record_event') - full) < 1);
+  await page.mouse.click(...(await pointAt('record_event')));
+  assert.ok(Math.abs((await widthOf('record_event')) - full) < 1);
   assert.equal(await shapeOf('FontStore').count(), 0);
   await page.keyboard.press('Escape');
   assert.equal(await widthOf('record_event'), before);
@@ -41,7 +41,7 @@ test('search marks what matches, and its share is that of --focus', async () => 
   const focused = JSON.parse(heaplapse('flame', GALLERY, '--focus', pattern, '--format', 'json'));
   await page.keyboard.press('/');
   await page.keyboard.insertText(pattern);
-  const share = (100 * focused.total_bytes / focused.unfiltered_bytes).toFixed(1);
+  const share = ((100 * focused.total_bytes) / focused.unfiltered_bytes).toFixed(1);
   assert.match(await page.textContent('#matched'), new RegExp(`^Matched [\\d.]+ MiB, ${share}%$`));
   assert.equal(await page.locator('.match', { hasText: 'App::' }).count(), 2);
   await page.keyboard.insertText('(');
@@ -50,15 +50,17 @@ test('search marks what matches, and its share is that of --focus', async () => 
 
 test('a tooltip has the full name, the source line and the figures', async () => {
   await pointAt('record_event');
-  assert.match(await page.textContent('#tip'),
-    /^gallery::Analytics::record_event\(int\)gallery\.cc:\d+ · galleryTotal 3\.75 MiB, 15\.1%\nSelf 0 B/);
+  assert.match(
+    await page.textContent('#tip'),
+    /^gallery::Analytics::record_event\(int\)gallery\.cc:\d+ · galleryTotal 3\.75 MiB, 15\.1%\nSelf 0 B/,
+  );
 });
 
 test('a diff keeps a width for what vanished', async () => {
   const trace = path.join(DATA, 'gallery-leak.pftrace');
   heaplapse('diff', trace, '--base-dump', 'peak', '-o', 'diff.svg');
   await page.goto(urlOf('diff.svg'));
-  assert.ok(await widthOf('render_album') > await widthOf('all') / 2);
+  assert.ok((await widthOf('render_album')) > (await widthOf('all')) / 2);
   await pointAt('render_album');
   assert.match(await page.textContent('#tip'), /Total -40\.0 MiB, from 40\.0 MiB to 0 B/);
 });

@@ -12,7 +12,8 @@ import { TimeChart } from '#report/web/ui/time_chart.js';
 /** @import { Heap, Report } from '#report/web/model/report.js' */
 /** @import { Panel, Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Player } from '#report/web/panels/player.js' */
-/** @import { Flag, Line } from '#report/web/ui/time_chart.js' */
+/** @import { Flag } from '#report/web/ui/chart_notes.js' */
+/** @import { Line } from '#report/web/ui/time_chart.js' */
 
 /** @typedef {Line & {title: string, upid: number, heap?: number}} Series */
 

@@ -1,11 +1,14 @@
 // Curves over time, with gaps, flagged moments and highlighted stretches. Times are nanoseconds.
 
+import { drawFlags, drawGap, drawHighlight } from '#report/web/ui/chart_notes.js';
 import { swatch } from '#report/web/ui/controls.js';
 import { assign, fill, html, refill, svg, watchWidth } from '#report/web/ui/dom.js';
 import { formatDuration, formatOf, withoutZeros } from '#report/web/ui/format.js';
 import { watchPointer } from '#report/web/ui/pointer.js';
 import { clamp, largestOf, nearest, timeTicks, valueTicks } from '#report/web/ui/scale.js';
 import { figures, showTooltip } from '#report/web/ui/tooltip.js';
+
+/** @import { Flag, Stretch } from '#report/web/ui/chart_notes.js' */
 
 /**
  * @typedef {object} Line
@@ -17,9 +20,6 @@ import { figures, showTooltip } from '#report/web/ui/tooltip.js';
  * @property {boolean} [area]
  * @property {boolean} [faint]
  * @property {string} [ownUnit] puts it on an axis of its own, at the right
- *
- * @typedef {{from: number, to: number, label: string, kind?: string}} Stretch
- * @typedef {{time: number, label: string, kind: string, alarm?: boolean}} Flag
  *
  * @typedef {object} Plot
  * @property {number} start
@@ -35,7 +35,6 @@ import { figures, showTooltip } from '#report/web/ui/tooltip.js';
  */
 
 const [LEFT, TOP, BOTTOM] = [58, 22, 22];
-const CHARACTER_WIDTH = 6.2;
 const DOT_SPACING = 7;
 
 export class TimeChart {
@@ -96,8 +95,8 @@ export class TimeChart {
     fill(
       this.#curves,
       this.#axes(ticks, own),
-      (plot.gaps ?? []).map((gap) => this.#gap(gap)),
-      this.#flags(),
+      (plot.gaps ?? []).map((gap) => drawGap(this.#frame(), gap)),
+      drawFlags(this.#frame(), plot.flags ?? []),
       plot.lines.map((line) => this.#line(line)),
     );
     this.highlight(this.#stretches);
@@ -106,33 +105,20 @@ export class TimeChart {
   /** @param {Stretch[]} stretches one that has no length is drawn as a line */
   highlight(stretches) {
     this.#stretches = stretches;
-    for (const { element } of this.#times) assign(element, { visibility: null });
+    const drawn = stretches.map((stretch) => drawHighlight(this.#frame(), stretch));
     refill(
       this.#highlights,
-      stretches.map(({ from, to, label, kind = '' }) => {
-        const [left, right] = [this.#x(from), this.#x(to)];
-        const half = (label.length * CHARACTER_WIDTH) / 2 + 7;
-        const middle = clamp((left + right) / 2, half, this.#width - half);
-        for (const { x, element } of this.#times)
-          if (Math.abs(x - middle) < half + 24) assign(element, { visibility: 'hidden' });
-        return svg(
-          'g',
-          { class: `highlight ${kind}` },
-          svg('rect', {
-            class: 'band',
-            x: left,
-            y: TOP,
-            width: right - left,
-            height: this.#floor - TOP,
-          }),
-          svg('path', {
-            d: `M${left} ${TOP}V${this.#floor + 4}M${right} ${TOP}V${this.#floor + 4}`,
-          }),
-          svg('rect', { x: middle - half, y: this.#floor + 3, width: 2 * half, height: 18, rx: 9 }),
-          svg('text', { x: middle, y: this.#floor + 16 }, label),
-        );
-      }),
+      drawn.map(({ element }) => element),
     );
+    for (const { x, element } of this.#times) {
+      const isCovered = drawn.some(({ left, right }) => left - 24 < x && x < right + 24);
+      assign(element, { visibility: isCovered && 'hidden' });
+    }
+  }
+
+  #frame() {
+    const x = (/** @type {number} */ time) => this.#x(time);
+    return { x, top: TOP, floor: this.#floor, width: this.#width };
   }
 
   /** @param {number} time */
@@ -208,54 +194,6 @@ export class TimeChart {
       }),
       this.#times.map(({ element }) => element),
     );
-  }
-
-  /** @param {Stretch} gap */
-  #gap({ from, to, label }) {
-    const [x, width] = [this.#x(from), Math.max(this.#x(to) - this.#x(from), 2)];
-    return svg(
-      'g',
-      { class: 'gap' },
-      svg('rect', { x, y: TOP, width, height: this.#floor - TOP }),
-      width > label.length * CHARACTER_WIDTH &&
-        svg('text', { x: x + width / 2, y: (TOP + this.#floor) / 2 }, label),
-    );
-  }
-
-  /** A label that has no room on either side is left to the tooltip. Alarms get room first. */
-  #flags() {
-    const flags = (this.#plot.flags ?? []).map((flag) => ({
-      ...flag,
-      x: Math.round(this.#x(flag.time)) + 0.5,
-    }));
-    /** @type {[left: number, right: number][]} */
-    const taken = [
-      [-Infinity, 0],
-      [this.#width, Infinity],
-    ];
-    return flags
-      .sort((a, b) => Number(b.alarm ?? 0) - Number(a.alarm ?? 0))
-      .map(({ x, label, kind, alarm }) => {
-        const width = label.length * CHARACTER_WIDTH;
-        const left = [x + 7, x - 7 - width].find(
-          (from) =>
-            taken.every(([a, b]) => b < from || from + width < a) &&
-            (alarm || flags.every((other) => other.x < from - 3 || from + width < other.x)),
-        );
-        if (left !== undefined) taken.push([left, left + width]);
-        return svg(
-          'g',
-          { class: `flag ${kind}${alarm ? ' alarm' : ''}` },
-          svg('line', { x1: x, x2: x, y1: TOP - 10, y2: this.#floor }),
-          svg('circle', { cx: x, cy: TOP - 11, r: 2.5 }),
-          left !== undefined &&
-            svg(
-              'text',
-              left < x ? { x: x - 7, y: TOP - 7, 'text-anchor': 'end' } : { x: left, y: TOP - 7 },
-              label,
-            ),
-        );
-      });
   }
 
   /**
