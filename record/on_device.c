@@ -12,6 +12,16 @@
 #define ARMING_TIME (3 * SECOND)
 #define REFRESH_PERIOD SECOND
 
+/* traced stops at its limit with no final dumps. While we watch, we stop in order before that. */
+static int64_t size_limit(const struct recorder *recorder)
+{
+    int64_t limit = MIN_OF(recorder->options->max_size.value, INT64_MAX / 2);
+    for (size_t i = 0;
+         limit && !recorder->options->detaches && i < recorder->summary->buffers.count; i++)
+        limit += recorder->summary->buffers.at[i].size;
+    return limit;
+}
+
 /* traced empties the buffers into the file, and Perfetto's tools count a buffer that discards as an
  * error there. The targets may point into the config, so this changes a copy. */
 static bool adapt_config(struct recorder *recorder)
@@ -30,8 +40,8 @@ static bool adapt_config(struct recorder *recorder)
     bool ok =
         buf_check(&bytes, recorder->err) &&
         tracecfg_read(&recorder->adapted, buf_bytes(&bytes), &preflight->traits, recorder->err) &&
-        tracecfg_write_into_file(&recorder->adapted, NULL, recorder->options->max_size.value,
-                                 &preflight->traits, recorder->err);
+        tracecfg_write_into_file(&recorder->adapted, NULL, size_limit(recorder), &preflight->traits,
+                                 recorder->err);
     buf_destroy(&bytes);
     return ok;
 }
@@ -110,6 +120,7 @@ static void supervise(struct recorder *recorder, struct remote *remote)
             return;
         }
         news_set_size(&recorder->news, remote->size);
+        outlook_check_size(recorder, remote->size);
         next_refresh = clock_now() + REFRESH_PERIOD;
         if (clock_now() >= next_report) {
             next_report = clock_now() + recorder_poll_period(recorder);

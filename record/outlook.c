@@ -76,10 +76,10 @@ static void project_size(struct recorder *recorder, int64_t elapsed, int64_t siz
                   size_label(projected).text, size_label(MAX_OF(room, 0)).text);
 }
 
-static void check_size(struct recorder *recorder)
+void outlook_check_size(struct recorder *recorder, int64_t size)
 {
     struct amount limit = recorder->options->max_size;
-    if (recorder->outlook.over_size || recorder->trace.size < amount_or(limit, INT64_MAX))
+    if (recorder->outlook.over_size || size < amount_or(limit, INT64_MAX))
         return;
     recorder->outlook.over_size = true;
     news_note(&recorder->news, "the trace has reached --max-size");
@@ -94,7 +94,7 @@ void outlook_update(struct recorder *recorder)
     const struct tracecfg_summary *summary = recorder->summary;
     if (!recorder->main.thread.running)
         return;
-    check_size(recorder);
+    outlook_check_size(recorder, recorder->trace.size);
 
     /* Judge by a moment that the follower has caught up with, and then take the next one. */
     int64_t now = recorder->outlook.drained_ts, size = recorder->outlook.drained_size;

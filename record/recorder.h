@@ -159,6 +159,7 @@ int64_t java_dumps_take_all(struct recorder *recorder, struct error *failure);
 /* outlook.c: early warnings, and the limit on size */
 
 void outlook_update(struct recorder *recorder);
+void outlook_check_size(struct recorder *recorder, int64_t size);
 
 /* account.c: what the trace says of its own recording */
 

@@ -91,9 +91,11 @@ class Failures(Endings):
         self.assert_dumps_kept(2)
 
     def test_max_size_stops_in_order(self):
-        verdict = self.record(Phone(self, speed=50), *NATIVE, "--max-size", "20KiB")
-        self.assertEqual(verdict.codes(), {"max_size"})
-        self.assertGreater(verdict["trace_bytes"], 20 * 1024)
+        for where in ((), ("--on-device",)):
+            phone = Phone(self, speed=50)
+            verdict = self.record(phone, *NATIVE, "--max-size", "20KiB", *where)
+            self.assertEqual(verdict.codes() - {"dump_count"}, {"max_size"})
+            self.assertEqual(verdict.dumps(), {"native": len(phone.events("dump"))})
 
 
 class Cuts(Endings):
