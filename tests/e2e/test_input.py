@@ -104,15 +104,16 @@ class Cache(Case):
 
     def test_parallel_runs_share_a_cache_that_is_too_small_for_them(self):
         traces = [self.write(f"{n}.pftrace", trace_of(n, java=True)) for n in (1, 2)]
+        limit = self.ingest(traces[0]).stat().st_size * 3 // 2
         runs = [
             self.start(HEAPLAPSE, "query", traces[n % 2], "SELECT min(live_bytes) FROM heap_dump",
-                       stdout=subprocess.PIPE, env={"HEAPLAPSE_CACHE_SIZE": "400KiB"})
+                       stdout=subprocess.PIPE, env={"HEAPLAPSE_CACHE_SIZE": f"{limit}B"})
             for n in range(6)
         ]
         for n, run in enumerate(runs):
             self.assertEqual(run.communicate(timeout=TIMEOUT)[0].split()[-1], b"%d" % (n % 2 + 1))
             self.assertEqual(run.returncode, 0)
-        self.assertLessEqual(sum(entry.stat().st_size for entry in self.entries()), 400 * 1024)
+        self.assertLessEqual(sum(entry.stat().st_size for entry in self.entries()), limit)
 
 
 class Databases(Case):

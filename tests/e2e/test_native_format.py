@@ -154,6 +154,15 @@ class Names(Native):
             [(2,)])
         self.assertEqual(sorted(self.folded(database)), ["ns::f 1", "ns::f;g 2"])
 
+    def test_a_stack_counts_once_under_a_function_or_library_that_it_passes_twice(self):
+        heap, other = gen.Heapprofd(library="/lib/a.so"), ("g", "/lib/b.so")
+        totals = {("f", other, "f"): (100, 0), (other,): (1, 0)}
+        database = self.ingest(START + heap.dump(7, 1, totals) + heap.dump(7, 2, totals))
+        for view, names in ("function", "fg"), ("library", ["a.so", "b.so"]):
+            self.assertEqual(
+                sql(database, f"SELECT {view}, live_bytes FROM heap_{view} WHERE dump = 2"),
+                list(zip(names, [100, 101])))
+
 
 class System(Native):
     def test_counters_are_bytes_and_absent_is_not_zero(self):
