@@ -68,7 +68,7 @@ static struct pile measure(struct hunt *hunt, uint32_t top, bool own)
         uint32_t item = hunt->items.at[i];
         census_add_count(census, item, hunt->counts);
         census_add_bytes(census, item, hunt->sizes);
-        pile.has_payload |= !place_at(hunt, item)->is_key;
+        pile.has_payload |= !pile_is_plain_key(census, item);
         if (i == 0 || is_better_item(hunt, item, pile.item))
             pile.item = item;
     }

@@ -84,7 +84,8 @@ uint32_t pile_find_named(const struct census *census, uint32_t item)
 }
 
 /* The field that a developer would go to. A platform object that the app made, such as a
- * StringBuilder or a LiveData, is known by the app's field for it. */
+ * StringBuilder or a LiveData, is known by the app's field for it. A collection that is itself a
+ * root has no field, and goes by its class. */
 static const char *pile_holder(const struct census *census, uint32_t top)
 {
     enum { NEAR = 3 };
@@ -98,7 +99,16 @@ static const char *pile_holder(const struct census *census, uint32_t top)
             nearest = field;
         place = place_at(census, place)->parent;
     }
-    return nearest;
+    bool is_root = !*nearest && place_at(census, top)->is_collection;
+    return is_root ? place_class(&census->places, top) : nearest;
+}
+
+bool pile_is_plain_key(const struct census *census, uint32_t place)
+{
+    enum { MAX_KEY_BYTES = 128 };
+    const struct tally *tally = &census->tallies.at[place];
+    return place_at(census, place)->is_key && !is_app_place(census, place) &&
+           tally->growth / MAX_KEY_BYTES <= tally->count_growth;
 }
 
 static bool is_about(int64_t a, int64_t b)

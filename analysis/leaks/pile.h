@@ -19,6 +19,10 @@ uint32_t pile_find_outer(const struct census *census, uint32_t place);
 /* The first class of the app's, from `item` down, that carries the growth. Failing that, `item`. */
 uint32_t pile_find_named(const struct census *census, uint32_t item);
 
+/* Whether a place has the small strings or numbers that a map is keyed by. A set's elements are
+ * keys too, and anything else among them is there for its own sake. */
+bool pile_is_plain_key(const struct census *census, uint32_t place);
+
 /* Whether `minor` grows because `major` does, so that one fix ends both. */
 bool pile_follows(const struct census *census, const struct pile *minor, const struct pile *major);
 

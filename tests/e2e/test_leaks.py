@@ -204,6 +204,15 @@ class Java(Leaks):
         self.assertEqual((suspect["name"], suspect["other_holders"]),
                          ("app.User", ["app.Users.byName"]))
 
+    def test_a_set_that_grows_in_step_with_a_list_is_another_cause(self):
+        def fill(heap, n):
+            heap.static("app.A.list", heap.array_list([heap.thing("app.Big") for _ in range(n)]))
+            entries = [heap.add("java.util.HashMap$Node", fields={
+                "java.util.HashMap$Node.key": heap.thing("app.Member", 9000)}) for _ in range(n)]
+            heap.add("java.util.HashMap$Node[]", elements=entries, root=heap.STICKY_CLASS)
+        self.assertEqual(self.causes(fill), [("app.Big", "app.A.list"),
+                                             ("app.Member", "java.util.HashMap$Node[]")])
+
     def test_finds_growth_inside_a_steady_set_of_objects(self):
         def fill(heap, n):
             heap.static("app.Tabs.open", heap.array_list([
