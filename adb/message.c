@@ -37,7 +37,7 @@ struct chunk *message_receive(struct stream *link, struct message *message, stru
     *message = (struct message){le32_load(header), le32_load(header + 4), le32_load(header + 8)};
     uint32_t size = le32_load(header + 12); /* the sum that follows is 0 from a new adbd */
     if (le32_load(header + 20) != ~message->command || size > MESSAGE_PAYLOAD_LIMIT) {
-        error_set(err, ERROR_DEVICE, "what it sent is not adbd's protocol");
+        error_set(err, ERROR_DEVICE, "what came is not adbd's protocol");
         return NULL;
     }
     struct chunk *payload = chunk_new(size, err);

@@ -51,7 +51,6 @@ static void link_fail(struct mux *mux, const struct error *why)
     mux->failure = *why;
     if (why->kind != ERROR_MEMORY)
         mux->failure.kind = ERROR_GONE;
-    error_prefix(&mux->failure, "lost the link to the device");
     error_advise(&mux->failure, "Check the cable or the network, then try again.");
     for (struct channel *channel = mux->channels; channel; channel = channel->next) {
         if (channel->state != CHANNEL_CLOSED)
@@ -125,7 +124,7 @@ static bool dispatch(struct mux *mux, struct message message, struct chunk *payl
         channel->owes_okay = true;
         channel_acknowledge(channel);
         return channel->inbox.backlog <= BACKLOG_LIMIT ||
-               error_set(err, ERROR_DEVICE, "it ignores flow control");
+               error_set(err, ERROR_DEVICE, "adbd ignores flow control");
     }
     free(payload);
     if (message.command == MESSAGE_CNXN || message.command == MESSAGE_AUTH)
@@ -299,7 +298,7 @@ void mux_detach(struct mux *mux)
         pthread_mutex_lock(&mux->lock);
     }
     mux->flushing = false;
-    error_set(&reason, ERROR_GONE, "it was closed");
+    error_set(&reason, ERROR_GONE, "the connection was closed");
     link_fail(mux, &reason);
     pthread_mutex_unlock(&mux->lock);
 

@@ -37,7 +37,7 @@ bool usb_fail(int code, const char *what, struct error *err)
     if (code == LIBUSB_ERROR_NO_MEM)
         return error_out_of_memory(err);
     if (code == LIBUSB_ERROR_NO_DEVICE)
-        return error_set(err, ERROR_GONE, "%s: it was unplugged", what);
+        return error_set(err, ERROR_GONE, "%s: the device was unplugged", what);
     const char *reason = libusb_strerror(code);
     enum error_kind kind = code == LIBUSB_ERROR_BUSY     ? ERROR_BUSY
                            : code == LIBUSB_ERROR_ACCESS ? ERROR_DENIED

@@ -229,8 +229,8 @@ class Link(Scripted):
         self.give(b"last words")
         self.adbd.close()
         self.assertEqual(self.probe.read(old, 10), b"last words")
-        self.probe.fails("gone", "lost the link", "read", old, 1)
-        self.probe.fails("gone", "lost the link", "traced")
+        self.probe.fails("gone", "the connection was", "read", old, 1)
+        self.probe.fails("gone", "the connection was", "traced")
 
         self.probe.begin("reopen")
         self.greeting()
@@ -238,7 +238,7 @@ class Link(Scripted):
         self.greeting()
         self.adbd.welcome()
         self.probe.end()
-        self.probe.fails("gone", "lost the link", "write", old, b"x")
+        self.probe.fails("gone", "the connection was", "write", old, b"x")
         self.probe.do("close", old)  # which must not close the new link's stream 50
         new, _ = self.open(50, b"hello")
         self.assertEqual(self.probe.read(new, 5), b"hello")

@@ -69,7 +69,7 @@ class Transfers(Case):
     def test_a_pulled_cable(self):
         stream = self.connect()
         self.adbd.close()
-        self.probe.fails("gone", "it was unplugged", "read", stream, 1)
+        self.probe.fails("gone", "was unplugged", "read", stream, 1)
 
     def test_a_silent_device_can_be_cancelled(self):
         listener = Listener(self)
