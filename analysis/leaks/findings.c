@@ -75,8 +75,11 @@ static bool drop_teardown(struct window *window, sqlite3 *db, struct error *err)
     if (count > 1 && vec_last(&window->dumps) == window->heap->dumps.count &&
         window_dump(window, count - 1)->size < window_dump(window, count - 2)->size / 2 &&
         sql_number(db, err,
-                   "SELECT 1 FROM process_exit WHERE upid = ? AND reason IN ('exited', 'unknown')",
-                   "x", window->heap->upid))
+                   "SELECT coalesce("
+                   " (SELECT reason IN ('exited', 'unknown') FROM process_exit WHERE upid = ?),"
+                   " (SELECT value FROM stats"
+                   "  WHERE name = 'heapprofd_client_disconnected' AND idx = ?))",
+                   "xI", window->heap->upid, window->heap->pid))
         window->dumps.count = window->at.count = count - 1;
     return !error_is_set(err);
 }

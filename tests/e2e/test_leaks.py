@@ -1,4 +1,7 @@
 """`leaks`: on real recordings, and on the shapes that growth takes in each heap."""
+import contextlib
+import sqlite3
+
 from apps import KIB, MIB, java, native, ramp, start
 from harness import DATA, SHARED, Case, needs_shared
 from tracegen import SECOND, mark, memory, process
@@ -76,6 +79,29 @@ class Scope(Leaks):
         self.assertEqual(suspect["bytes_per_repetition"], MIB)
         run = self.heaplapse("leaks", "run.pftrace", "--per", "swipe", exit=5)
         self.assertIn("no mark 'swipe'", run.stderr)
+
+    def search_edited(self, trace, statement):
+        database = self.ingest(start() + trace)
+        with contextlib.closing(sqlite3.connect(database)) as db:
+            db.executescript(statement)
+        return self.json("leaks", database)["suspects"]
+
+    def test_sleep_does_not_count_and_a_dropped_link_cuts_the_series(self):
+        trace = native({("main", "leak"): ramp(MIB)}, times=[1, 2, 3, *range(104, 112)])
+        gap = f"INSERT INTO gap(ts, dur, reason) VALUES ({3 * SECOND + 1}, {100 * SECOND}, '%s')"
+        [suspect] = self.search_edited(trace, gap % "suspend")
+        self.assertEqual((suspect["growth_bytes"], suspect["bytes_per_second"]), (10 * MIB, MIB))
+        [suspect] = self.search_edited(trace, gap % "link")
+        self.assertEqual(suspect["dumps"], list(range(4, 12)))
+
+    def test_what_is_freed_only_on_the_way_out_still_grew(self):
+        trace = native({("main", "hoard"): ramp(MIB) + [0]})
+        self.assertEqual(self.names(trace), [])
+        [suspect] = self.search_edited(
+            trace, f"UPDATE _process SET end_ts = {12 * SECOND}, exit_reason = 'exited'")
+        self.assertEqual(suspect["growth_bytes"], 10 * MIB)
+        disconnected = native({("main", "hoard"): ramp(MIB) + [0]}, header={6: 1})
+        self.assertEqual(self.names(disconnected), ["hoard"])
 
     def test_judges_every_process(self):
         trace = (native({("main", "small"): ramp(MIB)}) + process(200, "com.example.app:sync")
