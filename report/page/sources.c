@@ -60,7 +60,7 @@ static void offer_file(struct source_search *search, const char *path, size_t ro
                        struct error *err)
 {
     uint32_t base = intern_find(&search->base_names, bytes_of_text(text_base_name(path)));
-    for (uint32_t i = map_get(&search->first_by_base_name, base); i != NONE;
+    for (uint32_t i = map_get(&search->first_by_base_name, base); i < search->sources.count;
          i = search->sources.at[i].next) {
         struct source *source = &search->sources.at[i];
         size_t overlap = count_overlap(source->named, path + root_length + 1);

@@ -9,7 +9,7 @@ const VIEWS = {
   allocated: 'metric=allocated',
   search: 'search=alloc',
 };
-const MOST_STEPS = 80;
+const MOST_STEPS = 72;
 
 const [url] = process.argv.slice(2);
 const tab = await startBrowser();

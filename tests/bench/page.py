@@ -10,21 +10,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "browser"))
+from measure import measure, show  # noqa: E402
 from run import find_obstacle, node_environment  # noqa: E402
 from harness import DATA, HEAPLAPSE, SHARED  # noqa: E402
 
 LARGE = SHARED / "traces/recorded/clang-large.pftrace"
-
-
-def heaplapse(*args):
-    started = time.monotonic()
-    subprocess.run([HEAPLAPSE, *args], check=True, capture_output=True)
-    return time.monotonic() - started
 
 
 def spread(steps, key):
@@ -37,13 +31,14 @@ def main(trace=LARGE if LARGE.exists() else DATA / "app-leak.pftrace"):
         sys.exit(find_obstacle())
     with tempfile.TemporaryDirectory(prefix="heaplapse-") as folder:
         database, page = Path(folder, "run.db"), Path(folder, "run.html")
-        heaplapse("ingest", trace, "--objects", "none", "-o", database)
-        seconds = heaplapse("report", database, "-o", page)
-        print(f"{Path(trace).name}: {page.stat().st_size / 1e6:.2f} MB (target 10),"
-              f" written from its database in {seconds:.2f} s")
+        measure(HEAPLAPSE, "ingest", trace, "--objects", "none", "-o", database, runs=1)
+        cost = measure(HEAPLAPSE, "report", database, "-o", page)
+        show(f"report of {Path(trace).stem}, from its database", cost,
+             f"{page.stat().st_size / 1e6:.2f} MB (target 10)")
         times = json.loads(subprocess.check_output(
             ["node", HERE / "page.js", page.as_uri()], env=node_environment()))
-    print("drawn after {wall_ms:.0f} ms (target 2000); CPU {cpu_ms:.0f} ms".format(**times["opening"]))
+    opening = times["opening"]
+    print(f"drawn after {opening['wall_ms']:.0f} ms (target 2000); CPU {opening['cpu_ms']:.0f} ms")
     for view, steps in times["stepping"].items():
         print(f"step, {view:<9}  {spread(steps, 'wall_ms')} (target 50);"
               f" CPU {spread(steps, 'cpu_ms')}")

@@ -38,6 +38,7 @@ function filtered(filter) {
   const tree = buildTree(
     stacks,
     planFilter(Object.values(table.frames), { ...DEFAULT_VIEW, ...filter }),
+    true,
   );
   const weights = new Scales(tree).weigh({ stacks: [...sums.keys()], sums });
   return {

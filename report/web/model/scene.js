@@ -24,6 +24,7 @@ import { formatOf } from '#report/web/ui/format.js';
 
 /**
  * @typedef {ReturnType<typeof buildScene>} Scene
+ * @typedef {ReturnType<Scales['weigh']>} Weighing
  * @typedef {(changes: Partial<View>) => void} Update
  * @typedef {{element: HTMLElement, render: (scene: Scene) => void}} Panel
  */
@@ -43,7 +44,7 @@ function weigher() {
   const balanceOf = remember(
     (/** @type {Ledger} */ ledger, /** @type {number} */ count) => new Balance(ledger, count),
   );
-  /** @type {(tree: Tree, ledger: Ledger, from: number, to: number) => ReturnType<Scales['weigh']>} */
+  /** @type {(tree: Tree, ledger: Ledger, from: number, to: number) => Weighing} */
   const weighRun = (tree, ledger, from, to) =>
     scalesOf(tree).weigh(balanceOf(ledger, tree.nodeOfStack.length).moveTo(from, to));
   const remembered = remember(weighRun);
@@ -187,7 +188,7 @@ function buildScene(report, stages, view) {
   );
   const { focus, ignore, hide, show_from, group, raw } = view;
   const plan = stages.plan(report, JSON.stringify({ focus, ignore, hide, show_from, group, raw }));
-  const tree = stages.tree(history.stacks, plan);
+  const tree = stages.tree(history.stacks, plan, heap.kind !== 'samples' || heap.unit === 'bytes');
   const source = stages.source(tree, ledger, stages.steps(history, heap.dumps, report.duration));
 
   const spanOf = (/** @type {string} */ text) => parseSpan(text, heap, history, report.duration);

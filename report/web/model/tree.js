@@ -5,6 +5,7 @@ import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
 
 /** @import { Plan } from '#report/web/model/filter.js' */
 /** @import { Stacks } from '#report/web/model/history.js' */
+/** @import { Frame } from '#report/web/model/report.js' */
 
 /**
  * @typedef {object} Tree Node 0 is the root, and a parent comes before its children.
@@ -20,6 +21,14 @@ import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
  * @property {Int32Array} owner the nearest that is the app's; or else the caller
  * @property {Int32Array} nodeOfStack where each node of the history went; -1 if it was dropped
  */
+
+/**
+ * As in analysis/hot_spots.c.
+ * @param {Frame} frame
+ */
+function allocatesForCaller(frame) {
+  return frame.is_allocator || frame.package === 'std' || frame.package === '__gnu_cxx';
+}
 
 /**
  * Merges stacks by their labels, through an open-addressed table of (parent, label).
@@ -97,16 +106,17 @@ function findOutermost({ plan, parent, label, firstChild, nextSibling }) {
 /**
  * @param {Stacks} stacks
  * @param {Plan} plan
+ * @param {boolean} isMemory if not, an allocator's weight is its own
  * @returns {Tree}
  */
-export function buildTree(stacks, plan) {
+export function buildTree(stacks, plan, isMemory) {
   const merged = merge(stacks, plan);
   const { parent, frame } = merged;
   const [firstChild, nextSibling, caller, owner] = [0, 0, 0, 0].map(
     () => new Int32Array(parent.length),
   );
   const isAllocator = Uint8Array.from(plan.frames, (each) =>
-    Number(each.is_allocator || each.origin === 'profiler'),
+    Number(isMemory && allocatesForCaller(each)),
   );
   const isApp = Uint8Array.from(plan.frames, (each) =>
     Number(each.origin === 'app' && !each.is_allocator),

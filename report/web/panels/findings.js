@@ -51,7 +51,7 @@ function findingItem(report, finding, growing) {
   const details = [
     path.length > 0 ? heapTitle(heap) : 'Outside the heaps',
     several && processTitle(processOf(report, heap.upid)),
-    holder ? `held by ${holder}` : site && siteTitle(site),
+    holder && holder !== name ? `held by ${holder}` : site && siteTitle(site),
   ];
   return html(
     path.length > 0 ? 'a' : 'div',

@@ -15,6 +15,9 @@ import { figures } from '#report/web/ui/tooltip.js';
 
 /** @import { Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Tab } from '#report/web/panels/tabs.js' */
+/** @import { Grid } from '#report/web/ui/heat_map.js' */
+
+/** @typedef {{node: number, curve: Float64Array, peak: number}} Row */
 
 const MOST_ROWS = 15;
 const ROW_HEIGHT = 22;
@@ -23,21 +26,57 @@ const ROW_HEIGHT = 22;
  * The nodes that were ever charged the most, and their curves.
  * @param {Scene['source']} source
  * @param {Int32Array} charged
+ * @param {boolean} perDump whether to give what each dump added
+ * @returns {Row[]}
  */
-function largestStacks(source, charged) {
+function largestStacks(source, charged, perDump) {
   const { tree, ledger, steps } = source;
   const groups = tree.nodeOfStack.map((node) => (node < 0 ? -1 : charged[node]));
   const nodes = indexesOfLargest(peaksOf(ledger, steps, groups, charged.length).peak, MOST_ROWS);
   const bits = new Int32Array(charged.length);
   nodes.forEach((node, row) => (bits[node] = 1 << row));
-  return {
-    nodes,
-    curves: curvesOf(
-      source,
-      charged.map((node) => bits[node]),
-      nodes.length,
-    ),
+  const marks = charged.map((node) => bits[node]);
+  return curvesOf(source, marks, nodes.length).map((sums, row) => {
+    const curve = perDump ? sums.map((sum, i) => sum - (sums[i - 1] ?? 0)) : sums;
+    return { node: nodes[row], curve, peak: largestOf(curve) };
+  });
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Row} row
+ * @param {() => void} choose
+ */
+function rowName(scene, { node, peak }, choose) {
+  const stack = stackOf(scene.tree, node).map((each) => labelOf(scene, each));
+  const title = stack.slice(-12).join('\n');
+  const pick = button(labelOf(scene, node), choose, { class: 'plain clipped', title });
+  if (stack.length > 1) pick.append(html('span', { class: 'muted place' }, `in ${stack.at(-2)}`));
+  return html('div', {}, pick, html('span', { class: 'muted' }, scene.format(peak)));
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Row[]} rows
+ * @returns {Grid}
+ */
+function gridOf(scene, rows) {
+  const columns = scene.steps.ends.length;
+  const highest = largestOf(rows.map(({ peak }) => peak));
+  const heat = new Float64Array(rows.length * columns);
+  rows.forEach(({ curve, peak }, row) => {
+    // Small stacks are paler, but not so pale that their shape is lost.
+    const scale = (peak / highest) ** 0.3 / peak;
+    curve.forEach((value, column) => (heat[column * rows.length + row] = value * scale));
+  });
+  /** @type {Grid['describe']} */
+  const describe = (column, row) => {
+    if (!rows[row]) return ['No stacks'];
+    const name = html('strong', {}, labelOf(scene, rows[row].node));
+    return [name, figures([[`Dump ${column + 1}`, scene.format(rows[row].curve[column])]])];
   };
+  const columnLabel = (/** @type {number} */ column) => `${column + 1}`;
+  return { rows: rows.length || 1, columns, rowHeight: ROW_HEIGHT, heat, columnLabel, describe };
 }
 
 /**
@@ -84,56 +123,13 @@ export function stackMapTab(update) {
       /** @type {Int32Array} */ charged,
       /** @type {string} */ _theme,
     ) => {
-      const { nodes, curves: totals } = largestStacks(source, charged);
-      const isPerDump = scene.metric === 'allocated';
-      const curves = totals.map((curve) =>
-        isPerDump ? curve.map((value, i) => value - (curve[i - 1] ?? 0)) : curve,
-      );
-      const peaks = curves.map(largestOf);
-      const columns = source.steps.ends.length;
-      rows = Math.max(nodes.length, 1);
-      // Small stacks are paler, but not so pale that their shape is lost.
-      const scales = peaks.map((peak) => (peak / largestOf(peaks)) ** 0.3 / peak);
-
+      const stacks = largestStacks(source, charged, scene.metric === 'allocated');
+      rows = Math.max(stacks.length, 1);
       fill(
         names,
-        nodes.map((node, row) => {
-          const title = stackOf(source.tree, node)
-            .slice(-12)
-            .map((each) => labelOf(scene, each))
-            .join('\n');
-          const pick = button(labelOf(scene, node), () => update(selectStack(scene, node)), {
-            class: 'plain clipped',
-            title,
-          });
-          const parent = source.tree.parent[node];
-          if (parent > 0)
-            pick.append(html('span', { class: 'muted place' }, `in ${labelOf(scene, parent)}`));
-          return html('div', {}, pick, html('span', { class: 'muted' }, scene.format(peaks[row])));
-        }),
+        stacks.map((stack) => rowName(scene, stack, () => update(selectStack(scene, stack.node)))),
       );
-      map.draw({
-        rows,
-        columns,
-        rowHeight: ROW_HEIGHT,
-        heat: Float64Array.from(
-          { length: nodes.length * columns },
-          (_, cell) => curves[cell % rows][Math.floor(cell / rows)] * scales[cell % rows],
-        ),
-        columnLabel: (column) => `${column + 1}`,
-        describe: (column, row) =>
-          nodes.length === 0
-            ? ['No stacks']
-            : [
-                html('strong', {}, labelOf(scene, nodes[row])),
-                figures([
-                  [
-                    `${isPerDump ? 'Up to' : 'At'} dump ${column + 1}`,
-                    scene.format(curves[row][column]),
-                  ],
-                ]),
-              ],
-      });
+      map.draw(gridOf(scene, stacks));
     },
   );
 

@@ -126,7 +126,7 @@ function selectionLine({ selection, tree, steps, unit, heap }, others) {
       area: true,
       times: steps.times,
       values: selection.curve.map((value, i) => (heap.dumps[i]?.whole === false ? NaN : value)),
-      ownUnit: unit === 'bytes' && share > 0.08 && share <= 1 ? undefined : unit,
+      ownUnit: unit === 'bytes' && share > 0.2 && share <= 1 ? undefined : unit,
     },
   ];
 }
@@ -259,6 +259,7 @@ export function timelinePanel(report, player, update) {
       tools,
       heap.kind !== 'samples' && [
         !scene.view.at &&
+          !scene.selection &&
           heap.dumps.length > 1 &&
           html('span', { class: 'hint muted' }, 'Click a dump, or drag a range'),
         sampled >= 0 &&
