@@ -88,11 +88,11 @@ static void compression_changes_no_packet(void **state)
 
 /* A cut passes for whole only between packets: before the recording's start is told, or after its
  * last dump. */
-static void check_every_cut(struct buf trace)
+static void check_cuts(struct buf trace, size_t step)
 {
     size_t dumps_so_far = 0;
     bool was_readable = false;
-    for (size_t size = 0; size < trace.size; size++) {
+    for (size_t size = 0; size < trace.size; size += step) {
         struct bytes head = bytes_of(trace.data, size);
         struct reading cut = read_bytes(head);
         if (!cut.ok) {
@@ -115,16 +115,17 @@ static void check_every_cut(struct buf trace)
     buf_destroy(&trace);
 }
 
-static void a_plain_trace_cut_at_any_byte_keeps_its_whole_dumps(void **state)
+static void a_cut_plain_trace_keeps_its_whole_dumps(void **state)
 {
     (void)state;
-    check_every_cut(load_plain());
+    const char *full = getenv("HEAPLAPSE_FULL");
+    check_cuts(load_plain(), full && strcmp(full, "1") == 0 ? 1 : 11);
 }
 
 static void a_compressed_trace_cut_at_any_byte_keeps_its_whole_dumps(void **state)
 {
     (void)state;
-    check_every_cut(load_compressed());
+    check_cuts(load_compressed(), 1);
 }
 
 static void damage_to_compressed_data_never_passes_unnoticed(void **state)
@@ -219,7 +220,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(compression_changes_no_packet),
-        cmocka_unit_test(a_plain_trace_cut_at_any_byte_keeps_its_whole_dumps),
+        cmocka_unit_test(a_cut_plain_trace_keeps_its_whole_dumps),
         cmocka_unit_test(a_compressed_trace_cut_at_any_byte_keeps_its_whole_dumps),
         cmocka_unit_test(damage_to_compressed_data_never_passes_unnoticed),
         cmocka_unit_test(a_trace_joined_to_a_cut_one_is_found),
