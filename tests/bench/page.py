@@ -15,7 +15,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "browser"))
 from measure import measure, show  # noqa: E402
-from run import find_obstacle, node_environment  # noqa: E402
+from launch import find_obstacle, node_environment  # noqa: E402
 from harness import DATA, HEAPLAPSE, SHARED  # noqa: E402
 
 LARGE = SHARED / "traces/recorded/clang-large.pftrace"

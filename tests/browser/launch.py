@@ -1,6 +1,6 @@
 """Run one file of the page's tests, or say what is missing for that.
 
-usage: run.py NAME [NODE_OPTION...]
+usage: launch.py NAME [NODE_OPTION...]
 CHROMIUM names a browser that is not on PATH.
 """
 import os
