@@ -83,7 +83,7 @@ const struct command check_command = {
         (const struct option_group[]){
             {"Budgets", budget_option_table, offsetof(struct settings, budgets)},
             {"Options", options, 0},
-            {"Names", input_option_table, offsetof(struct settings, input)},
+            {"Input", input_option_table, offsetof(struct settings, input)},
             {0}},
     .settings_size = sizeof(struct settings),
     .run = run,

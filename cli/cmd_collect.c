@@ -139,7 +139,7 @@ const struct command collect_command = {
             {"Options", options, 0},
             {"Output", recording_output_options, offsetof(struct settings, job)},
             {"Device", connect_options, offsetof(struct settings, connect)},
-            {"Names", input_option_table, offsetof(struct settings, job.input)},
+            {"Names", NAMES_OPTION_TABLE, offsetof(struct settings, job.input)},
             {"Budgets", budget_option_table, offsetof(struct settings, job.budgets)},
             {0},
         },

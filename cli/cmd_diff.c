@@ -27,7 +27,7 @@ static const struct option_group groups[] = {
     {"What to compare it with", base_options, 0},
     {"Filters", filter_option_table, offsetof(struct settings, graph.filter)},
     {"Output", graph_option_table, offsetof(struct settings, graph)},
-    {"Names", input_option_table, offsetof(struct settings, input)},
+    {"Input", input_option_table, offsetof(struct settings, input)},
     {0},
 };
 

@@ -20,7 +20,7 @@ static const struct option_group groups[] = {
     {"Filters", filter_option_table, offsetof(struct settings, graph.filter)},
     {"Output", graph_option_table, offsetof(struct settings, graph)},
     {"Every dump", own_options, 0},
-    {"Names", input_option_table, offsetof(struct settings, input)},
+    {"Input", input_option_table, offsetof(struct settings, input)},
     {0},
 };
 

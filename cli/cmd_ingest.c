@@ -112,7 +112,7 @@ const struct command ingest_command = {
     .min_operands = 1,
     .max_operands = 1,
     .groups = (const struct option_group[]){{"Options", options, 0},
-                                            {"Names", input_option_table,
+                                            {"Input", input_option_table,
                                              offsetof(struct settings, input)},
                                             {0}},
     .settings_size = sizeof(struct settings),

@@ -104,7 +104,7 @@ const struct command leaks_command = {
     .groups = (const struct option_group[]){{"Options", options, 0},
                                             {"Heaps (all by default)", heap_option_table,
                                              offsetof(struct settings, query.scope.heaps)},
-                                            {"Names", input_option_table,
+                                            {"Input", input_option_table,
                                              offsetof(struct settings, input)},
                                             {0}},
     .settings_size = sizeof(struct settings),

@@ -109,7 +109,7 @@ const struct command query_command = {
     .min_operands = 1,
     .max_operands = 2,
     .groups = (const struct option_group[]){{"Options", options, 0},
-                                            {"Names", input_option_table,
+                                            {"Input", input_option_table,
                                              offsetof(struct settings, input)},
                                             {0}},
     .settings_size = sizeof(struct settings),

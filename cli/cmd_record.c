@@ -49,7 +49,7 @@ const struct command record_command = {
             {"Device", connect_options, offsetof(struct settings, connect)},
             {"Unattended", recording_course_options, offsetof(struct settings, job)},
             CONFIG_OPTION_GROUPS(offsetof(struct settings, job.recording.config)),
-            {"Names", input_option_table, offsetof(struct settings, job.input)},
+            {"Names", NAMES_OPTION_TABLE, offsetof(struct settings, job.input)},
             {"Budgets", budget_option_table, offsetof(struct settings, job.budgets)},
             {0},
         },

@@ -88,7 +88,7 @@ const struct command report_command = {
     .groups =
         (const struct option_group[]){
             {"Output", options, 0},
-            {"Names", input_option_table, offsetof(struct settings, input)},
+            {"Input", input_option_table, offsetof(struct settings, input)},
             {0},
         },
     .settings_size = sizeof(struct settings),

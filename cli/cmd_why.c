@@ -101,7 +101,7 @@ const struct command why_command = {
     .min_operands = 2,
     .max_operands = 2,
     .groups = (const struct option_group[]){{"Options", options, 0},
-                                            {"Names", input_option_table,
+                                            {"Input", input_option_table,
                                              offsetof(struct settings, input)},
                                             {0}},
     .settings_size = sizeof(struct settings),

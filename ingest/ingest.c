@@ -3,6 +3,7 @@
 #include "ingest/ingest.h"
 
 #include "base/wire.h"
+#include "ingest/foreign/foreign.h"
 #include "ingest/import.h"
 #include "trace/reader.h"
 
@@ -82,6 +83,19 @@ static void read_packets(struct import *import, struct trace_reader *reader,
     }
 }
 
+static void read_input(struct import *import, struct trace_reader *reader,
+                       const struct ingest_options *options, struct buf *names)
+{
+    struct source *content = trace_reader_content(reader);
+    enum input_format format = content ? options->format : INPUT_FORMAT_PERFETTO;
+    if (format == INPUT_FORMAT_AUTO)
+        format = foreign_detect(content, import->err);
+    if (format == INPUT_FORMAT_PERFETTO)
+        read_packets(import, reader, options, names);
+    else
+        foreign_read(import, content, format);
+}
+
 static void start(struct import *import, enum ingest_objects objects)
 {
     processes_start(import);
@@ -128,7 +142,7 @@ bool ingest(const struct ingest_options *options, struct names_report *names, st
         goto out;
 
     start(&import, options->objects);
-    read_packets(&import, reader, options, &found_names);
+    read_input(&import, reader, options, &found_names);
     trace_reader_progress(reader, &done, &size);
     metadata_set_number(&import, "trace_size_bytes", (int64_t)done);
     finish(&import);

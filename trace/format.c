@@ -118,13 +118,16 @@ enum trace_format trace_format_of(struct bytes head)
 }
 
 #define RECORD_ONE "Record one with 'heaplapse record APP'."
+#define WHAT_IS_READ                                                                               \
+    "heaplapse reads Perfetto traces (also in a TAR or ZIP bundle), folded stacks, pprof,\n"       \
+    "'perf script' text, V8 .cpuprofile, Chrome trace-event JSON, nflxprofile and Luau dumps,\n"   \
+    "each plain or in gzip or zstd. If it is one of those, say which with "                        \
+    "--input-format.\n" RECORD_ONE
 
 static const struct refusal {
     const char *what, *remedy;
 } refusals[] = {
-    [TRACE_FORMAT_UNKNOWN] = {"is not a Perfetto trace",
-                              "A trace may be plain, in gzip or zstd, or in a TAR or ZIP "
-                              "bundle. " RECORD_ONE},
+    [TRACE_FORMAT_UNKNOWN] = {"is not a profile, and not a Perfetto trace", WHAT_IS_READ},
     [TRACE_FORMAT_PACKETS] = {"is not a Perfetto trace, or is cut off inside its first packet",
                               "If it was copied, copy it again. Else record one with 'heaplapse "
                               "record APP'."},
@@ -162,7 +165,7 @@ static const struct refusal {
                            "server sent a page in place of the file."},
     [TRACE_FORMAT_OTHER_COMPRESSION] = {"is compressed with xz, bzip2 or 7-Zip",
                                         "Unpack it first, or pipe it in and give '-' as the file."},
-    [TRACE_FORMAT_TEXT] = {"is text, not a Perfetto trace", RECORD_ONE},
+    [TRACE_FORMAT_TEXT] = {"is text, but not a profile and not a Perfetto trace", WHAT_IS_READ},
 };
 
 bool trace_format_refuse(enum trace_format format, const char *name, struct error *err)

@@ -127,6 +127,11 @@ static void assign_part(struct trace_reader *reader, struct packet *packet)
     packet->part = reader->part;
 }
 
+struct source *trace_reader_content(struct trace_reader *reader)
+{
+    return is_in_bundle(reader) ? NULL : top(reader);
+}
+
 bool trace_reader_next(struct trace_reader *reader, struct packet *packet, struct error *err)
 {
     while (advance(reader, err)) {
@@ -157,7 +162,7 @@ struct trace_reader *trace_reader_adopt(struct source *source, struct audit *aud
                                         struct error *err)
 {
     struct trace_reader *reader = reader_new(source, audit, err);
-    if (reader && descend(reader, err) && advance(reader, err))
+    if (reader && descend(reader, err))
         return reader;
     trace_reader_close(reader);
     return NULL;

@@ -9,7 +9,7 @@
 struct trace_reader;
 
 /* `path` may be "-". Every packet, and any damage to the file, is shown to `audit` before the
- * caller sees it. A file that is no trace fails here or at the first packet, saying what it is. */
+ * caller sees it. A file that is no trace fails at the first packet, saying what it is. */
 struct trace_reader *trace_reader_open(const char *path, struct audit *audit, struct error *err);
 /* Reads a plain trace that is still being written. At the end of the file it calls `await_more`,
  * and reads again unless that returns false. An empty file is no error. */
@@ -19,6 +19,9 @@ struct trace_reader *trace_reader_follow(const char *path, struct audit *audit,
 /* The same as trace_reader_open(), for a source that it takes over, even when it fails. */
 struct trace_reader *trace_reader_adopt(struct source *source, struct audit *audit,
                                         struct error *err);
+/* Before the first packet: what the file holds inside any gzip or zstd, for a caller that can read
+ * other formats too. NULL for a bundle. */
+struct source *trace_reader_content(struct trace_reader *reader);
 /* The packet is valid until the next call. Compressed packets come out as what they hold. False at
  * the end, which may come early in a damaged file, and on failure. */
 bool trace_reader_next(struct trace_reader *reader, struct packet *packet, struct error *err);

@@ -119,7 +119,7 @@ static bool is_regular_file(const char *path)
            stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-bool cache_entry_init(struct cache_entry *entry, const char *trace,
+bool cache_entry_init(struct cache_entry *entry, const char *trace, enum input_format format,
                       const struct names_options *names, struct error *err)
 {
     *entry = (struct cache_entry){.size_limit = 4 * GIB};
@@ -129,7 +129,7 @@ bool cache_entry_init(struct cache_entry *entry, const char *trace,
     if (entry->size_limit > 0 && is_regular_file(trace))
         entry->folder = folder_create(err);
     if (entry->folder) {
-        uint64_t key = key_of(trace, names, err);
+        uint64_t key = key_of(trace, names, err) + format;
         entry->summary = mem_format(err, "%s/%016" PRIx64 "-summary.db", entry->folder, key);
         entry->full = mem_format(err, "%s/%016" PRIx64 "-full.db", entry->folder, key);
     }

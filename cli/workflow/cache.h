@@ -4,7 +4,7 @@
  * can go on reading it after another run has removed it. Nothing here fails for want of a cache. */
 #pragma once
 
-#include "ingest/names/names.h"
+#include "ingest/ingest.h"
 
 /* The two forms of one trace's database. Both paths are NULL if it cannot be cached. */
 struct cache_entry {
@@ -13,7 +13,7 @@ struct cache_entry {
 };
 
 /* Fails only when memory runs out, or HEAPLAPSE_CACHE_SIZE is no size. */
-bool cache_entry_init(struct cache_entry *entry, const char *trace,
+bool cache_entry_init(struct cache_entry *entry, const char *trace, enum input_format format,
                       const struct names_options *names, struct error *err);
 void cache_entry_destroy(struct cache_entry *entry);
 

@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 const struct option input_option_table[] = {
+    {OPTION("input-format", CHOICE, struct input_options, format), NULL,
+     "what the file holds (default: told by its content)", .choices = input_format_names},
     {OPTION("symbols", LIST, struct input_options, symbols), "DIR",
      "find unstripped libraries here, by build id; repeatable (also PERFETTO_BINARY_PATH)"},
     {OPTION("mapping", LIST, struct input_options, mappings), "FILE",
@@ -207,11 +209,12 @@ static bool open_trace(struct input *input, const char *path, const struct input
     struct name_sources sources;
     struct cache_entry entry = {0};
     if (name_sources_init(&sources, options, err) &&
-        cache_entry_init(&entry, path, &sources.names, err) &&
+        cache_entry_init(&entry, path, options->format, &sources.names, err) &&
         !find_in_cache(input, &entry, detail)) {
         struct ingest_options ingestion = {
             .trace = path,
             .objects = detail == INPUT_FULL ? INGEST_OBJECTS_ALL : INGEST_OBJECTS_NONE,
+            .format = options->format,
             .names = sources.names,
             .cancel = options->cancel,
         };
@@ -284,6 +287,7 @@ bool input_ingest(struct input *input, const struct input_job *job,
             .trace = job->trace,
             .database = job->database,
             .objects = objects[job->objects],
+            .format = options->format,
             .names = sources.names,
             .cancel = options->cancel,
         };

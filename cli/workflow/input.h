@@ -13,8 +13,10 @@
 #include "base/wait.h"
 #include "cli/workflow/exit_code.h"
 #include "cli/workflow/options.h"
+#include "ingest/ingest.h"
 
 struct input_options {
+    enum input_format format;
     text_vec symbols;  /* folders; PERFETTO_BINARY_PATH adds to them */
     text_vec mappings; /* FILE or PACKAGE=FILE; PERFETTO_PROGUARD_MAP adds to them */
     /* No option sets these. */
@@ -23,9 +25,11 @@ struct input_options {
     bool hide_names;             /* and what became of the names */
 };
 
-/* --symbols and --mapping:
- *     {"Names", input_option_table, offsetof(struct settings, input)} */
+/* --input-format, --symbols and --mapping:
+ *     {"Input", input_option_table, offsetof(struct settings, input)} */
 extern const struct option input_option_table[];
+/* The last two alone, for a command that makes its own trace. */
+#define NAMES_OPTION_TABLE (input_option_table + 1)
 
 /* Whether the folders and files can be read. Call it before long work that ends in an ingest. */
 bool input_check_options(const struct input_options *options, struct error *err);

@@ -3,8 +3,6 @@
 #include "ingest/import.h"
 #include "protos/heap.pb-c.h"
 
-/* Deeper stacks lose their inner frames. heapprofd stops at 500. */
-enum { MAX_STACK_DEPTH = 65536 };
 enum { FIELD_TEXT = 2, FIELD_FRAME_IDS = 2, TEXT_BUILD_ID_SIZE = 33 };
 
 struct resolver {

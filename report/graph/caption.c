@@ -14,6 +14,8 @@ enum unit graph_unit(const struct graph *graph)
         return UNIT_COUNT;
     if (strcmp(unit, "bytes") == 0)
         return UNIT_BYTES;
+    if (strcmp(unit, "microseconds") == 0)
+        return UNIT_MICROSECONDS;
     return strcmp(unit, "nanoseconds") == 0 ? UNIT_NANOSECONDS : UNIT_OTHER;
 }
 
@@ -21,6 +23,8 @@ struct label weight_label(enum unit unit, int64_t weight)
 {
     if (unit == UNIT_BYTES)
         return size_label(weight);
+    if (unit == UNIT_MICROSECONDS)
+        return duration_label(weight * 1000);
     return unit == UNIT_NANOSECONDS ? duration_label(weight) : count_label(weight);
 }
 

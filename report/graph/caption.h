@@ -3,7 +3,7 @@
 
 #include "report/graph/graph.h"
 
-enum unit { UNIT_BYTES, UNIT_COUNT, UNIT_NANOSECONDS, UNIT_OTHER };
+enum unit { UNIT_BYTES, UNIT_COUNT, UNIT_NANOSECONDS, UNIT_MICROSECONDS, UNIT_OTHER };
 
 enum unit graph_unit(const struct graph *graph);
 /* "33.6 MiB", "1,204" or "2.5 s"; a change has its sign. */

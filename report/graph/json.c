@@ -10,6 +10,7 @@ static const char *unit_suffix(const struct graph *graph)
     static const char *const suffixes[] = {[UNIT_BYTES] = "bytes",
                                            [UNIT_COUNT] = "count",
                                            [UNIT_NANOSECONDS] = "ns",
+                                           [UNIT_MICROSECONDS] = "us",
                                            [UNIT_OTHER] = "value"};
     return suffixes[graph_unit(graph)];
 }

@@ -87,6 +87,7 @@ bool graph_write_speedscope(const struct graph *graph, struct buf *out, struct e
     static const char *const unit_names[] = {[UNIT_BYTES] = "bytes",
                                              [UNIT_COUNT] = "none",
                                              [UNIT_NANOSECONDS] = "nanoseconds",
+                                             [UNIT_MICROSECONDS] = "microseconds",
                                              [UNIT_OTHER] = "none"};
     const struct tree *tree = graph->tree;
     uint32_t *places = mem_new(tree->plan->label_count, sizeof *places, err);

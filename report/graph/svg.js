@@ -4,7 +4,7 @@
 /**
  * What svg_box.c writes. Boxes are in depth-first order.
  * @typedef {object} Graph
- * @property {'bytes' | 'count' | 'ns'} unit
+ * @property {'bytes' | 'count' | 'ns' | 'us'} unit
  * @property {boolean} isDiff
  * @property {boolean} isFlame
  * @property {number} scale The weight of the full width.
@@ -95,7 +95,8 @@ const boxOfShape = new WeakMap();
 function weightLabel(weight) {
   if (graph.unit === 'count') return weight.toLocaleString('en-US');
   const isSize = graph.unit === 'bytes';
-  const names = isSize ? ['B', 'KiB', 'MiB', 'GiB', 'TiB'] : ['ns', 'µs', 'ms', 's'];
+  const times = graph.unit === 'us' ? ['µs', 'ms', 's'] : ['ns', 'µs', 'ms', 's'];
+  const names = isSize ? ['B', 'KiB', 'MiB', 'GiB', 'TiB'] : times;
   const step = isSize ? 1024 : 1000;
   let size = Math.abs(weight);
   let unit = 0;

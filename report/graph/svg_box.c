@@ -62,6 +62,7 @@ bool svg_add_data(struct buf *out, const struct graph *graph, const box_vec *box
     static const char *const units[] = {[UNIT_BYTES] = "bytes",
                                         [UNIT_COUNT] = "count",
                                         [UNIT_NANOSECONDS] = "ns",
+                                        [UNIT_MICROSECONDS] = "us",
                                         [UNIT_OTHER] = "count"};
     const struct tree *tree = graph->tree;
     struct map places = {0}; /* in `frames`, by frame and site */

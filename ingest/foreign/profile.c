@@ -1,0 +1,157 @@
+#include "ingest/foreign/profile.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "ingest/import.h"
+
+#include <math.h>
+
+#define MAX_LOADED_SIZE ((size_t)GIB)
+
+void profile_start(struct profile *profile, struct import *import, struct source *source,
+                   const char *format)
+{
+    *profile = (struct profile){
+        .import = import,
+        .source = source,
+        .err = import->err,
+        .format = format,
+        .metrics = import_rows(import, "sample_metric", "#tt"),
+        .samples = import_rows(import, "stack_sample", "#nnnnn"),
+    };
+    notes_add_fact(import, (struct fact){"input_format", format});
+}
+
+void profile_finish(struct profile *profile)
+{
+    if (profile->source->damage != SOURCE_SOUND && profile->err->kind == ERROR_INPUT)
+        error_clear(profile->err); /* that is why it made no sense */
+    if (profile->source->damage != SOURCE_SOUND) {
+        error_set(profile->err, ERROR_INPUT, "the compressed file %s is damaged or cut short",
+                  profile->source->name);
+        error_advise(profile->err, "Copy or compress it again.");
+    }
+    rows_close(&profile->metrics);
+    rows_close(&profile->samples);
+    intern_destroy(&profile->metric_names);
+}
+
+void profile_refuse(struct profile *profile, const char *format, ...)
+{
+    struct buf reason = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&reason, format, args);
+    va_end(args);
+    error_set(profile->err, ERROR_INPUT, "cannot read %s in the format '%s': %s",
+              profile->source->name, profile->format, buf_text(&reason));
+    error_advise(profile->err, "Mend or export it again. If it has another format, name that with "
+                               "--input-format.");
+    buf_destroy(&reason);
+}
+
+struct bytes profile_load(struct profile *profile)
+{
+    struct source *source = profile->source;
+    for (size_t size = (size_t)MIB; !source->ended && source_fill(source, size + 1, profile->err);
+         size *= 2) {
+        if (source_bytes(source).size > MAX_LOADED_SIZE) {
+            profile_refuse(profile, "it is larger than %s", size_label(GIB).text);
+            break;
+        }
+    }
+    return error_is_set(profile->err) ? bytes_of_text("") : source_bytes(source);
+}
+
+uint32_t profile_metric(struct profile *profile, struct bytes name, struct bytes unit)
+{
+    const char *text = import_text(profile->import, name);
+    uint32_t id = intern_add_text(&profile->metric_names, text, profile->err);
+    if (id == profile->metrics.next_id)
+        ROWS_ADD(&profile->metrics, cell_text(text), cell_text(import_text(profile->import, unit)));
+    return id;
+}
+
+uint32_t profile_sample_metric(struct profile *profile)
+{
+    return profile_metric(profile, bytes_of_text("samples"), bytes_of_text("count"));
+}
+
+uint32_t profile_time_metric(struct profile *profile)
+{
+    return profile_metric(profile, bytes_of_text("time"), bytes_of_text("microseconds"));
+}
+
+uint32_t profile_frame(struct profile *profile, struct function function)
+{
+    struct import *import = profile->import;
+    struct frame frame = {
+        .mapping = stacks_add_named_mapping(import, import_text(import, function.library)),
+        .rel_pc = function.name.size ? 0 : (int64_t)function.address,
+        .name = import_text(import, function.name),
+        .has_source = function.file.size > 0,
+        .source_file = import_text(import, function.file),
+        .line = cell_if(function.line > 0, function.line),
+    };
+    return stacks_add_frame(import, &frame);
+}
+
+uint32_t profile_script_frame(struct profile *profile, struct bytes name, struct bytes file,
+                              int64_t line)
+{
+    struct import *import = profile->import;
+    if (!name.size && file.size && line > 0)
+        name = bytes_of_text(import_format(import, "(anonymous) %s:%lld",
+                                           text_base_name(import_text(import, file)),
+                                           (long long)line));
+    else if (!name.size)
+        name = bytes_of_text("(anonymous)");
+    return profile_frame(profile, (struct function){name, file, file, line});
+}
+
+struct call profile_call(struct profile *profile, struct call caller, uint32_t frame)
+{
+    if (caller.depth == MAX_STACK_DEPTH)
+        return caller;
+    return (struct call){stacks_add_callsite(profile->import, caller.callsite, frame, caller.depth),
+                         caller.depth + 1};
+}
+
+struct call profile_call_inward(struct profile *profile, const u32_vec *frames)
+{
+    struct call call = NO_CALL;
+    for (size_t i = frames->count; i-- > 0;)
+        call = profile_call(profile, call, frames->at[i]);
+    return call;
+}
+
+uint32_t profile_thread(struct profile *profile, int32_t pid, int32_t tid)
+{
+    return processes_get_thread(profile->import, tid, pid);
+}
+
+void profile_name_thread(struct profile *profile, uint32_t thread, struct bytes name)
+{
+    profile->import->processes.threads.at[thread].name = import_text(profile->import, name);
+}
+
+void profile_name_process(struct profile *profile, int32_t pid, struct bytes name)
+{
+    processes_describe(profile->import, pid, import_text(profile->import, name), CELL_NULL);
+}
+
+void profile_add(struct profile *profile, uint32_t metric, int64_t ts, uint32_t thread,
+                 struct call call, int64_t weight)
+{
+    if (weight == 0)
+        return;
+    ROWS_ADD(&profile->samples, metric, ts, cell_index(0, thread), cell_index(0, call.callsite),
+             MAX_OF(weight, -INT64_MAX));
+    if (ts != NO_TIME)
+        time_range_add(&profile->import->bounds, ts);
+}
+
+int64_t profile_number(double value)
+{
+    return isnan(value) ? 0 : llround(fmax(-0x1p61, fmin(value, 0x1p61)));
+}
