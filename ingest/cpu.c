@@ -41,7 +41,8 @@ static void add_sample(struct import *import, const struct packet *packet,
     ROWS_ADD(&cpu->perf_samples, import->ts, utid, cell_if(sample->has_cpu, sample->cpu),
              cell_text(NAME_OF(cpu_modes, sample->cpu_mode)), cell_index(0, callsite),
              cell_text(error), session);
-    ROWS_ADD(&cpu->samples, SAMPLES_METRIC, import->ts, utid, cell_index(0, callsite), 1);
+    if (callsite != NONE)
+        ROWS_ADD(&cpu->samples, SAMPLES_METRIC, import->ts, utid, callsite, 1);
     time_range_add(&import->bounds, import->ts);
 }
 

@@ -11,7 +11,7 @@ SELECT row_number() OVER (ORDER BY first) - 1 AS id, ts, ts_end, ts_end - ts AS 
 FROM (SELECT min(id) AS first, ts, ts_end, upid, heap_name FROM _profile_window
       GROUP BY upid, ts_end, heap_name);
 
--- The same samples as the metric 'samples' of stack_sample.
+-- Those that have a stack are also the metric 'samples' of stack_sample.
 CREATE TABLE perf_sample(
   id INTEGER PRIMARY KEY, ts INTEGER, utid INTEGER, cpu INTEGER, cpu_mode TEXT, callsite_id INTEGER,
   unwind_error TEXT, perf_session_id INTEGER

@@ -47,12 +47,12 @@ class RealTools(GraphCase):
     def test_perf(self):
         for calls, fields in ((["-g"], []), ([], []), (["-g"], ["-F", "+pid", "--header", "--ns"])):
             work = "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"
-            recorded = self.tool("perf", "record", "-N", "-e", "cpu-clock", *calls, "sh", "-c", work,
+            recorded = self.tool("perf", "record", "-o", "perf.data", "-N", "-e", "cpu-clock", *calls, "sh", "-c", work,
                                  check=False)
             if recorded.returncode:
                 self.skipTest("perf may not record here")
-            path = self.write(f"perf{len(calls + fields)}.txt", self.tool("perf", "script", *fields).stdout)
-            count = len(self.tool("perf", "script", "-F", "time").stdout.split())
+            path = self.write(f"perf{len(calls + fields)}.txt", self.tool("perf", "script", "-i", "perf.data", *fields).stdout)
+            count = len(self.tool("perf", "script", "-i", "perf.data", "-F", "time").stdout.split())
             self.assertGreater(count, 0)
             self.assertEqual(self.json("query", path, "SELECT count(*) AS n FROM stack_sample "
                                        "WHERE metric_id = 0"), [{"n": count}])
