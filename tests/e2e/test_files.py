@@ -137,7 +137,7 @@ class WrongFiles(Case):
                 self.write("given", content)
                 run = self.heaplapse("ingest", "given", "-o", "out.db", exit=3)
                 self.assertIn(words, run.stderr)
-                self.assertEqual(len(run.stderr.splitlines()), 2, "a cause, and a remedy")
+                self.assertRegex(run.stderr, r"\Aerror: .*\n(  .*\n)+\Z", "a cause, and a remedy")
                 self.assertEqual(sorted(os.listdir(self.dir)), ["given", "home"])
 
     def test_a_missing_file_and_a_folder(self):

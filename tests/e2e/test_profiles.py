@@ -58,7 +58,8 @@ PPROF = message({
     4: [{1: 1, 2: 1, 4: {1: 1, 2: 5}}, {1: 2, 2: 1, 4: [{1: 3, 2: 9}, {1: 2, 2: 7}]},
         {1: 3, 2: 1, 3: 0x1234}],
     5: [{1: 1, 2: 5}, {1: 2, 2: 6}, {1: 3, 2: 7}],
-    6: ["", "alloc_objects", "count", "inuse_space", "bytes", "main", "outer", "inlined", "/bin/app"]})
+    6: ["", "alloc_objects", "count", "inuse_space", "bytes", "main", "outer", "inlined",
+        "/bin/app"]})
 
 
 def nflxprofile(nodes, samples):
@@ -74,7 +75,7 @@ class ProfileCase(GraphCase):
         if not isinstance(content, (str, bytes)):
             content = json.dumps(content)
         path = self.write(f"profile-{len(list(self.dir.iterdir()))}", content)
-        return read_folded(self.heaplapse("flame", path, "--format", "folded", "--raw", *args).stdout)
+        return self.flame(path, "--raw", *args)
 
     def refusal(self, content, *args):
         return self.refused("flame", self.write("bad", content), *args, exit=3)
@@ -113,7 +114,8 @@ class Formats(ProfileCase):
 
     def test_v8_samples_among_trace_events_span_their_chunks(self):
         def chunk(nodes, samples):
-            data = {"cpuProfile": {"nodes": nodes, "samples": samples}, "timeDeltas": [5] * len(samples)}
+            data = {"cpuProfile": {"nodes": nodes, "samples": samples},
+                    "timeDeltas": [5] * len(samples)}
             return event("P", "ProfileChunk", 9, tid=8, id="0x1", args={"data": data})
         self.assertEqual(V8_STACKS, self.stacks([
             event("P", "Profile", 0, id="0x1", args={"data": {"startTime": 0}}),
@@ -138,13 +140,13 @@ class Formats(ProfileCase):
             "GC,GC,": {"TotalDuration": 50},
             "a.lua,,1": {"TotalDuration": 500, "Children": {"a.lua,inner,7": {
                 "TotalDuration": 500, "Children": {"[C],print,": {"TotalDuration": 200}}}}}}}))
-        self.assertEqual({("Scripts",): 10, ("Scripts", OUTER): 60, ("Scripts", OUTER, "f"): 30},
-                         self.stacks({
-                             "Version": 2, "Categories": [{"Name": "Scripts", "NodeId": 3}],
-                             "Functions": [{"Name": "f"}, {"Source": "a.lua", "Line": 1}],
-                             "Nodes": [{"TotalDuration": 30},
-                                       {"TotalDuration": 90, "FunctionIds": [1], "NodeIds": [1]},
-                                       {"TotalDuration": 100, "FunctionIds": [2], "NodeIds": [2]}]}))
+        second = {"Version": 2, "Categories": [{"Name": "Scripts", "NodeId": 3}],
+                  "Functions": [{"Name": "f"}, {"Source": "a.lua", "Line": 1}],
+                  "Nodes": [{"TotalDuration": 30},
+                            {"TotalDuration": 90, "FunctionIds": [1], "NodeIds": [1]},
+                            {"TotalDuration": 100, "FunctionIds": [2], "NodeIds": [2]}]}
+        self.assertEqual(self.stacks(second),
+                         {("Scripts",): 10, ("Scripts", OUTER): 60, ("Scripts", OUTER, "f"): 30})
 
 
 class FilesAsTheyCome(ProfileCase):
@@ -202,6 +204,7 @@ class Uses(ProfileCase):
         self.assertEqual((changes[("main",)], changes[("main", "gone")]), ((5, 1), (1, 0)))
         rows = self.json("query", before, "SELECT stack, weight FROM stack_sample "
                          "JOIN stack_text USING (callsite_id) ORDER BY 1")
-        self.assertEqual(rows, [{"stack": "main", "weight": 5}, {"stack": "main;gone", "weight": 1}])
+        self.assertEqual(
+            rows, [{"stack": "main", "weight": 5}, {"stack": "main;gone", "weight": 1}])
         self.heaplapse("report", after, "-o", "page.html")
         self.assertGreater((self.dir / "page.html").stat().st_size, 10_000)

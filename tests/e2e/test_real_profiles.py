@@ -47,11 +47,12 @@ class RealTools(GraphCase):
     def test_perf(self):
         for calls, fields in ((["-g"], []), ([], []), (["-g"], ["-F", "+pid", "--header", "--ns"])):
             work = "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"
-            recorded = self.tool("perf", "record", "-o", "perf.data", "-N", "-e", "cpu-clock", *calls, "sh", "-c", work,
-                                 check=False)
+            recorded = self.tool("perf", "record", "-o", "perf.data", "-N", "-e", "cpu-clock",
+                                 *calls, "sh", "-c", work, check=False)
             if recorded.returncode:
                 self.skipTest("perf may not record here")
-            path = self.write(f"perf{len(calls + fields)}.txt", self.tool("perf", "script", "-i", "perf.data", *fields).stdout)
+            text = self.tool("perf", "script", "-i", "perf.data", *fields).stdout
+            path = self.write(f"perf{len(calls + fields)}.txt", text)
             count = len(self.tool("perf", "script", "-i", "perf.data", "-F", "time").stdout.split())
             self.assertGreater(count, 0)
             self.assertEqual(self.json("query", path, "SELECT count(*) AS n FROM stack_sample "
@@ -92,7 +93,8 @@ class RealTools(GraphCase):
 class PublicFiles(GraphCase):
     def test_every_sample_of_a_perf_script_counts(self):
         path = SHARED / "traces/foreign/flamescope.perf"
-        self.assertEqual(self.total(path), len(re.findall(r"(?m)^\w.*cpu-clock:", path.read_text())))
+        self.assertEqual(self.total(path),
+                         len(re.findall(r"(?m)^\w.*cpu-clock:", path.read_text())))
 
     def test_perfettos_cpu_samples_keep_their_stacks(self):
         path = SHARED / "traces/android/android12-cpu-samples.pftrace"

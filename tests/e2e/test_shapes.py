@@ -50,8 +50,9 @@ class Shapes(Case):
                          [(200 * 4096,)])
 
     def test_the_last_dump_alone_can_keep_its_objects(self):
-        question = ("SELECT o.id, o.graph_sample_ts, r.owned_id, r.field_name FROM heap_graph_object"
-                    " o JOIN heap_graph_reference r USING (reference_set_id) WHERE o.id >= 2000")
+        question = ("SELECT o.id, o.graph_sample_ts, r.owned_id, r.field_name "
+                    "FROM heap_graph_object o JOIN heap_graph_reference r USING (reference_set_id) "
+                    "WHERE o.id >= 2000")
         everything = sql(self.made("heap", 1000, 3), question)
         db = self.made("heap", 1000, 3, "--objects", "last")
         self.assertEqual(sql(db, "SELECT has_objects, live_count FROM heap_dump ORDER BY dump"),
