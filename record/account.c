@@ -133,7 +133,8 @@ static void explain_empty(struct recorder *recorder, const char *heap)
     bool is_java = strcmp(heap, "java") == 0;
     if (account_dumps_received(recorder, heap) > 0)
         return;
-    if (app && !recorder->lives.count && !account_dumps_received(recorder, NULL)) {
+    bool was_watched = !recorder->options->collects;
+    if (app && was_watched && !recorder->lives.count && !account_dumps_received(recorder, NULL)) {
         blame_absence(recorder, heap, app);
         return;
     }

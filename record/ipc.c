@@ -59,23 +59,25 @@ static bool read_more(struct ipc *ipc, struct wait wait, struct error *err)
     return size > 0;
 }
 
-static bool read_frame(struct ipc *ipc, struct wait wait, struct error *err)
+static const Ipc__Frame *read_frame(struct ipc *ipc, struct wait wait, struct error *err)
 {
     proto_free(ipc->frame);
     ipc->frame = NULL;
     do {
         struct bytes rest = bytes_after(buf_bytes(&ipc->received), ipc->taken);
         size_t size = rest.size >= PREFIX_SIZE ? le32_load(rest.data) : 0;
-        if (size > IPC_FRAME_LIMIT - PREFIX_SIZE)
-            return refuse_nonsense(err);
+        if (size > IPC_FRAME_LIMIT - PREFIX_SIZE) {
+            refuse_nonsense(err);
+            break;
+        }
         if (rest.size >= PREFIX_SIZE + size) {
             ipc->taken += PREFIX_SIZE + size;
             ipc->frame =
                 ipc_unpack(&ipc__frame__descriptor, bytes_of(rest.data + PREFIX_SIZE, size), err);
-            return ipc->frame != NULL;
+            break;
         }
     } while (read_more(ipc, wait, err));
-    return false;
+    return ipc->frame;
 }
 
 bool ipc_open(struct ipc *ipc, struct device *device, struct wait wait, struct error *err)
@@ -88,10 +90,12 @@ bool ipc_open(struct ipc *ipc, struct device *device, struct wait wait, struct e
     char service[] = "ConsumerPort";
     bind.service_name = service;
     frame.bind = &bind;
-    if (!send_frame(ipc, &frame, wait, err) || !read_frame(ipc, wait, err))
+    const Ipc__Frame *answer =
+        send_frame(ipc, &frame, wait, err) ? read_frame(ipc, wait, err) : NULL;
+    if (!answer)
         return error_prefix(err, "cannot reach traced");
 
-    const Ipc__BindReply *reply = ipc->frame->bind_reply;
+    const Ipc__BindReply *reply = answer->bind_reply;
     if (!reply || !reply->success)
         return refuse_nonsense(err);
     ipc->service = reply->service_id;
@@ -135,10 +139,10 @@ bool ipc_call(struct ipc *ipc, enum ipc_method method, const ProtobufCMessage *a
 
 bool ipc_receive(struct ipc *ipc, struct ipc_reply *reply, struct wait wait, struct error *err)
 {
-    while (read_frame(ipc, wait, err)) {
-        const Ipc__InvokeReply *body = ipc->frame->invoke_reply;
+    for (const Ipc__Frame *frame; (frame = read_frame(ipc, wait, err));) {
+        const Ipc__InvokeReply *body = frame->invoke_reply;
         for (enum ipc_method method = 0; method < IPC_METHOD_COUNT; method++) {
-            if (!ipc->pending[method] || ipc->pending[method] != ipc->frame->request_id)
+            if (!ipc->pending[method] || ipc->pending[method] != frame->request_id)
                 continue;
             *reply = (struct ipc_reply){.method = method};
             if (body)

@@ -84,7 +84,7 @@ bool mailbox_open(struct mailbox *mailbox, const char *trace, struct error *err)
         mailbox->path = mem_format(err, "%s/%ld-%u", folder, (long)getpid(), serial++);
     if (mailbox->path)
         mailbox->link = mem_format(err, "%s.trace", mailbox->path);
-    bool ok = mailbox->link != NULL;
+    bool ok = mailbox->path && mailbox->link;
     if (ok) {
         unlink(mailbox->path); /* left by a process that had our pid */
         unlink(mailbox->link);

@@ -217,24 +217,27 @@ bool process_is_app(const struct process *process)
     return process->uid % UIDS_PER_USER >= FIRST_APP_UID;
 }
 
+static const char *parent_name(const struct process_list *list, const struct process *process)
+{
+    const struct process *parent = process_list_find(list, process->ppid);
+    return parent ? parent->name : "";
+}
+
 /* ART forks twice, so the copy is first the app's child and then init's. Real apps come from a
  * zygote. */
 static bool writes_java_dump(const struct process_list *list, const struct process *process)
 {
-    const struct process *parent = process_list_find(list, process->ppid);
-    bool is_orphan = process->ppid == INIT_PID;
-    if (!is_orphan)
-        return process_is_app(process) && parent && strcmp(parent->name, process->name) == 0;
+    if (process->ppid != INIT_PID)
+        return process_is_app(process) && strcmp(parent_name(list, process), process->name) == 0;
+    bool is_android = false;
     for (size_t i = 0; i < list->processes.count; i++) {
         const struct process *other = &list->processes.at[i];
-        if (text_starts_with(other->name, "zygote") && process_is_app(process))
-            return strchr(process->name, '.') != NULL;
-        parent = process_list_find(list, other->ppid);
-        if (parent && text_starts_with(parent->name, "zygote") &&
-            strcmp(other->name, process->name) == 0)
+        if (strcmp(other->name, process->name) == 0 &&
+            text_starts_with(parent_name(list, other), "zygote"))
             return true;
+        is_android |= text_starts_with(other->name, "zygote");
     }
-    return false;
+    return is_android && process_is_app(process) && strchr(process->name, '.'); /* it has died */
 }
 
 bool process_is_listed(const struct process_list *list, const struct process *process)

@@ -57,7 +57,7 @@ static void add_default_stem(struct buf *out, const struct recording_options *op
     const char *name = options->collects ? options->collects : apps->count ? apps->at[0] : "memory";
     for (const char *c = text_base_name(name); *c && out->size < 100; c++) {
         bool is_safe = isalnum((unsigned char)*c) || (out->size && (*c == '.' || *c == '-'));
-        buf_add_char(out, is_safe ? *c : '_');
+        buf_add_char(out, (char)(is_safe ? *c : '_'));
     }
     char date[32] = "";
     struct tm parts;
@@ -243,8 +243,10 @@ enum exit_code recording_job_run(struct device *device, const struct recording_j
     if (result->has_trace) {
         outcome->trace = take(&paths.trace);
         /* An earlier run's would pass for this one's, should ours not be written. */
-        for (size_t i = 0; !job->trace_only && i < 2; i++)
-            unlink(i ? paths.database : paths.report);
+        if (paths.database && paths.report) {
+            unlink(paths.database);
+            unlink(paths.report);
+        }
     }
 
     /* What came before a lost link is still worth its database. A full disk has no room for one. */

@@ -18,13 +18,13 @@ class Drain(Case):
         phone = Phone(self, speed=100, flood=f"{SIZE_MIB}MiB")
         trace = self.dir / "run.pftrace"
         cost = measure_once(
-            [HEAPLAPSE, "record", APP, *phone.via(route), "-o", trace, "--trace-only", "--no-native",
-             "--java", "--duration", "1s", "--java-buffer", "64MiB", "--compression", compression],
-            env=self.env)
+            [HEAPLAPSE, "record", APP, *phone.via(route), "-o", trace, "--trace-only",
+             "--no-native", "--java", "--duration", "1s", "--java-buffer", "64MiB",
+             "--compression", compression], env=self.env)
         megabytes = SIZE_MIB * 2**20 / 1e6
         show(f"{SIZE_MIB} MiB via {route}, compression {compression}", cost,
-             f"{megabytes / cost.seconds:.0f} MB/s, {megabytes / cost.cpu_seconds:.0f} MB per second "
-             f"of our CPU, {trace.stat().st_size / 1e6:.0f} MB written")
+             f"{megabytes / cost.seconds:.0f} MB/s, {megabytes / cost.cpu_seconds:.0f} MB per "
+             f"second of our CPU, {trace.stat().st_size / 1e6:.0f} MB written")
         trace.unlink()
         phone.detach()
         phone.close()

@@ -119,7 +119,8 @@ class EmptyOrShort(RecordingCase):
         self.assertIn("other recording", self.last.warnings())
 
     def test_an_app_that_never_starts_gets_near_matches(self):
-        verdict = self.record(Phone(self, speed=100), *QUICK, "--wait", app=["org.example.ap"], exit=5)
+        phone = Phone(self, speed=100)
+        verdict = self.record(phone, *QUICK, "--wait", app=["org.example.ap"], exit=5)
         self.assertIn(f"Did you mean {APP}?", verdict.problem("never_started"))
         self.assertIn("never_started", str(self.json("info", "run.pftrace", exit=5)["problems"]))
 
@@ -134,7 +135,8 @@ class EmptyOrShort(RecordingCase):
 
     def test_oom_dumps_at_the_error_and_says_when_none_came(self):
         phone = Phone(self, speed=100)
-        self.assertEqual(self.record(phone, "--oom", "--duration", "3s").codes(), {"no_out_of_memory"})
+        verdict = self.record(phone, "--oom", "--duration", "3s")
+        self.assertEqual(verdict.codes(), {"no_out_of_memory"})
         run = self.begin(phone, "--oom")
         run.wait_for("state", state="recording")
         phone.do("kill", APP, "oom")

@@ -26,7 +26,8 @@ class WholeRecordings(RecordingCase):
         self.assertEqual(
             sql(self.dir / "run.db", "SELECT process, live_bytes FROM heap_dump "
                 "WHERE heap = 'native' ORDER BY dump DESC LIMIT 1"), [(APP, 35247472)])
-        self.assertIn(("device_serial", phone.serial), sql(self.dir / "run.db", "SELECT * FROM fact"))
+        facts = dict(sql(self.dir / "run.db", "SELECT * FROM fact"))
+        self.assertEqual(facts["device_serial"], phone.serial)
         self.assertEqual((phone.state()["recordings"], phone.events("violation")), ([], []))
 
     def test_every_route_records_the_same_dumps(self):
@@ -107,14 +108,15 @@ class WholeRecordings(RecordingCase):
 
 class Draining(RecordingCase):
     def test_ten_times_a_buffer_passes_through_it(self):
-        verdict = self.record(Phone(self, speed=50, flood="12MiB"), *QUICK, "--native-buffer", "1MiB")
+        phone = Phone(self, speed=50, flood="12MiB")
+        verdict = self.record(phone, *QUICK, "--native-buffer", "1MiB")
         written, = find(self.packets(35)[-1:], 35, 1, 1)[-1:]
         self.assertGreater(written, 10 * 2**20)
         self.assertTrue(verdict["whole"])
 
     def test_occupancy_is_what_waits_and_not_what_was_written(self):
-        run = self.begin(Phone(self, speed=50, flood="4MiB"), "--no-java", "--native-buffer", "1MiB",
-                         "--poll", "20ms", "--compression", "none")
+        run = self.begin(Phone(self, speed=50, flood="4MiB"), "--no-java",
+                         "--native-buffer", "1MiB", "--poll", "20ms", "--compression", "none")
 
         def drained():
             return [line for line in run.seen("progress")
@@ -138,9 +140,9 @@ class Draining(RecordingCase):
         while self.can_write(writer):
             pass
         os.set_blocking(writer, True)
-        process = self.start(HEAPLAPSE, "record", APP, *phone.via("tcp"), "-o", TRACE, "--trace-only",
-                             "--duration", "5s", "--native-buffer", "1MiB", stdout=writer,
-                             stderr=writer)
+        process = self.start(HEAPLAPSE, "record", APP, *phone.via("tcp"), "-o", TRACE,
+                             "--trace-only", "--duration", "5s", "--native-buffer", "1MiB",
+                             stdout=writer, stderr=writer)
         os.close(writer)
         phone.wait_for("dump", count=2, heap="java")
         wait_until(lambda: not phone.state()["recordings"], "the recording to end")

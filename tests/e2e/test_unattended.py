@@ -76,7 +76,7 @@ class Lifetimes(RecordingCase):
         database, killed = self.database(), phone.events("killed")
         exits = sql(database, "SELECT pid, process, reason, ts FROM process_exit ORDER BY ts")
         self.assertEqual([row[:3] for row in exits],
-                         [(kill["pid"], APP, reason) for kill, reason in zip(killed, reasons.values())])
+                         [(kill["pid"], APP, reasons[kill["reason"]]) for kill in killed])
         for row, kill in zip(exits, killed):
             self.assertAlmostEqual(row[3], kill["ts"], delta=SECOND)
         self.assertEqual(sql(database, "SELECT count(DISTINCT upid) FROM heap_dump"), [(4,)])
@@ -86,7 +86,8 @@ class Lifetimes(RecordingCase):
         phone.at("1s", "launch", APP)
         phone.at("1010ms", "kill", APP, "oom")
         self.record(phone, *NATIVE, "--wait", "--duration", "3s", exit=(0, 5))
-        self.assertEqual([line["reason"] for line in self.last.seen("process_exit")], ["out_of_memory"])
+        line, = self.last.seen("process_exit")
+        self.assertEqual(line["reason"], "out_of_memory")
 
     def test_java_dumps_follow_a_restart_where_android_does_not(self):
         for android in (11, 16):
@@ -132,15 +133,14 @@ class Lifetimes(RecordingCase):
 
 class Marks(RecordingCase):
     def test_a_mark_from_the_command_returns_with_its_dump(self):
-        self.record(Phone(self), "--dump-interval", "0", "--",
-                    HEAPLAPSE, "mark", "it's <done>", "--dump", "--format", "json")
+        verdict = self.record(Phone(self), "--dump-interval", "0", "--",
+                              HEAPLAPSE, "mark", "it's <done>", "--dump", "--format", "json")
         receipt = json.loads(self.last.stderr())
         self.assertEqual(receipt["java_dumps"], 1)
         self.assertEqual(
             sql(self.database(), "SELECT mark, mark_ts FROM heap_mark WHERE heap = 'java'"),
             [("it's <done>", receipt["ts"])])
-        self.assertEqual(sql(self.dir / "run.db", "SELECT count(*) FROM heap_dump WHERE heap = 'java'"),
-                         [(3,)])
+        self.assertEqual(verdict.dumps(), {"native": 1, "java": 3})
 
     def test_a_mark_from_elsewhere_is_in_the_devices_time(self):
         for route in ("tcp", "unix"):
@@ -203,8 +203,8 @@ class Hours(RecordingCase):
                 database = self.database(exit=(0, 5))
                 (start, length), = sql(database, "SELECT ts, dur FROM gap WHERE reason = 'link'")
                 self.assertGreater(length, 60 * SECOND)
-                sides = sql(database, "SELECT total(ts <= ?), total(ts >= ?), count(*) FROM heap_dump "
-                            "WHERE whole", start, start + length)[0]
+                sides = sql(database, "SELECT total(ts <= ?), total(ts >= ?), count(*) "
+                            "FROM heap_dump WHERE whole", start, start + length)[0]
                 self.assertTrue(min(sides) >= 2 and sides[0] + sides[1] == sides[2], sides)
 
     @needs_perfetto("trace_processor_shell")
@@ -251,7 +251,8 @@ class OnDevice(RecordingCase):
     def test_collect_stops_a_detached_recording_and_looks_back(self):
         phone = Phone(self)
         name = self.detach(phone, *NATIVE)
-        self.assertEqual([(r["name"], r["state"]) for r in self.listed(phone)], [(name, "recording")])
+        listed, = self.listed(phone)
+        self.assertEqual((listed["name"], listed["state"]), (name, "recording"))
         phone.wait_for("dump")
         phone.do("log", "heaplapse", "unwatched")
         phone.do("kill", APP, "lmk")
