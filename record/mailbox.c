@@ -101,7 +101,7 @@ bool mailbox_open(struct mailbox *mailbox, const char *trace, struct error *err)
 
 void mailbox_close(struct mailbox *mailbox)
 {
-    if (mailbox->link) {
+    if (mailbox->path && mailbox->link) {
         unlink(mailbox->link);
         unlink(mailbox->path);
     }

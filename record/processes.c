@@ -9,7 +9,7 @@
 #define SCAN_TIME_LIMIT (3 * SECOND)
 
 enum { UIDS_PER_USER = 100000, FIRST_APP_UID = 10000, FIRST_SANDBOX_UID = 20000 };
-enum { INIT_PID = 1, KTHREADD_PID = 2 };
+enum { INIT_PID = 1 };
 
 void process_list_destroy(struct process_list *list)
 {
@@ -219,8 +219,8 @@ bool process_is_app(const struct process *process)
 
 static const char *parent_name(const struct process_list *list, const struct process *process)
 {
-    const struct process *parent = process_list_find(list, process->ppid);
-    return parent ? parent->name : "";
+    uint32_t index = map_get(&list->by_pid, (uint32_t)process->ppid);
+    return index == NONE ? "" : list->processes.at[index].name;
 }
 
 /* ART forks twice, so the copy is first the app's child and then init's. Real apps come from a
@@ -242,9 +242,8 @@ static bool writes_java_dump(const struct process_list *list, const struct proce
 
 bool process_is_listed(const struct process_list *list, const struct process *process)
 {
-    const struct process *parent = process_list_find(list, KTHREADD_PID);
-    bool has_kthreadd = parent && strstr(parent->name, "kthreadd");
-    bool is_kernel = has_kthreadd && (process == parent || process->ppid == KTHREADD_PID);
+    bool is_kernel =
+        strstr(process->name, "kthreadd") || strstr(parent_name(list, process), "kthreadd");
     return *process->name && !is_kernel && !writes_java_dump(list, process);
 }
 
