@@ -81,6 +81,14 @@ class Lifetimes(RecordingCase):
             self.assertAlmostEqual(row[3], kill["ts"], delta=SECOND)
         self.assertEqual(sql(database, "SELECT count(DISTINCT upid) FROM heap_dump"), [(4,)])
 
+    def test_a_pid_is_not_followed_through_a_restart(self):
+        phone = Phone(self, speed=50)
+        phone.at("3s", "kill", APP, "exit")
+        phone.at("4s", "launch", APP)
+        verdict = self.record(phone, *NATIVE, "--duration", "9s", app=["--pid", str(phone.pid())])
+        self.assertEqual((verdict.dumps(), self.last.seen("process_start")), ({"native": 2}, []))
+        self.assertIn("process_exited", verdict.codes("note"))
+
     def test_a_life_too_short_to_be_seen_still_has_its_exit(self):
         phone = Phone(self, running=0, speed=50)
         phone.at("1s", "launch", APP)
@@ -247,6 +255,11 @@ class OnDevice(RecordingCase):
         verdict = self.record(Phone(self, socket_refused=1, speed=50), *NATIVE, "--duration", "5s")
         self.assertIn("--on-device", self.last.warnings())
         self.assertEqual(verdict.dumps(), {"native": 3})
+
+    def test_the_config_is_never_fed_to_a_shell_that_cannot_end_its_input(self):
+        phone = Phone(self, shell_v2=0, speed=50)
+        verdict = self.record(phone, *NATIVE, "--duration", "5s", "--on-device", exit=4)
+        self.assertIn("shell", verdict["error"]["cause"])
 
     def test_collect_stops_a_detached_recording_and_looks_back(self):
         phone = Phone(self)
