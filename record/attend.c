@@ -180,22 +180,21 @@ bool attend(struct recorder *recorder)
     return recorder_commit(recorder) && !should_stop(recorder);
 }
 
-void attend_end(struct recorder *recorder)
+void attend_end(struct recorder *recorder, struct error *failure)
 {
     news_state(&recorder->news, RECORDING_STOPPING, "stopping, and waiting for the final dumps");
     mailbox_close(&recorder->mailbox);
     lives_poll(recorder, POLL_ROUTINE);
 
     /* Android takes no Java dump at the stop, yet the state at the end is the one that matters. */
-    struct error failure = {0};
     if (recorder->summary->java.on && lives_running(recorder) &&
         !recorder->preflight.socket_refused)
-        java_dumps_take_all(recorder, &failure);
-    if (error_is_set(&failure) && recorder_is_sound(recorder))
+        java_dumps_take_all(recorder, failure);
+    if (error_is_set(failure) && recorder_is_sound(recorder))
         recorder_report(recorder,
                         (struct problem){SEVERITY_WARNING, "no_final_dump", .heap = "java",
-                                         .remedy = failure.remedy},
-                        "the final Java dump is missing: %s", failure.cause);
+                                         .remedy = failure->remedy},
+                        "the final Java dump is missing: %s", failure->cause);
     recorder_commit(recorder);
 }
 

@@ -176,9 +176,8 @@ static bool resume(struct recorder *recorder)
     return recorder_commit(recorder);
 }
 
-static void fail_with_drain(struct recorder *recorder)
+static void fail(struct recorder *recorder, const struct error *failure)
 {
-    const struct error *failure = &recorder->main.failure;
     if (!error_is_link_loss(failure) || !recorder->trace.is_published) {
         error_copy(recorder->err, failure);
         return;
@@ -209,6 +208,7 @@ static void supervise(struct recorder *recorder)
 void record_live(struct recorder *recorder)
 {
     struct drain *drain = &recorder->main;
+    struct error final_dump = {0};
     if (recorder->summary->writes_into_file) {
         error_set(recorder->err, ERROR_USAGE,
                   "the config has write_into_file, so nothing would "
@@ -227,12 +227,14 @@ void record_live(struct recorder *recorder)
         if (drain->has_ended)
             recorder->end_ts = MAX_OF(drain->splice.last_ts, recorder->start_ts);
         if (recorder_is_sound(recorder) && !(drain->has_ended && error_is_set(&drain->failure)))
-            attend_end(recorder);
+            attend_end(recorder, &final_dump);
     }
     if (!recorder->end_ts)
         recorder->end_ts = recorder_time(recorder);
     if (!stop_drains(recorder))
-        fail_with_drain(recorder);
+        fail(recorder, &drain->failure);
+    else if (error_is_link_loss(&final_dump))
+        fail(recorder, &final_dump);
     recorder->is_complete =
         drain->has_started && !error_is_set(&drain->failure) && !error_is_set(recorder->err);
     recorder->has_device_data = drain->splice.first_ts > 0;

@@ -198,7 +198,7 @@ static void finish(struct recorder *recorder, struct remote *remote, bool can_lo
     const struct tracecfg_summary *summary = recorder->summary;
     const struct cancel *cancel = recorder->control.cancel;
     if (remote->pid || !recorder->options->collects)
-        attend_end(recorder);
+        attend_end(recorder, &(struct error){0});
     for (bool has_stopped = false; !has_stopped && recorder_is_sound(recorder);) {
         struct error failure = {0};
         has_stopped = remote_stop(remote, recorder->device,

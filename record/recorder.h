@@ -127,8 +127,8 @@ bool attend_prepare(struct recorder *recorder);
 bool attend_begin(struct recorder *recorder, void (*await_armed)(struct recorder *));
 /* One short round. False when it is time to stop. */
 bool attend(struct recorder *recorder);
-/* The last look at the app, and its final Java dump. */
-void attend_end(struct recorder *recorder);
+/* The last look at the app, and its final Java dump. `failure` is why that is missing. */
+void attend_end(struct recorder *recorder, struct error *failure);
 void attend_mark(struct recorder *recorder, const struct mark_request *request, int64_t ts,
                  struct mark_receipt *receipt, struct error *failure);
 /* Waits for the command if it still runs, and fills in its result. */

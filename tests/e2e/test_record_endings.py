@@ -117,7 +117,7 @@ class Cuts(Endings):
         if verdict["trace"]:
             self.assert_dumps_kept(sum(verdict.dumps().values()), exit=0 if verdict["whole"] else 5)
         if verdict["exit_code"] == 0:
-            self.assertEqual(verdict.dumps()["native"], 3)
+            self.assertEqual(verdict.dumps(), {"native": 3, **({"java": 2} if step % 2 else {})})
         phone.detach()
         phone.close()
         return steps

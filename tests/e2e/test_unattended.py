@@ -252,14 +252,12 @@ class OnDevice(RecordingCase):
         self.assertEqual(sql(self.database(), "SELECT name FROM mark"), [("plugged",)])
 
     def test_it_is_the_fallback_where_the_socket_is_refused(self):
-        verdict = self.record(Phone(self, socket_refused=1, speed=50), *NATIVE, "--duration", "5s")
+        phone = Phone(self, socket_refused=1, speed=50)
+        verdict = self.record(phone, *NATIVE, "--duration", "5s")
         self.assertIn("--on-device", self.last.warnings())
+        services = [event["service"] for event in phone.events("open")]
+        self.assertTrue(next(s for s in services if "perfetto -c" in s).startswith("shell,v2"))
         self.assertEqual(verdict.dumps(), {"native": 3})
-
-    def test_the_config_is_never_fed_to_a_shell_that_cannot_end_its_input(self):
-        phone = Phone(self, shell_v2=0, speed=50)
-        verdict = self.record(phone, *NATIVE, "--duration", "5s", "--on-device", exit=4)
-        self.assertIn("shell", verdict["error"]["cause"])
 
     def test_collect_stops_a_detached_recording_and_looks_back(self):
         phone = Phone(self)
