@@ -314,11 +314,14 @@ static bool await_reply(struct session *session, struct error *err)
     struct ipc_reply reply;
     struct error failure = {0};
     if (ipc_receive(&session->ipc, &reply, wait, &failure)) {
-        session->last_heard = clock_now();
-        return handle(session, &reply, err);
-    }
-    if (failure.kind != ERROR_TIMEOUT)
+        if (!handle(session, &reply, err))
+            return false;
+        /* Statistics may queue behind a long read, but no other answer excuses a silent read. */
+        if (reply.method == IPC_READ || !ipc_is_pending(&session->ipc, IPC_READ))
+            session->last_heard = clock_now();
+    } else if (failure.kind != ERROR_TIMEOUT) {
         return error_copy(err, &failure);
+    }
     int64_t silence = clock_now() - session->last_heard;
     bool expects = owes_answer(session) || session->phase == PHASE_STARTING;
     return !expects || silence < plan->patience || report_silence("answered", silence, err);
