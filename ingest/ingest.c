@@ -1,5 +1,5 @@
 /* Routes each packet to the part that reads it. This thread inflates and decodes; the store's
- * worker measures Java heaps and does all the writing. */
+ * worker does all the writing, and measures Java heaps when it has the time. */
 #include "ingest/ingest.h"
 
 #include "base/wire.h"

@@ -1,5 +1,5 @@
-/* At most two graphs are in memory: the one being read, and the one with the worker. Whichever
- * thread has less to do measures it: the worker if it writes only summaries, else this one. */
+/* At most two graphs are in memory: the one being read, and the one with the worker. When every
+ * object is kept, SQLite alone keeps the worker busy, so this thread does the rest. */
 #include "ingest/import.h"
 
 /* More dumps than this at once, each from its own writer, and the oldest is given up. */
@@ -47,10 +47,10 @@ static void summarize(struct job *base, struct error *err)
     struct summary *summary = &job->summary;
     bool hold = java->objects == INGEST_OBJECTS_LAST && make_room(java, job);
 
-    bool ok = (summary->graph.distance || graph_measure(&summary->graph, err)) &&
-              summary_write_names(summary, err) && summary_write_classes(summary, err) &&
-              summary_write_bitmaps(summary, err) && summary_write_tree(summary, false, err) &&
-              summary_write_tree(summary, true, err) && summary_write_paths(summary, err);
+    bool ok = graph_measure(&summary->graph, err) && summary_write_names(summary, err) &&
+              summary_write_classes(summary, err) && summary_write_bitmaps(summary, err) &&
+              summary_write_tree(summary, false, err) && summary_write_tree(summary, true, err) &&
+              summary_write_paths(summary, err);
     if (ok && java->objects == INGEST_OBJECTS_ALL)
         summary_write_objects(summary, err);
     if (ok && hold && vec_push(&java->held, *summary, err))
@@ -140,11 +140,10 @@ static void close_graph(struct import *import, size_t index)
     struct summary_job *job =
         error_is_set(import->err) ? NULL : make_job(import, open.dump, &open.reader);
     graph_reader_destroy(&open.reader);
-    if (!job)
-        return;
-    if (java->objects == INGEST_OBJECTS_ALL)
-        graph_measure(&job->summary.graph, import->err);
-    worker_submit(&import->store.worker, &job->job, import->err);
+    if (job && java->objects == INGEST_OBJECTS_ALL)
+        job_run(&job->job, import->err);
+    else if (job)
+        worker_submit(&import->store.worker, &job->job, import->err);
 }
 
 static struct open_graph *find_open(struct import *import, uint64_t writer, uint32_t dump)
@@ -188,7 +187,6 @@ static void write_held(struct import *import)
         summary_write_objects(&java->held.at[i], import->err);
         for (size_t k = 0; k < java->records.count; k++)
             java->records.at[k].has_objects |= java->records.at[k].dump == java->held.at[i].dump_id;
-        store_drain(&import->store, import->err);
     }
 }
 

@@ -32,7 +32,7 @@ struct java {
     int64_t class_count, object_count;
     struct rows errors, error_stacks;
 
-    /* These two belong to the worker. */
+    /* These two belong to the thread that summarizes. */
     struct java_catalog catalog;
     VEC(struct summary) held; /* with INGEST_OBJECTS_LAST, each process's latest dump */
 };

@@ -2,11 +2,6 @@
  * takes. Every row, those of the indexes too, is appended in key order (see schema/objects.sql). */
 #include "ingest/java/summary.h"
 
-static int64_t next_reference_id(const struct summary *summary, struct error *err)
-{
-    return sql_number(summary->store->db, err, "SELECT max(id) + 1 FROM _reference", "");
-}
-
 static int64_t class_id(const struct summary *summary, uint32_t class)
 {
     return class == graph_stand_in(&summary->graph) ? 0 : summary->first_class + class;
@@ -97,7 +92,8 @@ out:
 bool summary_write_objects(const struct summary *summary, struct error *err)
 {
     const struct graph *graph = &summary->graph;
-    int64_t first_reference = next_reference_id(summary, err);
+    int64_t first_reference = summary->catalog->reference_count;
+    summary->catalog->reference_count += (int64_t)graph->targets.count;
     write_objects(summary, first_reference, err);
     write_references(summary, first_reference, err);
     write_index(summary, "_reference_by_target", graph->targets.at, graph->targets.count,

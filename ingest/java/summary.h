@@ -1,4 +1,4 @@
-/* From a measured graph to rows. All of this runs on the store's worker, a dump at a time. */
+/* From a measured graph to rows. All of this runs on one thread, a dump at a time. */
 #pragma once
 
 #include "base/intern.h"
@@ -26,6 +26,7 @@ struct java_catalog {
     struct map tree_children[2]; /* by shortest path, and by dominator */
     VEC(struct path_node) path_nodes;
     struct map steps, path_children;
+    int64_t reference_count; /* rows written so far */
 };
 
 void java_catalog_destroy(struct java_catalog *catalog);

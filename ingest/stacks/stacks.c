@@ -62,11 +62,14 @@ uint32_t stacks_add_frame(struct import *import, const struct frame *frame)
 uint32_t stacks_add_callsite(struct import *import, uint32_t parent, uint32_t frame, uint32_t depth)
 {
     struct stacks *stacks = &import->stacks;
-    uint32_t next = (uint32_t)stacks->children.count;
-    uint32_t id = map_get_or_add(&stacks->children, map_pair(parent, frame), next, import->err);
-    if (id == next)
-        ROWS_ADD(&stacks->callsites, depth, cell_index(0, parent), frame);
-    return id;
+    uint64_t key = map_pair(parent, frame);
+    uint32_t next = (uint32_t)stacks->keys.count, id = parent + 1; /* 0 for no parent */
+    if (id > next || (id < next && stacks->keys.at[id] != key))
+        id = map_get_or_add(&stacks->branches, key, next, import->err);
+    if (id != next)
+        return id;
+    ROWS_ADD(&stacks->callsites, depth, cell_index(0, parent), frame);
+    return vec_push(&stacks->keys, key, import->err) ? id : NONE;
 }
 
 void stacks_finish(struct import *import)
@@ -79,5 +82,6 @@ void stacks_finish(struct import *import)
     rows_close(&stacks->callsites);
     intern_destroy(&stacks->mapping_keys);
     intern_destroy(&stacks->frame_keys);
-    map_destroy(&stacks->children);
+    vec_free(&stacks->keys);
+    map_destroy(&stacks->branches);
 }

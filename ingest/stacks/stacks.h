@@ -27,7 +27,11 @@ struct frame {
 struct stacks {
     struct rows mappings, owners, frames, symbols, callsites;
     struct intern mapping_keys, frame_keys;
-    struct map children; /* (parent, frame) to callsite */
+
+    /* A callsite's key is (parent, frame). Most come right after their parent and are found there,
+     * which keeps the map of the others small enough for the cache. */
+    u64_vec keys;
+    struct map branches;
 };
 
 void stacks_start(struct import *import);

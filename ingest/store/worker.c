@@ -1,6 +1,14 @@
 #include "ingest/store/worker.h"
 
-enum { MAX_QUEUED = 64 };
+/* 80 MB of rows: enough to keep SQLite busy while the next Java dump is read. */
+enum { MAX_QUEUED = 320 };
+
+void job_run(struct job *job, struct error *err)
+{
+    if (!error_is_set(err))
+        job->run(job, err);
+    job->destroy(job);
+}
 
 static void *work(void *argument)
 {
@@ -47,9 +55,7 @@ static bool check(const struct worker *worker, struct error *err)
 void worker_submit(struct worker *worker, struct job *job, struct error *err)
 {
     if (error_is_set(err) || pthread_equal(pthread_self(), worker->thread)) {
-        if (!error_is_set(err))
-            job->run(job, err);
-        job->destroy(job);
+        job_run(job, err);
         return;
     }
     pthread_mutex_lock(&worker->lock);

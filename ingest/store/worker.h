@@ -13,6 +13,9 @@ struct job {
     struct job *next;
 };
 
+/* Runs a job on this thread, unless `err` is set, and destroys it. */
+void job_run(struct job *job, struct error *err);
+
 struct worker {
     bool started, stopping;
     pthread_t thread;
