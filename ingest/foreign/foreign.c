@@ -23,7 +23,7 @@ static bool holds(struct bytes text, const char *part)
 }
 
 /* A folded stack can open with a bracket too, but not with what follows it here. */
-static bool opens_json(struct bytes text, char bracket, char next)
+static bool opens_json(struct bytes text, uint8_t bracket, uint8_t next)
 {
     text = text_trim(text);
     if (!text.size || text.data[0] != bracket)

@@ -198,7 +198,7 @@ void perf_script_read(struct profile *profile)
         struct header header;
         struct function function;
         uint32_t known = isblank(line.data[0]) ? intern_find(&seen, line) : NONE;
-        if (known != NONE) {
+        if (known < seen_frames.count) {
             (void)vec_push(&reader.frames, seen_frames.at[known], profile->err);
         } else if (line.data[0] != '\t' && parse_header(line, &header)) {
             begin_sample(&reader, &header);

@@ -84,7 +84,7 @@ static struct call stack_of(const struct reader *reader, const Foreign__Sample *
     struct call call = NO_CALL;
     for (size_t i = sample->n_location_ids; i-- > 0 && call.depth < MAX_STACK_DEPTH;) {
         uint32_t index = map_get(&reader->locations, sample->location_ids[i]);
-        if (index == NONE) {
+        if (index >= reader->frame_ends.count) {
             profile_refuse(reader->profile, "a sample names a location that is not defined");
             break;
         }
