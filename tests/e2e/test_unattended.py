@@ -106,7 +106,7 @@ class Lifetimes(RecordingCase):
                 phone.do("kill", APP, "stop")
                 phone.do("launch", APP)
                 pid = phone.events("launched")[-1]["pid"]
-                run.wait_for("dump", count=2, pid=pid)
+                run.wait_for("dump", pid=pid)
                 run.finish(signal.SIGINT, exit=(0, 5))  # Android 11 cuts a dump that meets the stop
                 self.assertEqual([line["pid"] for line in run.seen("process_start")], [pid])
                 self.assertEqual(len(run.seen("process_exit")), 1)

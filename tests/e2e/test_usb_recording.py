@@ -55,8 +55,8 @@ class Recording(Case):
                 trace = self.dir / "run.pftrace"
                 trace.unlink(missing_ok=True)
                 self.plug_in(cut_at=step)
-                run = self.record("--trace-only", exit=(0, 4, 5))
-                if run.returncode != 4:  # only the final Java dump can have been cut off
+                run = self.record("--trace-only", exit=(0, 4))
+                if run.returncode != 4:  # the cut came after the last packet
                     self.assertIn("waiting for the final dumps", run.stderr)
                 if not self.phone.events("unplugged"):
                     self.assertEqual(run.returncode, 0, run.stderr)
