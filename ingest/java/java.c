@@ -5,6 +5,8 @@
 /* More dumps than this at once, each from its own writer, and the oldest is given up. */
 enum { MAX_OPEN_GRAPHS = 256 };
 
+enum { REFERENCES_PER_QUEUED_BATCH = 10000, MAX_QUEUED_BATCHES = 320 /* 80 MB */ };
+
 struct summary_job {
     struct job job;
     struct java *java;
@@ -140,10 +142,15 @@ static void close_graph(struct import *import, size_t index)
     struct summary_job *job =
         error_is_set(import->err) ? NULL : make_job(import, open.dump, &open.reader);
     graph_reader_destroy(&open.reader);
-    if (job && java->objects == INGEST_OBJECTS_ALL)
+    struct worker *worker = &import->store.worker;
+    if (job && java->objects == INGEST_OBJECTS_ALL) {
+        /* Queue enough rows to keep SQLite busy while the next graph is read. */
+        size_t batches = job->summary.graph.targets.count / REFERENCES_PER_QUEUED_BATCH;
+        worker->room = MAX_OF(worker->room, MIN_OF(batches, (size_t)MAX_QUEUED_BATCHES));
         job_run(&job->job, import->err);
-    else if (job)
-        worker_submit(&import->store.worker, &job->job, import->err);
+    } else if (job) {
+        worker_submit(worker, &job->job, import->err);
+    }
 }
 
 static struct open_graph *find_open(struct import *import, uint64_t writer, uint32_t dump)

@@ -1,7 +1,6 @@
 #include "ingest/store/worker.h"
 
-/* 80 MB of rows: enough to keep SQLite busy while the next Java dump is read. */
-enum { MAX_QUEUED = 320 };
+enum { DEFAULT_ROOM = 16 };
 
 void job_run(struct job *job, struct error *err)
 {
@@ -40,7 +39,7 @@ static void *work(void *argument)
 
 bool worker_start(struct worker *worker, struct error *err)
 {
-    *worker = (struct worker){0};
+    *worker = (struct worker){.room = DEFAULT_ROOM};
     pthread_mutex_init(&worker->lock, NULL);
     pthread_cond_init(&worker->changed, NULL);
     worker->started = pthread_create(&worker->thread, NULL, work, worker) == 0;
@@ -59,7 +58,7 @@ void worker_submit(struct worker *worker, struct job *job, struct error *err)
         return;
     }
     pthread_mutex_lock(&worker->lock);
-    while (worker->count >= MAX_QUEUED || (job->heavy && worker->heavy_count))
+    while (worker->count >= worker->room || (job->heavy && worker->heavy_count))
         pthread_cond_wait(&worker->changed, &worker->lock);
     job->next = NULL;
     *(worker->first ? &worker->last->next : &worker->first) = job;

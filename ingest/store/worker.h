@@ -23,6 +23,7 @@ struct worker {
     pthread_cond_t changed;
     struct job *first, *last; /* `first` stays queued while it runs */
     size_t count, heavy_count;
+    size_t room;          /* for jobs; the thread that submits them may raise it */
     struct error failure; /* after the first, no more jobs run */
 };
 
