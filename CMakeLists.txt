@@ -1,6 +1,7 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.18)
 project(heaplapse VERSION 0.1.0 DESCRIPTION "A time-lapse of an Android app's memory" LANGUAGES C)
 
+option(BUILD_TESTING "Build the tests, which need cmocka and Python" OFF)
 option(HEAPLAPSE_WERROR "Treat compiler warnings as errors" OFF)
 set(HEAPLAPSE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 if(NOT CMAKE_BUILD_TYPE)
@@ -16,7 +17,7 @@ add_subdirectory(protos)
 # Data flows one way, and so do includes: a layer may use only what is listed for it.
 add_layer(base LIBRARIES PkgConfig::protobuf_c PkgConfig::sqlite PkgConfig::jansson Threads::Threads m)
 add_layer(tracecfg USES base protos)
-add_layer(adb USES base LIBRARIES PkgConfig::libusb PkgConfig::openssl ${WSLAY_LIBRARY})
+add_layer(adb USES base LIBRARIES PkgConfig::libusb PkgConfig::openssl wslay::wslay)
 add_layer(trace USES base protos LIBRARIES PkgConfig::zlib PkgConfig::zstd PkgConfig::libarchive)
 add_layer(record USES base protos tracecfg adb trace)
 add_layer(ingest USES base protos trace LIBRARIES ${CXX_RUNTIME_LIBRARY})
@@ -37,7 +38,9 @@ target_sources(cli PRIVATE ${PROJECT_BINARY_DIR}/commands.c)
 add_executable(heaplapse cli/main.c)
 target_link_libraries(heaplapse PRIVATE cli)
 
-include(CTest)
 if(BUILD_TESTING)
+  enable_testing()
   add_subdirectory(tests)
+else()
+  add_subdirectory(tests/replay EXCLUDE_FROM_ALL) # for scripts/demo
 endif()

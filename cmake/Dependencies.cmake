@@ -1,4 +1,16 @@
 # Everything comes from the system's packages; scripts/install-deps installs them.
+
+# Homebrew keeps the libraries that macOS also has ("keg-only") out of its own prefix.
+if(APPLE)
+  execute_process(COMMAND brew --prefix OUTPUT_VARIABLE homebrew OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(homebrew)
+    foreach(keg sqlite zlib libarchive libedit openssl@3)
+      list(APPEND CMAKE_PREFIX_PATH ${homebrew}/opt/${keg})
+    endforeach()
+    list(APPEND CMAKE_PREFIX_PATH ${homebrew})
+  endif()
+endif()
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -9,10 +21,16 @@ pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(libusb REQUIRED IMPORTED_TARGET libusb-1.0)
-pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl)
+pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl>=3)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 
 find_program(PROTOC NAMES protoc-c protoc REQUIRED)
-find_library(WSLAY_LIBRARY wslay REQUIRED)
 find_library(CXX_RUNTIME_LIBRARY NAMES libstdc++.so.6 c++ REQUIRED)
+
+# Debian's wslay has no pkg-config file.
+find_library(WSLAY_LIBRARY wslay REQUIRED)
+find_path(WSLAY_INCLUDE_DIR wslay/wslay.h REQUIRED)
+add_library(wslay::wslay UNKNOWN IMPORTED)
+set_target_properties(wslay::wslay PROPERTIES
+  IMPORTED_LOCATION ${WSLAY_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${WSLAY_INCLUDE_DIR})
