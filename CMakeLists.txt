@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(heaplapse VERSION 0.1.0 DESCRIPTION "A time-lapse of an Android app's memory" LANGUAGES C)
 
 option(BUILD_TESTING "Build the tests, which need cmocka and Python" OFF)
@@ -35,8 +35,12 @@ endforeach()
 configure_file(cli/commands.c.in commands.c)
 target_sources(cli PRIVATE ${PROJECT_BINARY_DIR}/commands.c)
 
+add_fingerprint(cli ingest_fingerprint base protos trace ingest)
+
 add_executable(heaplapse cli/main.c)
 target_link_libraries(heaplapse PRIVATE cli)
+
+include(cmake/Install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

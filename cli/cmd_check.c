@@ -14,10 +14,11 @@ static const struct option options[] = {
     {OPTION("process", TEXT, struct settings, budgets.process), "NAME|PID",
      "judge only this process (the worst of all)"},
     {OPTION("heap", TEXT, struct settings, budgets.heap), "native|java|NAME",
-     "look for leaks in, and compare, only this heap (all)"},
+     "look for leaks in, and compare, only this heap (all)", .suggestions = "native java"},
     {OPTION("dump", TEXT, struct settings, budgets.dump), "N|MARK",
      "measure sizes and instances at this dump: a number, first, last, a mark or a time (the "
-     "peak)"},
+     "peak)",
+     .suggestions = "first last peak"},
     {OPTION("range", TEXT, struct settings, budgets.range), "A..B",
      "judge only this part; A and B are dumps, marks or times"},
     {OPTION("format", CHOICE, struct settings, format), NULL, "how to print the result (text)",

@@ -10,7 +10,8 @@ struct settings {
 
 static const struct option base_options[] = {
     {OPTION("base-dump", TEXT, struct settings, base_view.dump), "DUMP",
-     "the dump to compare with (first; with two inputs, the same as --dump)"},
+     "the dump to compare with (first; with two inputs, the same as --dump)",
+     .suggestions = "first last peak"},
     {OPTION("base-range", TEXT, struct settings, base_view.range), "A..B",
      "the range to compare with (with two inputs, the same as --range)"},
     {OPTION("base-process", TEXT, struct settings, base_view.query.process), "NAME|PID",

@@ -17,7 +17,7 @@ static const struct option options[] = {
     {OPTION("process", TEXT, struct settings, process), "NAME|PID",
      "the process (the one with the most Java dumps)"},
     {OPTION("dump", TEXT, struct settings, dump), "N|MARK",
-     "a number, first, last, peak, a mark or a time (last)"},
+     "a number, first, last, peak, a mark or a time (last)", .suggestions = "first last peak"},
     {OPTION("top", NUMBER, struct settings, top), "N", "how many paths to show (10; 1000 in JSON)"},
     {OPTION("format", CHOICE, struct settings, format), NULL, "how to print the result (text)",
      .choices = (const char *const[]){"text", "json", NULL}},

@@ -29,7 +29,7 @@ static void add_option(struct buf *out, const struct option *option)
         buf_printf(out, "-%c, ", option->letter);
     buf_printf(out, "--%s%s", option->name, option->type == OPTION_FLAG ? "" : " ");
     if (option->choices)
-        option_add_choices(out, option);
+        option_add_choices(out, option, "|");
     else if (option->value)
         buf_add_text(out, option->value);
 

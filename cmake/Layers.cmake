@@ -50,3 +50,18 @@ function(embed_file target path)
     COMMENT "Embedding ${path}" VERBATIM)
   target_sources(${target} PRIVATE ${output})
 endfunction()
+
+# add_fingerprint(TARGET SYMBOL layer...)
+#
+# Compiles `const char SYMBOL[]` into a target: a hash that changes when those layers' code does.
+function(add_fingerprint target symbol)
+  set(output ${PROJECT_BINARY_DIR}/assets/${symbol}.c)
+  foreach(layer ${ARGN})
+    list(APPEND libraries $<TARGET_FILE:${layer}>)
+  endforeach()
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} "-DINPUTS=${libraries}" -DOUTPUT=${output} -DSYMBOL=${symbol}
+            -P ${PROJECT_SOURCE_DIR}/cmake/Fingerprint.cmake
+    DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/cmake/Fingerprint.cmake VERBATIM)
+  target_sources(${target} PRIVATE ${output})
+endfunction()

@@ -19,6 +19,9 @@
 
 enum { ABANDONED_AFTER_SECONDS = 6 * 60 * 60 };
 
+/* A hash of the code that ingests, made by the build: two builds can share a version number. */
+extern const char ingest_fingerprint[];
+
 static uint64_t hash_text(const char *text)
 {
     return hash_bytes(text, strlen(text));
@@ -82,8 +85,7 @@ static uint64_t hash_tree(const char *root, struct error *err)
 
 static uint64_t key_of(const char *trace, const struct names_options *names, struct error *err)
 {
-    /* Two builds can share a version number. Where the system tells them apart, so does the key. */
-    uint64_t key = hash_text(HEAPLAPSE_VERSION) + SCHEMA_VERSION + hash_tree("/proc/self/exe", err);
+    uint64_t key = hash_text(ingest_fingerprint);
     key = hash_mix(key) ^ hash_tree(trace, err);
     for (size_t i = 0; i < names->symbol_dirs.count; i++)
         key = hash_mix(key + 1) ^ hash_tree(names->symbol_dirs.at[i], err);

@@ -5,7 +5,8 @@
 const struct option connect_options[] = {
     {OPTION("via", TEXT, struct connect_settings, via), "ROUTE",
      "adb, usb, tcp:HOST:PORT, ws://HOST:PORT/adb, ws://HOST:PORT/traced or unix:PATH (an adb "
-     "server, started if adb is installed; else usb)"},
+     "server, started if adb is installed; else usb)",
+     .suggestions = "adb usb tcp: ws:// unix:"},
     {OPTION("serial", TEXT, struct connect_settings, serial), "SERIAL",
      "the device, as adb's -s names it ($ANDROID_SERIAL, or the only one)", .letter = 's'},
     {0},

@@ -52,13 +52,13 @@ static bool push_file(struct parser *parser, const char *path, struct error *err
     return ok;
 }
 
-void option_add_choices(struct buf *out, const struct option *option)
+void option_add_choices(struct buf *out, const struct option *option, const char *between)
 {
     const char *separator = "";
     for (const char *const *choice = option->choices; *choice; choice++) {
         if (**choice) {
             buf_printf(out, "%s%s", separator, *choice);
-            separator = "|";
+            separator = between;
         }
     }
 }
@@ -73,7 +73,7 @@ static bool store_choice(const struct option *option, const char *value, int *fi
         }
     }
     struct buf choices = {0};
-    option_add_choices(&choices, option);
+    option_add_choices(&choices, option, "|");
     error_set(err, ERROR_USAGE, "'%s' is not a choice", value);
     error_advise(err, "Use one of %s.", buf_text(&choices));
     buf_destroy(&choices);

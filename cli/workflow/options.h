@@ -26,6 +26,7 @@ struct option {
     const char *help; /* a phrase with no full stop; defaults in parentheses */
     char letter;
     const char *const *choices; /* ends with NULL; an empty one cannot be typed */
+    const char *suggestions;    /* for a shell to complete a free value with: "first last" */
 };
 
 /* The start of a table's row:
@@ -56,5 +57,5 @@ bool options_parse(const struct option_group *groups, const char *const *words, 
 void options_release(const struct option_group *groups, void *settings,
                      struct arguments *arguments);
 
-/* Appends the choices, as "svg|folded". */
-void option_add_choices(struct buf *out, const struct option *option);
+/* Appends the choices, as "svg|folded" if `between` is "|". */
+void option_add_choices(struct buf *out, const struct option *option, const char *between);

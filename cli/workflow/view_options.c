@@ -5,20 +5,22 @@
 
 const struct option heap_option_table[] = {
     {OPTION("process", TEXT, struct heap_query, process), PROCESS_HELP},
-    {OPTION("heap", TEXT, struct heap_query, heap), HEAP_HELP},
+    {OPTION("heap", TEXT, struct heap_query, heap), HEAP_HELP, .suggestions = "native java"},
     {0},
 };
 
 const struct option view_option_table[] = {
     {OPTION("process", TEXT, struct view_options, query.process),
      PROCESS_HELP " (the one with the most dumps)"},
-    {OPTION("heap", TEXT, struct view_options, query.heap), HEAP_HELP " (native, if there is one)"},
+    {OPTION("heap", TEXT, struct view_options, query.heap), HEAP_HELP " (native, if there is one)",
+     .suggestions = "native java"},
     {OPTION("metric", TEXT, struct view_options, query.metric), "NAME",
-     "live, allocated, retained, samples, or a type of a profile's own (live)"},
+     "live, allocated, retained, samples, or a type of a profile's own (live)",
+     .suggestions = "live allocated retained samples"},
     {OPTION("count", FLAG, struct view_options, count), NULL,
      "weigh by the number of Java objects or of samples"},
     {OPTION("dump", TEXT, struct view_options, dump), "DUMP",
-     "a number, first, last, peak, a mark or a time (last)"},
+     "a number, first, last, peak, a mark or a time (last)", .suggestions = "first last peak"},
     {OPTION("range", TEXT, struct view_options, range), "A..B",
      "what changed between two dumps, marks or times"},
     {OPTION("thread", TEXT, struct view_options, thread), "NAME|TID",
