@@ -36,8 +36,8 @@ void call_tree_link(struct call_tree *tree, int64_t parent_id, int64_t child_id,
 
 struct call call_tree_resolve(struct call_tree *tree, int64_t id, struct profile *profile)
 {
-    uint32_t index = map_get(&tree->by_id, (uint64_t)id);
-    if (index == NONE || !tree->nodes.at[index].is_defined)
+    uint32_t index = find(tree, id, profile->err);
+    if (index != NONE && !tree->nodes.at[index].is_defined && !tree->may_lack_nodes)
         profile_refuse(profile, "a sample names the node %lld, which is not defined",
                        (long long)id);
 
@@ -54,6 +54,8 @@ struct call call_tree_resolve(struct call_tree *tree, int64_t id, struct profile
     struct call call = index == NONE ? NO_CALL : tree->nodes.at[index].call;
     while (tree->path.count) {
         struct call_node *node = &tree->nodes.at[tree->path.at[--tree->path.count]];
+        if (!node->is_defined && tree->may_lack_nodes)
+            node->frame = profile_frame(profile, (struct function){bytes_of_text("[lost]")});
         if (node->frame != NONE)
             call = profile_call(profile, call, node->frame);
         node->call = call;

@@ -15,10 +15,11 @@ struct call_tree {
     VEC(struct call_node) nodes;
     struct map by_id;
     u32_vec path;
+    bool may_lack_nodes; /* they are then drawn as "[lost]" */
 };
 
 void call_tree_destroy(struct call_tree *tree);
 void call_tree_define(struct call_tree *tree, int64_t id, uint32_t frame, struct error *err);
 void call_tree_link(struct call_tree *tree, int64_t parent_id, int64_t child_id, struct error *err);
-/* The stack that ends at a node. The profile is refused if there is none. */
+/* The stack that ends at a node. The profile is refused if there is none and must be. */
 struct call call_tree_resolve(struct call_tree *tree, int64_t id, struct profile *profile);

@@ -80,5 +80,7 @@ struct bytes json_member_text(const json_t *object, const char *key)
 
 double json_member_number(const json_t *object, const char *key)
 {
-    return json_number_value(json_object_get(object, key));
+    const json_t *member = json_object_get(object, key);
+    return json_is_string(member) ? strtod(json_string_value(member), NULL)
+                                  : json_number_value(member);
 }

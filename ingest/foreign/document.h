@@ -28,4 +28,5 @@ json_t *document_load(struct profile *profile);
 
 /* An object's members. One that is absent, or of another type, reads as empty or as 0. */
 struct bytes json_member_text(const json_t *object, const char *key);
+/* Some writers quote their numbers. */
 double json_member_number(const json_t *object, const char *key);

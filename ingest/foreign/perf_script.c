@@ -61,7 +61,7 @@ static bool parse_fields(struct bytes rest, struct header *header)
         header->period = 0;
 
     bool has_event = drop_colon(&word) || bytes_start_with(word, "PERF_RECORD_");
-    header->event = has_event ? word : bytes_of_text("period");
+    header->event = has_event ? word : bytes_of_text(header->period ? "period" : "samples");
     header->rest = has_event ? rest : bytes_of_text("");
     return has_event || header->ts != NO_TIME;
 }
@@ -147,8 +147,9 @@ static void end_sample(struct reader *reader)
                                ? profile_call_inward(profile, &reader->frames)
                                : profile_call(profile, NO_CALL, reader->header_frame);
         profile_add(profile, profile_sample_metric(profile), reader->ts, reader->thread, call, 1);
-        profile_add(profile, reader->event_metric, reader->ts, reader->thread, call,
-                    reader->period);
+        if (reader->event_metric != profile_sample_metric(profile))
+            profile_add(profile, reader->event_metric, reader->ts, reader->thread, call,
+                        reader->period);
     }
     reader->frames.count = 0;
     reader->is_open = false;
@@ -171,12 +172,12 @@ static void begin_sample(struct reader *reader, const struct header *header)
     bool is_clock = bytes_is(name, "cpu-clock") || bytes_is(name, "task-clock");
     reader->is_open = true;
     reader->ts = header->ts;
-    reader->period = header->period;
+    reader->period = MAX_OF(header->period, 1);
     reader->header_frame =
         parse_frame(header->rest, &function) ? profile_frame(profile, function) : NONE;
-    if (header->period)
-        reader->event_metric = profile_metric(profile, is_clock ? name : header->event,
-                                              bytes_of_text(is_clock ? "nanoseconds" : "count"));
+    reader->event_metric =
+        profile_metric(profile, is_clock ? name : header->event,
+                       bytes_of_text(is_clock && header->period ? "nanoseconds" : "count"));
 }
 
 /* With -F +srcline, each frame is followed by "  file.c:12" or "  libc.so[1a2b]". */
@@ -202,7 +203,8 @@ void perf_script_read(struct profile *profile)
             (void)vec_push(&reader.frames, seen_frames.at[known], profile->err);
         } else if (line.data[0] != '\t' && parse_header(line, &header)) {
             begin_sample(&reader, &header);
-        } else if (isblank(line.data[0]) && parse_frame(line, &function)) {
+        } else if ((isblank(line.data[0]) || (reader.is_open && line.data[line.size - 1] == ')')) &&
+                   parse_frame(line, &function)) {
             uint32_t frame = profile_frame(profile, function);
             if (vec_push(&seen_frames, frame, profile->err) &&
                 vec_push(&reader.frames, frame, profile->err))

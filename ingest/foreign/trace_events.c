@@ -1,7 +1,9 @@
 /* Chrome's trace-event JSON: an array of events, alone or as an object's "traceEvents". Duration
- * events (B, E and X) give the metric "time", and V8's sample events (P) give "samples". The events
- * are parsed one at a time, since a file can hold millions. Times are microseconds. */
+ * events (B, E and X) give the metric "time". V8's profile events give "samples", and so does the
+ * object's own list of that name, which Hermes writes. The events are parsed one at a time, since a
+ * file can hold millions. Times are microseconds. */
 #include "ingest/foreign/formats.h"
+#include "ingest/foreign/lines.h"
 #include "ingest/foreign/slices.h"
 #include "ingest/foreign/v8.h"
 
@@ -11,14 +13,22 @@ struct reader {
     slice_events slices;
     struct intern named_ids; /* pids and tids that are texts, and the ids of V8's profiles */
     struct map threads;      /* (pid, tid) to thread */
-    VEC(struct v8_profile) v8_profiles;
-    struct map v8_by_id;
+    v8_chunks v8_chunks;
+    json_t *samples, *stack_frames; /* the object's members, or NULL */
 };
+
+/* Empty if the id is a number, quoted or not. */
+static struct bytes name_of(const json_t *event, const char *key)
+{
+    int64_t number;
+    struct bytes text = json_member_text(event, key);
+    return word_to_number(text, 1, &number) ? bytes_of_text("") : text;
+}
 
 /* Texts get numbers that no real process has. */
 static int32_t id_of(struct reader *reader, const json_t *event, const char *key)
 {
-    struct bytes text = json_member_text(event, key);
+    struct bytes text = name_of(event, key);
     if (!text.size)
         return (int32_t)profile_number(json_member_number(event, key));
     return (int32_t)(INT32_MAX - intern_add(&reader->named_ids, text, reader->profile->err));
@@ -34,18 +44,11 @@ static uint32_t thread_of(struct reader *reader, const json_t *event)
         return thread;
     thread = profile_thread(profile, pid, tid);
     map_set(&reader->threads, map_pair((uint32_t)pid, (uint32_t)tid), thread, profile->err);
-    if (json_member_text(event, "pid").size)
-        profile_name_process(profile, pid, json_member_text(event, "pid"));
-    if (json_member_text(event, "tid").size)
-        profile_name_thread(profile, thread, json_member_text(event, "tid"));
+    if (name_of(event, "pid").size)
+        profile_name_process(profile, pid, name_of(event, "pid"));
+    if (name_of(event, "tid").size)
+        profile_name_thread(profile, thread, name_of(event, "tid"));
     return thread;
-}
-
-/* Some writers quote their numbers. */
-static double time_of(const json_t *event, const char *key)
-{
-    const char *text = json_string_value(json_object_get(event, key));
-    return text ? strtod(text, NULL) : json_member_number(event, key);
 }
 
 static void read_slice(struct reader *reader, const json_t *event, char phase)
@@ -54,10 +57,10 @@ static void read_slice(struct reader *reader, const json_t *event, char phase)
     struct slice_event slice = {
         .kind = phase == 'X' ? SLICE_WHOLE : SLICE_BEGIN,
         .thread = thread_of(reader, event),
-        .start = profile_number(time_of(event, "ts") * 1000),
+        .start = profile_number(json_member_number(event, "ts") * 1000),
         .position = reader->slices.count,
     };
-    slice.end = slice.start + profile_number(time_of(event, "dur") * 1000);
+    slice.end = slice.start + profile_number(json_member_number(event, "dur") * 1000);
     if (phase == 'E')
         slice.kind = SLICE_END;
     else
@@ -65,39 +68,32 @@ static void read_slice(struct reader *reader, const json_t *event, char phase)
     (void)vec_push(&reader->slices, slice, profile->err);
 }
 
-/* "Profile" opens one, on the thread that it samples. Each "ProfileChunk" of that id adds to it. */
-static void read_v8_samples(struct reader *reader, const json_t *event)
+static void keep_v8_chunk(struct reader *reader, const json_t *event, json_t *data)
 {
-    struct profile *profile = reader->profile;
-    const json_t *data = json_object_get(json_object_get(event, "args"), "data");
-    const json_t *chunk = json_object_get(data, "cpuProfile");
-    uint64_t key =
-        map_pair((uint32_t)id_of(reader, event, "pid"), (uint32_t)id_of(reader, event, "id"));
-    uint32_t next = (uint32_t)reader->v8_profiles.count;
-    uint32_t index = map_get_or_add(&reader->v8_by_id, key, next, profile->err);
-    if (index == next) {
-        struct v8_profile fresh = {.thread = thread_of(reader, event),
-                                   .time = time_of(event, "ts")};
-        (void)vec_push(&reader->v8_profiles, fresh, profile->err);
-    }
-    if (error_is_set(profile->err))
-        return;
-    struct v8_profile *v8 = &reader->v8_profiles.at[index];
-    if (json_object_get(data, "startTime"))
-        v8->time = json_member_number(data, "startTime");
-    v8_add_nodes(profile, v8, json_object_get(chunk, "nodes"));
-    v8_add_samples(profile, v8, json_object_get(chunk, "samples"),
-                   json_object_get(data, "timeDeltas"));
+    struct v8_chunk chunk = {
+        .key =
+            map_pair((uint32_t)id_of(reader, event, "pid"), (uint32_t)id_of(reader, event, "id")),
+        .time = json_member_number(event, "ts"),
+        .position = reader->v8_chunks.count,
+        .thread = thread_of(reader, event),
+        .data = data,
+    };
+    if (vec_push(&reader->v8_chunks, chunk, reader->profile->err))
+        json_incref(data);
 }
 
 static void read_event(struct reader *reader, const json_t *event)
 {
     struct bytes phase = json_member_text(event, "ph"), name = json_member_text(event, "name");
     struct bytes given_name = json_member_text(json_object_get(event, "args"), "name");
+    json_t *data = json_object_get(json_object_get(event, "args"), "data");
     if (bytes_is(phase, "B") || bytes_is(phase, "E") || bytes_is(phase, "X"))
         read_slice(reader, event, (char)phase.data[0]);
     else if (bytes_is(phase, "P") && bytes_start_with(name, "Profile"))
-        read_v8_samples(reader, event);
+        keep_v8_chunk(reader, event, data);
+    else if (bytes_is(name, "CpuProfile") && json_object_get(data, "cpuProfile"))
+        v8_add_profile(reader->profile, json_object_get(data, "cpuProfile"),
+                       thread_of(reader, event));
     else if (bytes_is(phase, "M") && bytes_is(name, "thread_name"))
         profile_name_thread(reader->profile, thread_of(reader, event), given_name);
     else if (bytes_is(phase, "M") && bytes_is(name, "process_name"))
@@ -118,36 +114,74 @@ static void read_events(struct reader *reader)
     }
 }
 
-static bool find_events(struct document *document)
+/* False if none is the list of events. The file may end anywhere in that list. */
+static bool read_members(struct reader *reader)
 {
-    for (bool more = document_take(document, '{'); more; more = document_take(document, ',')) {
-        json_t *key = document_take_value(document);
-        bool found = json_is_string(key) && strcmp(json_string_value(key), "traceEvents") == 0;
-        json_decref(key);
+    struct document *document = &reader->document;
+    bool found = false;
+    for (bool more = true; more && !document_has_ended(document);
+         more = document_take(document, ',')) {
+        json_t *key = document_take_value(document), *ignored = NULL;
+        const char *name = json_is_string(key) ? json_string_value(key) : "";
+        json_t **member = strcmp(name, "samples") == 0       ? &reader->samples
+                          : strcmp(name, "stackFrames") == 0 ? &reader->stack_frames
+                                                             : &ignored;
         if (!document_take(document, ':'))
-            return false;
-        if (found)
-            break;
-        json_decref(document_take_value(document));
+            document_refuse(document, "a colon is missing");
+        if (strcmp(name, "traceEvents") == 0 && document_take(document, '[')) {
+            found = true;
+            read_events(reader);
+        } else {
+            json_decref(*member);
+            *member = document_take_value(document);
+        }
+        json_decref(ignored);
+        json_decref(key);
     }
-    return document_take(document, '[');
+    return found;
+}
+
+/* A sample names its innermost frame as "sf", and each frame names its parent. */
+static void add_listed_samples(struct reader *reader)
+{
+    struct profile *profile = reader->profile;
+    struct call_tree tree = {0};
+    json_t *frames = reader->stack_frames;
+    for (void *at = json_object_iter(frames); at; at = json_object_iter_next(frames, at)) {
+        const json_t *frame = json_object_iter_value(at);
+        int64_t id = strtoll(json_object_iter_key(at), NULL, 10);
+        struct function function = {json_member_text(frame, "name")};
+        call_tree_define(&tree, id, profile_frame(profile, function), profile->err);
+        if (json_object_get(frame, "parent"))
+            call_tree_link(&tree, profile_number(json_member_number(frame, "parent")), id,
+                           profile->err);
+    }
+    for (size_t i = 0; i < json_array_size(reader->samples) && !error_is_set(profile->err); i++) {
+        const json_t *sample = json_array_get(reader->samples, i);
+        struct call call =
+            call_tree_resolve(&tree, profile_number(json_member_number(sample, "sf")), profile);
+        profile_add(profile, profile_sample_metric(profile),
+                    profile_number(json_member_number(sample, "ts") * 1000),
+                    thread_of(reader, sample), call, 1);
+    }
+    call_tree_destroy(&tree);
 }
 
 void trace_events_read(struct profile *profile)
 {
     struct reader reader = {.profile = profile, .document = document_open(profile)};
-    if (find_events(&reader.document))
+    if (document_take(&reader.document, '['))
         read_events(&reader);
-    else
+    else if (!document_take(&reader.document, '{') || !read_members(&reader))
         profile_refuse(profile, "it has no list of events");
     document_close(&reader.document);
+    v8_add_chunks(profile, &reader.v8_chunks);
+    add_listed_samples(&reader);
     slices_add(profile, &reader.slices);
 
-    for (size_t i = 0; i < reader.v8_profiles.count; i++)
-        call_tree_destroy(&reader.v8_profiles.at[i].tree);
-    vec_free(&reader.v8_profiles);
+    json_decref(reader.samples);
+    json_decref(reader.stack_frames);
     vec_free(&reader.slices);
     intern_destroy(&reader.named_ids);
     map_destroy(&reader.threads);
-    map_destroy(&reader.v8_by_id);
 }

@@ -3,42 +3,66 @@
 
 #include "ingest/foreign/formats.h"
 
+struct v8_profile {
+    struct call_tree tree;
+    uint32_t thread; /* or NONE */
+    double time;     /* of the last sample, in microseconds */
+};
+
 static int64_t id_of(const json_t *value)
 {
     return profile_number(json_number_value(value));
 }
 
-void v8_add_nodes(struct profile *profile, struct v8_profile *v8, const json_t *nodes)
+/* Before 2016, a node held its function and its children themselves, and lines counted from 1. */
+static void add_node(struct profile *profile, struct v8_profile *v8, const json_t *node)
 {
-    for (size_t i = 0; i < json_array_size(nodes); i++) {
-        const json_t *node = json_array_get(nodes, i), *place = json_object_get(node, "callFrame");
-        const json_t *parent = json_object_get(node, "parent");
-        const json_t *children = json_object_get(node, "children");
-        int64_t id = id_of(json_object_get(node, "id"));
-        struct bytes name = json_member_text(place, "functionName");
-        int64_t line = id_of(json_object_get(place, "lineNumber")) + 1; /* it counts from 0 */
+    const json_t *call_frame = json_object_get(node, "callFrame");
+    const json_t *place = call_frame ? call_frame : node;
+    const json_t *parent = json_object_get(node, "parent");
+    const json_t *children = json_object_get(node, "children");
+    int64_t id = id_of(json_object_get(node, "id"));
+    struct bytes name = json_member_text(place, "functionName");
+    int64_t line = id_of(json_object_get(place, "lineNumber")) + (call_frame != NULL);
 
-        uint32_t frame =
-            bytes_is(name, "(root)")
-                ? NONE
-                : profile_script_frame(profile, name, json_member_text(place, "url"), line);
-        call_tree_define(&v8->tree, id, frame, profile->err);
-        if (parent)
-            call_tree_link(&v8->tree, id_of(parent), id, profile->err);
-        for (size_t k = 0; k < json_array_size(children); k++)
-            call_tree_link(&v8->tree, id, id_of(json_array_get(children, k)), profile->err);
+    uint32_t frame =
+        bytes_is(name, "(root)")
+            ? NONE
+            : profile_script_frame(profile, name, json_member_text(place, "url"), line);
+    call_tree_define(&v8->tree, id, frame, profile->err);
+    if (parent)
+        call_tree_link(&v8->tree, id_of(parent), id, profile->err);
+    for (size_t i = 0; i < json_array_size(children); i++) {
+        const json_t *child = json_array_get(children, i);
+        child = json_is_object(child) ? json_object_get(child, "id") : child;
+        call_tree_link(&v8->tree, id, id_of(child), profile->err);
     }
 }
 
-void v8_add_samples(struct profile *profile, struct v8_profile *v8, const json_t *node_ids,
-                    const json_t *time_deltas)
+static void add_nodes(struct profile *profile, struct v8_profile *v8, const json_t *nodes)
 {
+    for (size_t i = 0; i < json_array_size(nodes); i++)
+        add_node(profile, v8, json_array_get(nodes, i));
+}
+
+/* Each sample counts once, and for the time since the one before, which can be negative. */
+static void add_samples(struct profile *profile, struct v8_profile *v8, const json_t *node_ids,
+                        const json_t *timing)
+{
+    const json_t *deltas = json_object_get(timing, "timeDeltas");
+    const json_t *times = json_object_get(timing, "timestamps");
+    bool has_times = json_array_size(deltas) || json_array_size(times);
+    if (json_array_size(times))
+        v8->time = json_number_value(json_array_get(times, 0));
+
     for (size_t i = 0; i < json_array_size(node_ids) && !error_is_set(profile->err); i++) {
         struct call call =
             call_tree_resolve(&v8->tree, id_of(json_array_get(node_ids, i)), profile);
-        double delta = json_number_value(json_array_get(time_deltas, i)); /* it can be negative */
+        double delta = i < json_array_size(times)
+                           ? json_number_value(json_array_get(times, i)) - v8->time
+                           : json_number_value(json_array_get(deltas, i));
         v8->time += delta;
-        int64_t ts = json_array_size(time_deltas) ? profile_number(v8->time * 1000) : NO_TIME;
+        int64_t ts = has_times ? profile_number(v8->time * 1000) : NO_TIME;
         profile_add(profile, profile_sample_metric(profile), ts, v8->thread, call, 1);
         if (delta > 0)
             profile_add(
@@ -60,22 +84,76 @@ static void add_hits(struct profile *profile, struct v8_profile *v8, const json_
     }
 }
 
+/* A new array of `head` and all the nodes nested in it. */
+static json_t *flatten(json_t *head, struct error *err)
+{
+    json_t *nodes = json_pack("[O]", head);
+    bool ok = nodes;
+    for (size_t i = 0; ok && i < json_array_size(nodes); i++) {
+        json_t *children = json_object_get(json_array_get(nodes, i), "children");
+        ok = !json_is_array(children) || json_array_extend(nodes, children) == 0;
+    }
+    if (!ok)
+        error_out_of_memory(err);
+    return nodes;
+}
+
+void v8_add_profile(struct profile *profile, const json_t *root, uint32_t thread)
+{
+    json_t *head = json_object_get(root, "head");
+    const json_t *samples = json_object_get(root, "samples");
+    if (json_object_get(head, "selfSize"))
+        profile_refuse(profile, "it is a V8 heap profile, and only CPU profiles are read");
+    json_t *nodes =
+        head ? flatten(head, profile->err) : json_incref(json_object_get(root, "nodes"));
+    if (!json_is_array(nodes))
+        profile_refuse(profile, "it has no list of nodes");
+
+    struct v8_profile v8 = {.thread = thread, .time = json_member_number(root, "startTime")};
+    add_nodes(profile, &v8, nodes);
+    if (json_array_size(samples))
+        add_samples(profile, &v8, samples, root);
+    else
+        add_hits(profile, &v8, nodes);
+    call_tree_destroy(&v8.tree);
+    json_decref(nodes);
+}
+
+static int compare_chunks(const void *left, const void *right)
+{
+    const struct v8_chunk *a = left, *b = right;
+    if (a->key != b->key)
+        return COMPARE(a->key, b->key);
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->position, b->position);
+}
+
+/* The first chunk is on the thread that was sampled. Each defines only its new nodes, so some are
+ * missing where Chrome's ring buffer overwrote a chunk. */
+void v8_add_chunks(struct profile *profile, v8_chunks *chunks)
+{
+    struct v8_profile v8 = {0};
+    vec_sort(chunks, compare_chunks);
+    for (size_t i = 0; i < chunks->count; i++) {
+        const struct v8_chunk *chunk = &chunks->at[i];
+        if (i == 0 || chunk->key != chunk[-1].key) {
+            call_tree_destroy(&v8.tree);
+            v8 = (struct v8_profile){{.may_lack_nodes = true}, chunk->thread, chunk->time};
+        }
+        if (json_object_get(chunk->data, "startTime"))
+            v8.time = json_member_number(chunk->data, "startTime");
+        const json_t *part = json_object_get(chunk->data, "cpuProfile");
+        add_nodes(profile, &v8, json_object_get(part, "nodes"));
+        add_samples(profile, &v8, json_object_get(part, "samples"), chunk->data);
+        json_decref(chunk->data);
+    }
+    call_tree_destroy(&v8.tree);
+    vec_free(chunks);
+}
+
 void cpuprofile_read(struct profile *profile)
 {
     json_t *document = document_load(profile);
     const json_t *wrapped = json_object_get(document, "profile"); /* as the inspector replies */
-    const json_t *root = wrapped ? wrapped : document;
-    const json_t *nodes = json_object_get(root, "nodes"),
-                 *samples = json_object_get(root, "samples");
-    if (!json_is_array(nodes))
-        profile_refuse(profile, "it has no list of nodes");
-
-    struct v8_profile v8 = {.thread = NONE, .time = json_member_number(root, "startTime")};
-    v8_add_nodes(profile, &v8, nodes);
-    if (json_array_size(samples))
-        v8_add_samples(profile, &v8, samples, json_object_get(root, "timeDeltas"));
-    else
-        add_hits(profile, &v8, nodes);
-    call_tree_destroy(&v8.tree);
+    v8_add_profile(profile, wrapped ? wrapped : document, NONE);
     json_decref(document);
 }

@@ -4,13 +4,18 @@
 #include "ingest/foreign/call_tree.h"
 #include "ingest/foreign/document.h"
 
-struct v8_profile {
-    struct call_tree tree;
-    uint32_t thread; /* or NONE */
-    double time;     /* of the last sample, in microseconds */
+/* A trace event that holds part of a profile. */
+struct v8_chunk {
+    uint64_t key; /* equal in the chunks of one profile */
+    double time;
+    size_t position; /* in the file */
+    uint32_t thread;
+    json_t *data; /* a reference to its arguments' "data" */
 };
 
-void v8_add_nodes(struct profile *profile, struct v8_profile *v8, const json_t *nodes);
-/* Each sample counts once, and for the time since the one before. */
-void v8_add_samples(struct profile *profile, struct v8_profile *v8, const json_t *node_ids,
-                    const json_t *time_deltas);
+typedef VEC(struct v8_chunk) v8_chunks;
+
+/* `root` is what a .cpuprofile holds. `thread` may be NONE. */
+void v8_add_profile(struct profile *profile, const json_t *root, uint32_t thread);
+/* Takes them in any order, and frees them. */
+void v8_add_chunks(struct profile *profile, v8_chunks *chunks);

@@ -122,6 +122,41 @@ class Formats(ProfileCase):
             chunk([v8_node(1, "(root)"), v8_node(2, "main", parent=1)], [2]),
             chunk([v8_node(3, "", parent=2)], [3, 3])], "--metric", "samples", "--thread", "1"))
 
+    def test_v8_chunks_may_come_in_any_order_or_be_lost(self):
+        def chunk(ts, nodes, samples):
+            data = {"cpuProfile": {"nodes": nodes, "samples": samples}}
+            return event("P", "ProfileChunk", ts, id="0x1", args={"data": data})
+        first = chunk(1, [v8_node(1, "(root)"), v8_node(2, "main", parent=1)], [2])
+        second = chunk(2, [v8_node(3, "work", parent=2)], [2, 3])
+        self.assertEqual(self.stacks([second, first]), {("main",): 2, ("main", "work"): 1})
+        self.assertEqual(self.stacks([second]), {("[lost]",): 1, ("[lost]", "work"): 1})
+
+    def test_a_trace_event_can_hold_a_whole_cpuprofile(self):
+        whole = event("I", "CpuProfile", 5, args={"data": {"cpuProfile": CPUPROFILE}})
+        self.assertEqual(self.stacks([whole]), V8_STACKS)
+
+    def test_a_cpuprofile_can_nest_its_nodes(self):
+        leaf = {"id": 3, "functionName": "", "url": "app.js", "lineNumber": 4, "children": []}
+        head = {"id": 1, "functionName": "(root)",
+                "children": [{"id": 2, "functionName": "main", "children": [leaf]}]}
+        nested = {"head": head, "startTime": 1, "samples": [2, 3, 3],
+                  "timestamps": [1_000_000, 1_000_100, 1_000_400]}
+        self.assertEqual(self.stacks(nested), V8_STACKS)
+        self.assertEqual(sum(self.stacks(nested, "--metric", "cpu").values()), 400)
+        self.assertIn("V8 heap profile", self.refusal(json.dumps({"head": {**head, "selfSize": 0}})))
+
+    def test_trace_events_can_list_samples_and_frames_apart(self):
+        self.assertEqual(self.stacks({
+            "traceEvents": [event("M", "thread_name", "0", "76", args={"name": "js"})],
+            "samples": [{"ts": "5", "pid": 1, "tid": "76", "sf": frame} for frame in (1, 2, 2)],
+            "stackFrames": {"2": {"name": "draw", "parent": 1}, "1": {"name": "main"}},
+        }, "--thread", "76"), {("main",): 1, ("main", "draw"): 2})
+
+    def test_perf_script_keeps_events_apart_without_periods_or_indents(self):
+        text = "app 7 cycles:\n1a2b main (/bin/app)\n\napp 7 faults:\n1a3b load (/bin/app)\n"
+        self.assertEqual(self.stacks(text), {("main",): 1, ("load",): 1})
+        self.assertEqual(self.stacks(text, "--metric", "faults"), {("load",): 1})
+
     def test_each_pprof_sample_type_is_a_metric_and_the_last_the_default(self):
         self.assertEqual(self.stacks(PPROF), {("main", "outer", "inlined"): 4096})
         self.assertEqual(self.stacks(PPROF, "--metric", "alloc_objects"),
@@ -197,6 +232,14 @@ class Uses(ProfileCase):
             self.assertEqual(self.stacks(folded), read_folded(folded))
             pprof = self.heaplapse(*source, "pprof", binary=True).stdout
             self.assertEqual(self.stacks(pprof), read_folded(folded))
+
+    def test_info_gives_the_format_and_each_metrics_total(self):
+        path = self.write("heap", PPROF)
+        self.assertRegex(self.heaplapse("info", path).stdout,
+                         r"(?s)Format +pprof.*inuse_space +4\.00 KiB.*alloc_objects +4 ")
+        self.assertEqual(self.json("info", self.write("cpu", PERF))["sample_metrics"], [
+            {"name": "samples", "unit": "count", "total": 3, "has_times": True},
+            {"name": "cpu-clock", "unit": "nanoseconds", "total": 750000, "has_times": True}])
 
     def test_two_formats_can_be_compared_queried_and_reported(self):
         before, after = self.write("before", "main 5\nmain;gone 1\n"), self.write("after", PERF)
