@@ -23,6 +23,7 @@ static void load_facts(struct overview *overview, sqlite3 *db, struct error *err
         const char *name, **value;
     } texts[] = {
         {"app", &overview->app},
+        {"input_format", &overview->input_format},
         {"device_serial", &device->serial},
         {"device_model", &device->model},
         {"android_fingerprint", &device->fingerprint},
@@ -71,6 +72,20 @@ static void load_processes(struct overview *overview, sqlite3 *db, struct error 
                    "SELECT count(*) FROM _process WHERE pid <> 0 AND end_ts IS NULL"
                    " AND upid NOT IN (SELECT upid FROM _dump)",
                    "");
+}
+
+static void load_metrics(struct overview *overview, sqlite3 *db, struct error *err)
+{
+    for (size_t i = 0; i < overview->catalog.heaps.count; i++) {
+        const struct heap *heap = &overview->catalog.heaps.at[i];
+        if (heap->kind != HEAP_SAMPLES)
+            continue;
+        int64_t total =
+            sql_number(db, err, "SELECT total(weight) FROM stack_sample WHERE metric_id = ?", "I",
+                       heap->metric_id);
+        struct overview_metric metric = {heap->name, heap->unit, total, heap->has_times};
+        (void)vec_push(&overview->metrics, metric, err);
+    }
 }
 
 static void load_gaps(struct overview *overview, sqlite3 *db, struct error *err)
@@ -135,6 +150,7 @@ bool overview_load(struct overview *overview, sqlite3 *db, struct error *err)
         return false;
     load_facts(overview, db, err);
     load_processes(overview, db, err);
+    load_metrics(overview, db, err);
     load_gaps(overview, db, err);
     load_unnamed(overview, db, err);
     overview->java_dumps =
@@ -148,6 +164,7 @@ void overview_destroy(struct overview *overview)
 {
     catalog_destroy(&overview->catalog);
     vec_free(&overview->processes);
+    vec_free(&overview->metrics);
     vec_free(&overview->gaps);
     vec_free(&overview->unnamed);
     vec_free(&overview->problems);

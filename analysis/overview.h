@@ -47,12 +47,20 @@ struct overview_library {
     int64_t frames, live_bytes, allocated_bytes, samples;
 };
 
+/* The sum of one metric of the samples. */
+struct overview_metric {
+    const char *name, *unit;
+    int64_t total;
+    bool has_times;
+};
+
 struct overview {
     struct catalog catalog; /* the heaps with their dumps, the marks, the start and the end */
-    const char *app;
+    const char *app, *input_format;
     struct overview_device device;
     VEC(struct overview_process) processes; /* by upid */
     int64_t other_processes;                /* known only by name or by counters */
+    VEC(struct overview_metric) metrics;    /* the default first */
     VEC(struct overview_gap) gaps;          /* by time */
     int64_t suspended;                      /* nanoseconds, over all gaps */
     VEC(struct overview_library) unnamed;   /* the heaviest first */

@@ -82,6 +82,13 @@ static json_t *device_to_json(const struct overview_device *device)
                      text_or_null(device->fingerprint), "abi", text_or_null(device->abi));
 }
 
+static json_t *metric_to_json(const struct overview_metric *metric)
+{
+    return json_pack("{so so sI sb}", "name", json_of_text(metric->name), "unit",
+                     json_of_text(metric->unit), "total", (json_int_t)metric->total, "has_times",
+                     metric->has_times);
+}
+
 static json_t *gap_to_json(const struct overview_gap *gap)
 {
     return json_pack("{sI sI ss}", "ts", (json_int_t)gap->ts, "duration_ns",
@@ -112,9 +119,8 @@ json_t *overview_to_json(const struct overview *overview)
     json_t *gaps = json_array(), *unnamed = json_array(), *problems = json_array();
     for (size_t i = 0; i < overview->processes.count; i++)
         processes = append(processes, process_to_json(&overview->processes.at[i], catalog));
-    for (size_t i = 0; i < catalog->heaps.count; i++)
-        if (catalog->heaps.at[i].kind == HEAP_SAMPLES)
-            metrics = append(metrics, json_of_text(catalog->heaps.at[i].name));
+    for (size_t i = 0; i < overview->metrics.count; i++)
+        metrics = append(metrics, metric_to_json(&overview->metrics.at[i]));
     for (size_t i = 0; i < catalog->marks.count; i++)
         marks = append(marks, json_pack("{so sI}", "name", json_of_text(catalog->marks.at[i].name),
                                         "ts", (json_int_t)catalog->marks.at[i].ts));
@@ -125,11 +131,11 @@ json_t *overview_to_json(const struct overview *overview)
     for (size_t i = 0; i < overview->problems.count; i++)
         problems = append(problems, problem_to_json(&overview->problems.at[i]));
 
-    return json_pack("{sb so so sI sI sI so sI so so so so so}", "whole", overview->whole, "app",
-                     text_or_null(overview->app), "device", device_to_json(&overview->device),
-                     "start_ts", (json_int_t)catalog->start_ts, "end_ts",
-                     (json_int_t)catalog->end_ts, "suspended_ns", (json_int_t)overview->suspended,
-                     "processes", processes, "other_process_count",
-                     (json_int_t)overview->other_processes, "sample_metrics", metrics, "marks",
-                     marks, "gaps", gaps, "unnamed_libraries", unnamed, "problems", problems);
+    return json_pack(
+        "{sb so so so sI sI sI so sI so so so so so}", "whole", overview->whole, "input_format",
+        text_or_null(overview->input_format), "app", text_or_null(overview->app), "device",
+        device_to_json(&overview->device), "start_ts", (json_int_t)catalog->start_ts, "end_ts",
+        (json_int_t)catalog->end_ts, "suspended_ns", (json_int_t)overview->suspended, "processes",
+        processes, "other_process_count", (json_int_t)overview->other_processes, "sample_metrics",
+        metrics, "marks", marks, "gaps", gaps, "unnamed_libraries", unnamed, "problems", problems);
 }

@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "report/graph/caption.h"
 
 enum { DUMPS_AT_EACH_END = 12, LIBRARIES_SHOWN = 8 };
 
@@ -43,11 +44,18 @@ static void add_fact(struct table *table, const char *heading, const char *value
     }
 }
 
+static bool is_foreign(const struct overview *overview)
+{
+    return *overview->input_format && strcmp(overview->input_format, "perfetto") != 0;
+}
+
 static void write_facts(struct buf *out, const struct overview *overview, const char *name)
 {
     const struct overview_device *device = &overview->device;
     struct table table = list_new(ALIGN_LEFT);
     add_fact(&table, "Input", name);
+    if (is_foreign(overview))
+        add_fact(&table, "Format", overview->input_format);
     add_fact(&table, "App", overview->app);
     add_fact(&table, "Device", device->model);
     add_fact(&table, "Serial", device->serial);
@@ -57,7 +65,8 @@ static void write_facts(struct buf *out, const struct overview *overview, const 
     }
     add_fact(&table, "Build", device->fingerprint);
     add_fact(&table, "ABI", device->abi);
-    add_fact(&table, "Duration", time_label(overview, overview->catalog.end_ts).text);
+    if (!is_foreign(overview) || overview->catalog.end_ts > overview->catalog.start_ts)
+        add_fact(&table, "Duration", time_label(overview, overview->catalog.end_ts).text);
     if (overview->suspended)
         add_fact(&table, "Suspended", duration_label(overview->suspended).text);
     add_fact(&table, "Data", overview->whole ? "whole" : "NOT WHOLE: see the problems below");
@@ -176,20 +185,33 @@ static void write_processes(struct buf *out, const struct overview *overview, bo
             if (catalog->heaps.at[k].upid == process->upid)
                 write_heap(out, overview, &catalog->heaps.at[k], all_dumps);
     }
-    for (size_t i = 0; i < catalog->heaps.count; i++) {
-        if (catalog->heaps.at[i].kind == HEAP_SAMPLES) {
-            buf_add_text(out, "\nSampled stacks: ");
-            add_safe(out, catalog->heaps.at[i].name);
-            buf_add_char(out, '\n');
-        }
-    }
     if (catalog->heaps.count == 0)
-        buf_add_text(out, "\nNo heap dumps.\n");
+        buf_add_text(out, is_foreign(overview) ? "\nNo samples.\n" : "\nNo heap dumps.\n");
     int64_t others = overview->other_processes;
     if (others)
-        buf_printf(out, "\n%s %sprocess%s with no dumps: see the table 'process'.\n",
-                   count_label(others).text, overview->processes.count ? "other " : "",
-                   others == 1 ? "" : "es");
+        buf_printf(out, "\n%s %sprocess%s%s: see the table 'process'.\n", count_label(others).text,
+                   overview->processes.count ? "other " : "", others == 1 ? "" : "es",
+                   is_foreign(overview) ? "" : " with no dumps");
+}
+
+static void write_metrics(struct buf *out, const struct overview *overview)
+{
+    if (overview->metrics.count == 0)
+        return;
+    struct table table = {0};
+    table_add_column(&table, "metric", ALIGN_LEFT);
+    table_add_column(&table, "total", ALIGN_RIGHT);
+    table_add_column(&table, "times", ALIGN_LEFT);
+    for (size_t i = 0; i < overview->metrics.count; i++) {
+        const struct overview_metric *metric = &overview->metrics.at[i];
+        enum unit unit = unit_of_name(metric->unit);
+        table_add_cell(&table, metric->name);
+        table_printf(&table, "%s%s%s", weight_label(unit, metric->total).text,
+                     unit == UNIT_OTHER ? " " : "", unit == UNIT_OTHER ? metric->unit : "");
+        table_add_cell(&table, metric->has_times ? "yes" : "no");
+    }
+    buf_add_text(out, "\nSampled stacks (--metric NAME chooses)\n");
+    finish_table(out, &table, "  ");
 }
 
 static void write_marks(struct buf *out, const struct overview *overview)
@@ -272,6 +294,7 @@ void overview_write_text(struct buf *out, const struct overview *overview, const
 {
     write_facts(out, overview, name);
     write_processes(out, overview, all_dumps);
+    write_metrics(out, overview);
     write_marks(out, overview);
     write_gaps(out, overview);
     write_unnamed(out, overview);

@@ -6,17 +6,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum unit unit_of_name(const char *name)
+{
+    if (strcmp(name, "count") == 0)
+        return UNIT_COUNT;
+    if (strcmp(name, "bytes") == 0)
+        return UNIT_BYTES;
+    if (strcmp(name, "microseconds") == 0)
+        return UNIT_MICROSECONDS;
+    return strcmp(name, "nanoseconds") == 0 ? UNIT_NANOSECONDS : UNIT_OTHER;
+}
+
 enum unit graph_unit(const struct graph *graph)
 {
     const struct tree_source *source = &graph->now.source;
-    const char *unit = source->history->heap->unit;
-    if (source->measure.count || strcmp(unit, "count") == 0)
-        return UNIT_COUNT;
-    if (strcmp(unit, "bytes") == 0)
-        return UNIT_BYTES;
-    if (strcmp(unit, "microseconds") == 0)
-        return UNIT_MICROSECONDS;
-    return strcmp(unit, "nanoseconds") == 0 ? UNIT_NANOSECONDS : UNIT_OTHER;
+    return source->measure.count ? UNIT_COUNT : unit_of_name(source->history->heap->unit);
 }
 
 struct label weight_label(enum unit unit, int64_t weight)
@@ -24,7 +28,7 @@ struct label weight_label(enum unit unit, int64_t weight)
     if (unit == UNIT_BYTES)
         return size_label(weight);
     if (unit == UNIT_MICROSECONDS)
-        return duration_label(weight * 1000);
+        return duration_label(MAX_OF(MIN_OF(weight, INT64_MAX / 1000), -INT64_MAX / 1000) * 1000);
     return unit == UNIT_NANOSECONDS ? duration_label(weight) : count_label(weight);
 }
 

@@ -5,6 +5,8 @@
 
 enum unit { UNIT_BYTES, UNIT_COUNT, UNIT_NANOSECONDS, UNIT_MICROSECONDS, UNIT_OTHER };
 
+/* As in sample_metric. */
+enum unit unit_of_name(const char *name);
 enum unit graph_unit(const struct graph *graph);
 /* "33.6 MiB", "1,204" or "2.5 s"; a change has its sign. */
 struct label weight_label(enum unit unit, int64_t weight);
