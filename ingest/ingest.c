@@ -2,6 +2,7 @@
  * worker does all the writing, and measures Java heaps when it has the time. */
 #include "ingest/ingest.h"
 
+#include "base/units.h"
 #include "base/wire.h"
 #include "ingest/foreign/foreign.h"
 #include "ingest/import.h"
@@ -96,6 +97,18 @@ static void read_input(struct import *import, struct trace_reader *reader,
         foreign_read(import, content, format);
 }
 
+/* A pipe tells its size only by ending. */
+static bool is_small(struct trace_reader *reader, struct error *err)
+{
+    enum { SMALL_SIZE = 2 * MIB };
+    uint64_t done, size;
+    trace_reader_progress(reader, &done, &size);
+    struct source *content = trace_reader_content(reader);
+    if (size || !content)
+        return size && size < SMALL_SIZE;
+    return source_fill(content, SMALL_SIZE, err) && content->ended;
+}
+
 static void start(struct import *import, enum ingest_objects objects)
 {
     processes_start(import);
@@ -137,8 +150,7 @@ bool ingest(const struct ingest_options *options, struct names_report *names, st
         reader = trace_reader_open(options->trace, &import.audit, err);
     if (!reader)
         goto out;
-    trace_reader_progress(reader, &done, &size);
-    if (!store_open(&import.store, options->database, size, options->cancel, err))
+    if (!store_open(&import.store, options->database, is_small(reader, err), options->cancel, err))
         goto out;
 
     start(&import, options->objects);

@@ -1,6 +1,5 @@
 #include "ingest/store/store.h"
 
-#include "base/units.h"
 #include "ingest/ingest.h"
 #include "ingest/store/rows.h"
 
@@ -19,23 +18,22 @@ static const char *const schema[] = {
 
 /* The file is renamed into place when whole, so it needs no journal. Large pages take rows almost
  * twice as fast, but cost 3 MB before the first row. */
-static bool configure(sqlite3 *db, uint64_t input_size, struct error *err)
+static bool configure(sqlite3 *db, bool is_small, struct error *err)
 {
-    bool small = input_size > 0 && input_size < 2 * MIB;
     char *pragmas = mem_format(err,
                                "PRAGMA page_size = %d; PRAGMA journal_mode = OFF;"
                                "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE;"
                                "PRAGMA cache_size = -4096; BEGIN;"
                                "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                               small ? 4096 : 65536, SCHEMA_APPLICATION_ID, SCHEMA_VERSION);
+                               is_small ? 4096 : 65536, SCHEMA_APPLICATION_ID, SCHEMA_VERSION);
     sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL); /* finish.sql edits the schema */
     bool ok = sql_script(db, pragmas, err);
     free(pragmas);
     return ok;
 }
 
-bool store_open(struct store *store, const char *path, uint64_t input_size,
-                const struct cancel *cancel, struct error *err)
+bool store_open(struct store *store, const char *path, bool is_small, const struct cancel *cancel,
+                struct error *err)
 {
     *store = (struct store){.cancel = cancel};
     if (!out_file_open(&store->file, path, err))
@@ -51,7 +49,7 @@ bool store_open(struct store *store, const char *path, uint64_t input_size,
                                  NULL) != SQLITE_OK)
         sql_fail(store->db, err);
     free(plain);
-    if (error_is_set(err) || !configure(store->db, input_size, err))
+    if (error_is_set(err) || !configure(store->db, is_small, err))
         return false;
     for (size_t i = 0; i < COUNT_OF(schema); i++)
         sql_script(store->db, schema[i], err);

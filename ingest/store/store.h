@@ -14,9 +14,9 @@ struct store {
     const struct batch *feeding; /* the rows being inserted: see rows.c */
 };
 
-/* Creates the schema, beside `path`. `input_size` is 0 if unknown. */
-bool store_open(struct store *store, const char *path, uint64_t input_size,
-                const struct cancel *cancel, struct error *err);
+/* Creates the schema, beside `path`. `is_small` tells that little will be written. */
+bool store_open(struct store *store, const char *path, bool is_small, const struct cancel *cancel,
+                struct error *err);
 /* Waits until every row handed over is written. The caller's thread may then use `db`. */
 bool store_drain(struct store *store, struct error *err);
 /* Derives the remaining tables and indexes, and puts the file in its place. */

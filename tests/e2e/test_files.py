@@ -206,7 +206,7 @@ class Outputs(Case):
         before = database.read_bytes()
         for number, code in (signal.SIGINT, 130), (signal.SIGTERM, -signal.SIGTERM):
             process = self.start(HEAPLAPSE, "ingest", "-", "-o", database, stdin=subprocess.PIPE)
-            process.stdin.write(GALLERY * 20)  # more than a pipe holds, so it is under way
+            process.stdin.write(GALLERY * 90)  # more than it looks ahead, so it is under way
             process.stdin.flush()
             self.assertTrue(list(self.dir.glob("*.part")))
             process.send_signal(number)

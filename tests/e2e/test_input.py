@@ -123,6 +123,10 @@ class Databases(Case):
             db.executescript(script)
         return database
 
+    def test_a_small_trace_makes_a_small_database_from_a_pipe_too(self):
+        self.heaplapse("ingest", "-", "-o", "piped.db", stdin=gen.clocks() + gen.process(7, "app"))
+        self.assertLess((self.dir / "piped.db").stat().st_size, 1 << 20)
+
     def test_a_newer_schema_is_refused(self):
         run = self.heaplapse("info", self.altered("PRAGMA user_version = 999"), exit=3)
         self.assertRegex(run.stderr, "newer heaplapse.* 999")
