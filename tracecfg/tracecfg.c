@@ -1,8 +1,8 @@
 #include "tracecfg/tracecfg.h"
 
 #include "base/file.h"
+#include "base/prototext.h"
 #include "tracecfg/check.h"
-#include "tracecfg/text.h"
 #include "tracecfg/versions.h"
 
 enum {

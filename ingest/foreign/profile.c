@@ -86,7 +86,7 @@ uint32_t profile_frame(struct profile *profile, struct function function)
 {
     struct import *import = profile->import;
     struct frame frame = {
-        .mapping = stacks_add_named_mapping(import, import_text(import, function.library)),
+        .mapping = stacks_add_named_mapping(import, import_text(import, function.library), NONE),
         .rel_pc = function.name.size ? 0 : (int64_t)function.address,
         .name = import_text(import, function.name),
         .has_source = function.file.size > 0,

@@ -192,17 +192,19 @@ SELECT ts, coalesce(lead(ts) OVER (PARTITION BY upid ORDER BY ts), end_ts) - ts 
   anon + file + coalesce(shmem, 0) + coalesce(swap, 0) AS rss_and_swap
 FROM _memory_sample WHERE has_memory;
 
+-- Of a run of equal values Perfetto keeps the first two, and the last if a rise follows it.
 CREATE VIEW memory_rss_high_watermark_per_process AS
 SELECT ts,
   coalesce(lead(ts) OVER (PARTITION BY upid ORDER BY ts), (SELECT end_ts FROM trace_bounds)) - ts
     AS dur,
-  upid, pid, process_name, rss AS rss_high_watermark
+  upid, pid, process_name, peak AS rss_high_watermark
 FROM (
-  SELECT *, max(rss) OVER (PARTITION BY upid ORDER BY ts
-                           ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS earlier
-  FROM (SELECT *, coalesce(anon, 0) + coalesce(file, 0) + coalesce(shmem, 0) AS rss
-        FROM _memory_sample WHERE has_memory))
-WHERE earlier IS NULL OR rss > earlier;
+  SELECT *, peak IS NOT lag(peak, 2) OVER run OR peak < lead(peak) OVER run AS is_kept
+  FROM (SELECT *, max(coalesce(anon, 0) + coalesce(file, 0) + coalesce(shmem, 0))
+                    OVER (PARTITION BY upid ORDER BY ts) AS peak
+        FROM _memory_sample WHERE has_memory)
+  WINDOW run AS (PARTITION BY upid ORDER BY ts))
+WHERE is_kept;
 
 -- Only ftrace tells why a score changed.
 CREATE VIEW memory_oom_score_with_rss_and_swap_per_process AS

@@ -27,7 +27,7 @@ FROM _thread t LEFT JOIN _process p USING (upid);
 
 CREATE TABLE package_list(
   id INTEGER PRIMARY KEY,
-  package_name TEXT NOT NULL UNIQUE,
+  package_name TEXT NOT NULL,
   uid INTEGER NOT NULL,
   debuggable INTEGER NOT NULL,
   profileable_from_shell INTEGER NOT NULL,

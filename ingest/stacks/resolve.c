@@ -151,9 +151,9 @@ static uint32_t add_frame(const struct resolver *resolver, const Heap__Frame *me
         return NONE;
 
     struct frame frame = {
-        .mapping = is_unmapped
-                       ? stacks_add_named_mapping(import, import_text(import, bytes_of_text("")))
-                       : resolve_mapping(resolver, message->mapping_id),
+        .mapping = is_unmapped ? stacks_add_named_mapping(
+                                     import, import_text(import, bytes_of_text("")), NONE)
+                               : resolve_mapping(resolver, message->mapping_id),
         .rel_pc = is_unmapped ? 0 : message->rel_pc,
         .name = message->name_id || is_inline ? import_text(import, name) : NULL,
         .kind = frame_kind(import, message),

@@ -34,10 +34,10 @@ uint32_t stacks_add_mapping(struct import *import, const struct mapping *mapping
     return id;
 }
 
-uint32_t stacks_add_named_mapping(struct import *import, const char *name)
+uint32_t stacks_add_named_mapping(struct import *import, const char *name, uint32_t upid)
 {
-    struct mapping mapping = {name, import_text(import, bytes_of_text(""))};
-    return stacks_add_mapping(import, &mapping, 0, NONE);
+    struct mapping mapping = {name, import_text(import, bytes_of_text("")), .end = -1};
+    return stacks_add_mapping(import, &mapping, 0, upid);
 }
 
 uint32_t stacks_add_frame(struct import *import, const struct frame *frame)

@@ -38,8 +38,8 @@ void stacks_start(struct import *import);
 /* Mappings with equal contents are one if their `scope` is equal too. `upid` may be NONE. */
 uint32_t stacks_add_mapping(struct import *import, const struct mapping *mapping, uint64_t scope,
                             uint32_t upid);
-/* A mapping that is only a name, for frames that have no address. */
-uint32_t stacks_add_named_mapping(struct import *import, const char *name);
+/* A mapping that is only a name, for frames that have no address. `upid` may be NONE. */
+uint32_t stacks_add_named_mapping(struct import *import, const char *name, uint32_t upid);
 uint32_t stacks_add_frame(struct import *import, const struct frame *frame);
 /* `frame`, called from `parent`. The outermost has no parent, and a depth of 0. */
 uint32_t stacks_add_callsite(struct import *import, uint32_t parent, uint32_t frame,

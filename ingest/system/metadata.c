@@ -1,8 +1,11 @@
+#include "base/prototext.h"
+#include "base/text.h"
 #include "base/wire.h"
 #include "ingest/import.h"
+#include "protos/config.pb-c.h"
 #include "protos/trace.pb-c.h"
 
-enum { CONFIG_SESSION_NAME = 22 };
+enum { CONFIG_SESSION_NAME = 22, CONFIG_UUID_HIGH = 27, CONFIG_UUID_LOW = 28 };
 
 static void set(struct import *import, struct metadata_entry entry)
 {
@@ -116,25 +119,54 @@ static void read_event(struct import *import, struct bytes payload)
     proto_free(event);
 }
 
+static void set_uuid(struct import *import, unsigned long long high, unsigned long long low)
+{
+    if (high || low)
+        metadata_set_text(import, "trace_uuid",
+                          import_format(import, "%08llx-%04llx-%04llx-%04llx-%012llx", high >> 32,
+                                        high >> 16 & 0xffff, high & 0xffff, low >> 48,
+                                        low & 0xffffffffffff));
+    import->metadata.has_uuid |= high || low;
+}
+
 static void read_uuid(struct import *import, struct bytes payload)
 {
     Trace__Uuid *uuid = import_unpack(import, &trace__uuid__descriptor, payload);
-    if (!uuid)
-        return;
-    unsigned long long high = (uint64_t)uuid->high, low = (uint64_t)uuid->low;
-    metadata_set_text(import, "trace_uuid",
-                      import_format(import, "%08llx-%04llx-%04llx-%04llx-%012llx", high >> 32,
-                                    high >> 16 & 0xffff, high & 0xffff, low >> 48,
-                                    low & 0xffffffffffff));
+    if (uuid)
+        set_uuid(import, (uint64_t)uuid->high, (uint64_t)uuid->low);
     proto_free(uuid);
 }
 
+static void set_config_text(struct import *import, struct bytes payload)
+{
+    ProtobufCMessage *config = proto_unpack(&cfg__trace_config__descriptor, payload, import->err);
+    if (!config)
+        return;
+    struct buf text = {0};
+    prototext_write(&text, NULL, NULL, config);
+    if (buf_check(&text, import->err))
+        metadata_set_text(import, "trace_config_pbtxt",
+                          import_text(import, text_trim(buf_bytes(&text))));
+    buf_destroy(&text);
+    proto_free(config);
+}
+
+/* Before Perfetto v32, the uuid had no packet of its own. */
 static void read_config(struct import *import, struct bytes payload)
 {
+    uint64_t high = 0, low = 0;
     struct wire_field field;
-    for (struct wire in = wire_open(payload); wire_next(&in, &field);)
+    for (struct wire in = wire_open(payload); wire_next(&in, &field);) {
         if (field.number == CONFIG_SESSION_NAME)
             metadata_set_text(import, "unique_session_name", import_text(import, field.bytes));
+        else if (field.number == CONFIG_UUID_HIGH)
+            high = field.value;
+        else if (field.number == CONFIG_UUID_LOW)
+            low = field.value;
+    }
+    if (!import->metadata.has_uuid)
+        set_uuid(import, high, low);
+    set_config_text(import, payload);
 }
 
 void metadata_read(struct import *import, const struct packet *packet)

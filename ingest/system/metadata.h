@@ -14,7 +14,7 @@ struct metadata_entry {
 struct metadata {
     VEC(struct metadata_entry) singles, multiples;
     uint32_t page_size; /* 0 if unknown */
-    bool saw_start;
+    bool saw_start, has_uuid;
 };
 
 /* Takes any packet, and ignores those that hold no metadata. */

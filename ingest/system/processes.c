@@ -155,7 +155,32 @@ void processes_read_tree(struct import *import, const struct packet *packet)
     proto_free(tree);
 }
 
-void processes_add_package(struct import *import, struct package package)
+void processes_add_art_package(struct import *import, const char *name, int64_t uid)
+{
+    (void)vec_push(&import->processes.art_packages, ((struct package){name, uid}), import->err);
+}
+
+/* It waits for the end, since the device's list can come after ART's word, and says more. */
+static void merge_art_packages(struct import *import)
+{
+    struct processes *all = &import->processes;
+    struct intern seen = {0};
+    for (size_t i = 0; i < all->art_packages.count; i++) {
+        const struct package *package = &all->art_packages.at[i];
+        uint32_t listed = map_get(&all->package_by_name, (uintptr_t)package->name);
+        if (listed < all->packages.count && all->packages.at[listed].uid == package->uid)
+            continue;
+        const int64_t key[] = {cell_text(package->name), package->uid};
+        uint32_t next = intern_count(&seen);
+        if (intern_add(&seen, bytes_of(key, sizeof key), import->err) == next)
+            (void)vec_push(&all->packages, *package, import->err);
+    }
+    intern_destroy(&seen);
+    vec_free(&all->art_packages);
+}
+
+/* The first entry for a name stays. */
+static void add_package(struct import *import, struct package package)
 {
     struct processes *all = &import->processes;
     uint32_t next = (uint32_t)all->packages.count;
@@ -173,13 +198,13 @@ void processes_read_packages(struct import *import, const struct packet *packet)
     stats_add(import, STAT_PACKAGES_PARSE_ERRORS, STAT_NO_INDEX, list->parse_error);
     for (size_t i = 0; i < list->n_packages; i++) {
         const Trace__Package *entry = list->packages[i];
-        processes_add_package(import, (struct package){
-                                          .name = import_text(import, proto_bytes(entry->name)),
-                                          .uid = (int64_t)(entry->uid & INT64_MAX),
-                                          .version_code = MAX_OF(entry->version_code, -INT64_MAX),
-                                          .debuggable = entry->debuggable,
-                                          .profileable = entry->profileable_from_shell,
-                                      });
+        add_package(import, (struct package){
+                                .name = import_text(import, proto_bytes(entry->name)),
+                                .uid = (int64_t)(entry->uid & INT64_MAX),
+                                .version_code = MAX_OF(entry->version_code, -INT64_MAX),
+                                .debuggable = entry->debuggable,
+                                .profileable = entry->profileable_from_shell,
+                            });
     }
     proto_free(list);
 }
@@ -203,6 +228,7 @@ void processes_finish(struct import *import)
     }
     rows_close(&rows);
 
+    merge_art_packages(import);
     rows = import_rows(import, "package_list", "#tnnnn");
     for (size_t i = 0; i < all->packages.count; i++) {
         const struct package *p = &all->packages.at[i];

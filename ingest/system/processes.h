@@ -31,7 +31,7 @@ struct package {
 struct processes {
     VEC(struct process) list;
     VEC(struct thread) threads;
-    VEC(struct package) packages;
+    VEC(struct package) packages, art_packages;
     struct map by_pid, by_tid, package_by_name;
 };
 
@@ -47,6 +47,7 @@ uint32_t processes_get_thread(struct import *import, int32_t tid, int32_t pid);
 void processes_describe(struct import *import, int32_t pid, const char *name, int64_t uid);
 void processes_end(struct import *import, int32_t pid, int64_t ts, const char *reason,
                    const char *detail);
-/* The first entry for a name stays. The name must come from import_text(). */
-void processes_add_package(struct import *import, struct package package);
+/* A package as ART names it. It is listed unless the device's list has it under that uid, which it
+ * does not for a second user. The name must come from import_text(). */
+void processes_add_art_package(struct import *import, const char *name, int64_t uid);
 void processes_finish(struct import *import);

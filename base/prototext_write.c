@@ -1,6 +1,6 @@
+#include "base/prototext.h"
 #include "base/text.h"
 #include "base/wire.h"
-#include "tracecfg/text.h"
 
 #include <assert.h>
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 /* The parser of protobuf's text form. It takes one token at a time and keeps a stack of the
  * messages that are open; each collects its wire form, which joins its parent's when it closes. */
 #include "base/mem.h"
+#include "base/prototext.h"
 #include "base/text.h"
 #include "base/wire.h"
-#include "tracecfg/text.h"
 
 #include <assert.h>
 #include <ctype.h>
