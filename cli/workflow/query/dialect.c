@@ -217,8 +217,8 @@ bool dialect_advise(sqlite3 *db, const char *text, struct error *err)
                           "ingest. " USE_PERFETTO);
     else if (matches(perfetto_functions, bytes_of_text(callable)))
         error_advise(err, "That is one of Perfetto's own functions, which SQLite lacks. "
-                          "'heaplapse flame' writes flame graphs and pprof files, and the native_ "
-                          "and java_ tables have readable names. Or run this query in Perfetto's "
+                          "'heaplapse flame' writes flame graphs and pprof files, and heap_stack "
+                          "and heap_class have readable names. Or run this query in Perfetto's "
                           "trace processor, on the trace.");
     else if (*table)
         suggest_table(db, table, err);
