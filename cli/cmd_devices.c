@@ -1,8 +1,8 @@
-#include "base/json.h"
 #include "base/table.h"
 #include "cli/command.h"
 #include "cli/workflow/connect.h"
 #include "cli/workflow/console.h"
+#include "cli/workflow/device_json.h"
 
 enum format { FORMAT_TABLE, FORMAT_JSON };
 
@@ -10,30 +10,6 @@ struct settings {
     struct connect_settings connect;
     enum format format;
 };
-
-static json_t *text_or_null(const char *text)
-{
-    return json_of_text(*text ? text : NULL);
-}
-
-static void add_json(struct buf *out, const device_vec *devices)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; list && i < devices->count; i++) {
-        const struct device_info *info = &devices->at[i];
-        json_t *item = json_pack(
-            "{so so sb so so so so so}", "serial", json_of_text(info->serial), "state",
-            json_of_text(info->state), "ready", device_is_ready(info), "model",
-            text_or_null(info->model), "product", text_or_null(info->product), "device",
-            text_or_null(info->name), "usb", text_or_null(info->usb), "transport_id",
-            info->transport_id ? json_integer((json_int_t)info->transport_id) : json_null());
-        if (json_array_append_new(list, item) != 0) {
-            json_decref(list);
-            list = NULL;
-        }
-    }
-    json_add_document(out, json_pack("{so}", "devices", list));
-}
 
 static void add_table(struct buf *out, const device_vec *devices)
 {
@@ -88,7 +64,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
         vec_sort(&devices, compare_serials);
         struct buf out = {0};
         if (settings->format == FORMAT_JSON)
-            add_json(&out, &devices);
+            json_add_document(&out, json_of_devices(&devices));
         else if (devices.count)
             add_table(&out, &devices);
         if (console_print(&out, err))

@@ -1,8 +1,9 @@
-#include "base/json.h"
 #include "base/table.h"
 #include "cli/command.h"
 #include "cli/workflow/connect.h"
 #include "cli/workflow/console.h"
+#include "cli/workflow/device_json.h"
+#include "cli/workflow/watch.h"
 #include "record/preflight.h"
 
 enum format { FORMAT_TABLE, FORMAT_JSON };
@@ -12,12 +13,15 @@ struct settings {
     struct connect_settings connect;
     enum format format;
     enum order order;
-    bool only_profileable;
+    bool only_profileable, watches;
+    struct amount interval;
+    const char *text;
 };
 
 struct row {
     const struct process *process;
     enum eligibility eligibility;
+    int64_t change; /* of its RSS, lately */
 };
 
 typedef VEC(struct row) row_vec;
@@ -41,44 +45,27 @@ static int compare_sizes(const void *a, const void *b)
     return order ? order : compare_pids(a, b);
 }
 
-static bool choose_rows(row_vec *rows, const struct preflight *preflight,
-                        const struct settings *settings, const char *text, struct error *err)
+static bool offer_row(row_vec *rows, struct row row, const struct settings *settings,
+                      struct error *err)
+{
+    bool is_wanted = strstr(row.process->name, settings->text) &&
+                     !(settings->only_profileable && eligibility_forbids(row.eligibility));
+    return !is_wanted || vec_push(rows, row, err);
+}
+
+static void sort_rows(row_vec *rows, enum order order)
 {
     static int (*const orders[])(const void *, const void *) = {
         [ORDER_RSS] = compare_sizes, [ORDER_NAME] = compare_names, [ORDER_PID] = compare_pids};
-    const struct process_list *list = &preflight->processes;
-    for (size_t i = 0; i < list->processes.count; i++) {
-        const struct process *process = &list->processes.at[i];
-        struct row row = {process,
-                          process_eligibility(list, process->uid, preflight->android.build_type)};
-        if (strstr(process->name, text) && process_is_listed(list, process) &&
-            !(settings->only_profileable && eligibility_forbids(row.eligibility)) &&
-            !vec_push(rows, row, err))
-            return false;
-    }
-    vec_sort(rows, orders[settings->order]);
-    return true;
+    vec_sort(rows, orders[order]);
 }
 
-static void add_json(struct buf *out, const row_vec *rows)
+static json_t *json_of_rows(const row_vec *rows)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < rows->count; i++) {
-        const struct process *process = rows->at[i].process;
-        enum eligibility eligibility = rows->at[i].eligibility;
-        // clang-format off
-        list = json_push(list, json_pack("{si so si so so so so ss}",
-            "pid", process->pid,
-            "name", json_of_text(process->name),
-            "uid", process->uid,
-            "rss_bytes", json_of_amount(process->rss),
-            "swap_bytes", json_of_amount(process->swap),
-            "oom_score_adj", json_of_amount(process->oom_score),
-            "profileable", eligibility ? json_boolean(!eligibility_forbids(eligibility)) : json_null(),
-            "reason", eligibility_name(eligibility)));
-        // clang-format on
-    }
-    json_add_document(out, json_pack("{so}", "processes", list));
+    for (size_t i = 0; i < rows->count; i++)
+        list = json_push(list, json_of_process(rows->at[i].process, rows->at[i].eligibility));
+    return json_pack("{so}", "processes", list);
 }
 
 static void add_size_cell(struct table *table, struct amount size)
@@ -86,7 +73,7 @@ static void add_size_cell(struct table *table, struct amount size)
     table_add_cell(table, size.given ? size_label(size.value).text : "-");
 }
 
-static void add_table(struct buf *out, const row_vec *rows)
+static void add_table(struct buf *out, const row_vec *rows, bool is_watched)
 {
     static const char *const answers[] = {
         [ELIGIBILITY_UNKNOWN] = "?",    [ELIGIBLE_DEBUGGABLE] = "yes (debuggable)",
@@ -96,14 +83,25 @@ static void add_table(struct buf *out, const row_vec *rows)
     struct table table = {0};
     table_add_column(&table, "PID", ALIGN_RIGHT);
     table_add_column(&table, "RSS", ALIGN_RIGHT);
+    if (is_watched)
+        table_add_column(&table, "CHANGE", ALIGN_RIGHT);
     table_add_column(&table, "SWAP", ALIGN_RIGHT);
+    if (is_watched)
+        table_add_column(&table, "OOM", ALIGN_RIGHT);
     table_add_column(&table, "PROFILEABLE", ALIGN_LEFT);
     table_add_column(&table, "NAME", ALIGN_LEFT);
     for (size_t i = 0; i < rows->count; i++) {
         const struct process *process = rows->at[i].process;
         table_printf(&table, "%d", process->pid);
         add_size_cell(&table, process->rss);
+        if (is_watched)
+            table_add_cell(&table,
+                           rows->at[i].change ? size_change_label(rows->at[i].change).text : "");
         add_size_cell(&table, process->swap);
+        if (is_watched && process->oom_score.given)
+            table_printf(&table, "%d", (int)process->oom_score.value);
+        else if (is_watched)
+            table_add_cell(&table, "-");
         table_add_cell(&table, answers[rows->at[i].eligibility]);
         table_add_cell(&table, process->name);
     }
@@ -111,22 +109,28 @@ static void add_table(struct buf *out, const row_vec *rows)
     table_destroy(&table);
 }
 
-static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
+static void list_once(const struct settings *settings, struct error *err)
 {
-    const struct settings *settings = context;
-    const char *text = arguments->operands.count ? arguments->operands.at[0] : "";
     struct preflight preflight = {0};
+    const struct process_list *list = &preflight.processes;
     row_vec rows = {0};
     struct device *device = connect_device(&settings->connect, NULL, err);
     /* What would stop a recording matters here only if it left the list empty. */
-    if (device && preflight_run(&preflight, device, &(struct preflight_request){0}, err) &&
-        (preflight.processes.processes.count || preflight_require(&preflight, err)) &&
-        choose_rows(&rows, &preflight, settings, text, err)) {
+    bool ok = device && preflight_run(&preflight, device, &(struct preflight_request){0}, err) &&
+              (list->processes.count || preflight_require(&preflight, err));
+    for (size_t i = 0; ok && i < list->processes.count; i++) {
+        const struct process *process = &list->processes.at[i];
+        struct row row = {process,
+                          process_eligibility(list, process->uid, preflight.android.build_type)};
+        ok = !process_is_listed(list, process) || offer_row(&rows, row, settings, err);
+    }
+    if (ok) {
         struct buf out = {0};
+        sort_rows(&rows, settings->order);
         if (settings->format == FORMAT_JSON)
-            add_json(&out, &rows);
+            json_add_document(&out, json_of_rows(&rows));
         else if (rows.count)
-            add_table(&out, &rows);
+            add_table(&out, &rows, false);
         else
             console_note("No process matches.");
         console_print(&out, err);
@@ -134,6 +138,39 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     vec_free(&rows);
     preflight_destroy(&preflight);
     device_close(device);
+}
+
+static void add_roster(struct buf *out, const struct roster *roster, const void *context)
+{
+    const struct settings *settings = context;
+    struct error failure = {0};
+    row_vec rows = {0};
+    for (size_t i = 0; i < roster->members.count; i++) {
+        const struct member *member = &roster->members.at[i];
+        struct row row = {&member->process, member->eligibility, member_change(member)};
+        out->failed |= !offer_row(&rows, row, settings, &failure);
+    }
+    sort_rows(&rows, settings->order);
+    if (settings->format == FORMAT_JSON)
+        json_add_line(out, json_of_rows(&rows));
+    else
+        add_table(out, &rows, true);
+    vec_free(&rows);
+}
+
+static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
+{
+    struct settings *settings = context;
+    settings->text = arguments->operands.count ? arguments->operands.at[0] : "";
+    struct watch watch = {add_roster, settings, settings->interval,
+                          settings->format == FORMAT_JSON};
+    struct route route;
+    if (settings->interval.given && !settings->watches)
+        error_set(err, ERROR_USAGE, "--interval needs --watch");
+    else if (!settings->watches)
+        list_once(settings, err);
+    else if (connect_route(&settings->connect, &route, err))
+        watch_run(&watch, &route, err);
     return EXIT_DONE;
 }
 
@@ -142,6 +179,9 @@ static const struct option options[] = {
      "leave out those that cannot be profiled"},
     {OPTION("sort", CHOICE, struct settings, order), NULL, "the order (rss)",
      .choices = (const char *const[]){"rss", "name", "pid", NULL}},
+    {OPTION("watch", FLAG, struct settings, watches), NULL,
+     "keep the list up to date until Ctrl-C; as JSON, a line each time"},
+    {OPTION("interval", DURATION, struct settings, interval), "TIME", "between updates (1s)"},
     {OPTION("format", CHOICE, struct settings, format), NULL, "how to print the list (table)",
      .choices = (const char *const[]){"table", "json", NULL}},
     {0},
@@ -155,6 +195,7 @@ const struct command ps_command = {
                "On a user build, only a profileable or debuggable app can be profiled. A '?' means "
                "that the device does not tell.",
     .examples = "heaplapse ps --profileable\n"
+                "heaplapse ps --watch\n"
                 "heaplapse ps example --format json",
     .max_operands = 1,
     .groups =

@@ -17,7 +17,7 @@ void process_list_destroy(struct process_list *list)
     vec_free(&list->packages);
     map_destroy(&list->by_pid);
     intern_destroy(&list->texts);
-    list->has_counters = false;
+    list->poll_count = 0;
 }
 
 static const char *keep_text(struct process_list *list, struct bytes text, struct error *err)
@@ -80,6 +80,7 @@ static void add_tree(struct process_list *list, struct bytes payload, struct err
 static void add_counters(struct process_list *list, struct bytes payload, struct error *err)
 {
     Trace__ProcessStats *stats = proto_unpack(&trace__process_stats__descriptor, payload, err);
+    list->poll_count += stats && stats->n_processes;
     for (size_t i = 0; stats && i < stats->n_processes; i++) {
         const Trace__ProcessCounters *counters = stats->processes[i];
         struct process *process = entry_of(list, counters->pid, err);
@@ -91,7 +92,7 @@ static void add_counters(struct process_list *list, struct bytes payload, struct
             process->swap = from_kib(counters->swap_kb);
         if (counters->has_oom_score_adj)
             process->oom_score = (struct amount){true, counters->oom_score_adj};
-        list->has_counters = true;
+        process->last_poll = list->poll_count;
     }
     proto_free(stats);
 }
@@ -167,7 +168,7 @@ static bool scan_drained(void *context, bool *enough, struct error *err)
 {
     (void)err;
     struct scan *scan = context;
-    *enough = scan->list->has_counters || clock_now() > scan->deadline;
+    *enough = scan->list->poll_count || clock_now() > scan->deadline;
     return true;
 }
 

@@ -9,6 +9,7 @@ struct process {
     int32_t pid, ppid, uid;
     const char *name; /* as heapprofd matches it: no folders, and nothing from an '@' on */
     struct amount rss, swap, oom_score;
+    uint32_t last_poll; /* the latest that had counters for it, from 1; or 0 */
 };
 
 struct package {
@@ -22,7 +23,7 @@ struct process_list {
     VEC(struct package) packages; /* empty where the device does not tell */
     struct map by_pid;
     struct intern texts;
-    bool has_counters;
+    uint32_t poll_count;
 };
 
 void process_list_destroy(struct process_list *list);

@@ -200,9 +200,15 @@ static bool finish_side(struct draft *draft)
     return draft_finish(draft, &whole);
 }
 
+/* A process is named once, or else again after each `naming_period`. */
 static bool build_counters(struct tracecfg *config, const struct tracecfg_options *options,
-                           const struct tracecfg_device *device, struct error *err)
+                           int64_t naming_period, const struct tracecfg_device *device,
+                           struct error *err)
 {
+    Cfg__TraceConfig whole = CFG__TRACE_CONFIG__INIT;
+    Cfg__IncrementalState incremental = CFG__INCREMENTAL_STATE__INIT;
+    PROTO_SET(&incremental, clear_period_ms, milliseconds(naming_period));
+    whole.incremental_state_config = naming_period ? &incremental : NULL;
     struct draft draft;
     if (draft_start(&draft, config, options, device, err)) {
         uint32_t buffer = draft_add_buffer(&draft, 4 * MIB, options->buffer_policy);
@@ -211,7 +217,7 @@ static bool build_counters(struct tracecfg *config, const struct tracecfg_option
         if (options->system_memory)
             draft_add_system_memory(&draft, buffer);
     }
-    return finish_side(&draft);
+    return draft_finish(&draft, &whole);
 }
 
 bool tracecfg_build_scan(struct tracecfg *config, const struct tracecfg_device *device,
@@ -219,14 +225,15 @@ bool tracecfg_build_scan(struct tracecfg *config, const struct tracecfg_device *
 {
     struct tracecfg_options options = {.counter_interval = {true, 100 * MILLISECOND},
                                        .buffer_policy = TRACECFG_DISCARD};
-    return build_counters(config, &options, device, err);
+    return build_counters(config, &options, 0, device, err);
 }
 
 bool tracecfg_build_monitor(struct tracecfg *config, int64_t interval,
                             const struct tracecfg_device *device, struct error *err)
 {
     struct tracecfg_options options = {.counter_interval = {true, interval}, .system_memory = true};
-    return build_counters(config, &options, device, err);
+    /* An app gets its name a moment after its pid, and a pid may be used again. */
+    return build_counters(config, &options, 5 * interval, device, err);
 }
 
 bool tracecfg_build_java_dump(struct tracecfg *config, const struct tracecfg_options *options,

@@ -106,23 +106,6 @@ const struct option config_buffer_options[] = {
     {0},
 };
 
-static bool is_given(const struct option *option, const void *settings)
-{
-    const void *member = (const char *)settings + option->offset;
-    switch (option->type) {
-    case OPTION_FLAG:
-        return *(const bool *)member;
-    case OPTION_TEXT:
-        return *(const char *const *)member != NULL;
-    case OPTION_LIST:
-        return ((const text_vec *)member)->count > 0;
-    case OPTION_CHOICE:
-        return *(const int *)member != 0;
-    default:
-        return ((const struct amount *)member)->given;
-    }
-}
-
 bool config_options_check(const struct tracecfg_options *options, struct error *err)
 {
     static const struct option_group groups[] = {CONFIG_OPTION_GROUPS(0), {0}};
@@ -134,7 +117,7 @@ bool config_options_check(const struct tracecfg_options *options, struct error *
     rest.pids.count = rest.packages.count = 0;
     for (const struct option_group *group = groups; group->options; group++) {
         for (const struct option *option = group->options; option->name; option++) {
-            if (is_given(option, &rest)) {
+            if (option_is_given(option, &rest)) {
                 error_set(err, ERROR_USAGE, "--%s would have no effect on %s", option->name,
                           options->config_path);
                 return error_advise(err, "Leave it out, and edit that file instead.");

@@ -108,8 +108,9 @@ bool graph_output(const struct graph_options *options, struct frame_table *frame
     graph.tree = &tree;
     bool ok = graph_options_plan(options, frames, &plan, err) &&
               tree_build(&tree, &plan, &now->source, base ? &base->source : NULL, err) &&
-              graph_save(&graph, options->format, options->output, err);
-    if (ok)
+              (options->buffer ? graph_write(&graph, options->format, options->buffer, err)
+                               : graph_save(&graph, options->format, options->output, err));
+    if (ok && !options->buffer)
         tell_outcome(&graph, options->output);
     tree_destroy(&tree);
     filter_plan_destroy(&plan);

@@ -10,6 +10,7 @@ struct graph_options {
     enum direction direction;
     struct amount top;
     struct filter filter;
+    struct buf *buffer; /* no option sets it: graph_output() appends here, in place of a file */
 };
 
 /* --output, --format, --direction and --top. The filter has its own table. */

@@ -10,6 +10,7 @@ struct parser {
     char *settings;
     struct arguments *arguments;
     text_vec pending; /* the words still to read, the next one last */
+    bool reads_files;
     int files_read;
 };
 
@@ -29,17 +30,12 @@ static const char *next_word(struct parser *parser)
     return parser->pending.count ? parser->pending.at[--parser->pending.count] : NULL;
 }
 
-static bool push_file(struct parser *parser, const char *path, struct error *err)
+static bool push_lines(struct parser *parser, struct bytes rest, struct error *err)
 {
-    if (++parser->files_read > MAX_FILES) {
-        error_set(err, ERROR_USAGE, "the settings in %s never end", path);
-        return error_advise(err, "Remove the @FILE line that leads back to it.");
-    }
     struct intern *texts = &parser->arguments->texts;
-    struct buf content = {0};
     text_vec words = {0};
-    bool ok = file_load_text(path, MIB, &content, err);
-    for (struct bytes rest = buf_bytes(&content); ok && rest.size;) {
+    bool ok = true;
+    while (ok && rest.size) {
         struct bytes line = text_trim(bytes_cut(&rest, '\n'));
         if (line.size && line.data[0] != '#') {
             uint32_t word = intern_add(texts, line, err);
@@ -48,6 +44,22 @@ static bool push_file(struct parser *parser, const char *path, struct error *err
     }
     ok = ok && push_words(parser, words.at, words.count, err);
     vec_free(&words);
+    return ok;
+}
+
+static bool push_file(struct parser *parser, const char *path, struct error *err)
+{
+    if (!parser->reads_files) {
+        error_set(err, ERROR_USAGE, "these settings cannot name another file, as @%s does", path);
+        return error_advise(err, "Put its lines in that line's place.");
+    }
+    if (++parser->files_read > MAX_FILES) {
+        error_set(err, ERROR_USAGE, "the settings in %s never end", path);
+        return error_advise(err, "Remove the @FILE line that leads back to it.");
+    }
+    struct buf content = {0};
+    bool ok =
+        file_load_text(path, MIB, &content, err) && push_lines(parser, buf_bytes(&content), err);
     buf_destroy(&content);
     return ok;
 }
@@ -60,6 +72,23 @@ void option_add_choices(struct buf *out, const struct option *option, const char
             buf_printf(out, "%s%s", separator, *choice);
             separator = between;
         }
+    }
+}
+
+bool option_is_given(const struct option *option, const void *settings)
+{
+    const void *member = (const char *)settings + option->offset;
+    switch (option->type) {
+    case OPTION_FLAG:
+        return *(const bool *)member;
+    case OPTION_TEXT:
+        return *(const char *const *)member != NULL;
+    case OPTION_LIST:
+        return ((const text_vec *)member)->count > 0;
+    case OPTION_CHOICE:
+        return *(const int *)member != 0;
+    default:
+        return ((const struct amount *)member)->given;
     }
 }
 
@@ -162,26 +191,45 @@ static bool take_the_rest(struct parser *parser, struct error *err)
     return true;
 }
 
+static bool parse_pending(struct parser *parser, struct error *err)
+{
+    bool ok = !error_is_set(err);
+    for (const char *word; ok && (word = next_word(parser));) {
+        if (strcmp(word, "--") == 0)
+            ok = take_the_rest(parser, err);
+        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+            parser->arguments->help = true;
+        else if (word[0] == '-' && word[1] && !text_starts_with(word, "-- ")) /* an SQL comment */
+            ok = parse_option(parser, word, err);
+        else if (word[0] == '@' && word[1])
+            ok = push_file(parser, word + 1, err);
+        else
+            ok = vec_push(&parser->arguments->operands, word, err);
+    }
+    vec_free(&parser->pending);
+    return ok;
+}
+
 bool options_parse(const struct option_group *groups, const char *const *words, size_t count,
                    void *settings, struct arguments *arguments, struct error *err)
 {
     *arguments = (struct arguments){0};
-    struct parser parser = {.groups = groups, .settings = settings, .arguments = arguments};
-    bool ok = push_words(&parser, words, count, err);
-    for (const char *word; ok && (word = next_word(&parser));) {
-        if (strcmp(word, "--") == 0)
-            ok = take_the_rest(&parser, err);
-        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
-            arguments->help = true;
-        else if (word[0] == '-' && word[1] && !text_starts_with(word, "-- ")) /* an SQL comment */
-            ok = parse_option(&parser, word, err);
-        else if (word[0] == '@' && word[1])
-            ok = push_file(&parser, word + 1, err);
-        else
-            ok = vec_push(&arguments->operands, word, err);
-    }
-    vec_free(&parser.pending);
-    return ok;
+    struct parser parser = {groups, settings, arguments, .reads_files = true};
+    push_words(&parser, words, count, err);
+    return parse_pending(&parser, err);
+}
+
+bool options_parse_text(const struct option_group *groups, struct bytes text, void *settings,
+                        struct arguments *arguments, struct error *err)
+{
+    *arguments = (struct arguments){0};
+    struct parser parser = {groups, settings, arguments, .reads_files = false};
+    struct buf lines = {0};
+    text_normalize(&lines, text);
+    if (buf_check(&lines, err))
+        push_lines(&parser, buf_bytes(&lines), err);
+    buf_destroy(&lines);
+    return parse_pending(&parser, err);
 }
 
 void options_release(const struct option_group *groups, void *settings, struct arguments *arguments)

@@ -53,9 +53,14 @@ struct arguments {
  * FILE holds more arguments, one a line; blank lines and lines that start with '#' are skipped. */
 bool options_parse(const struct option_group *groups, const char *const *words, size_t count,
                    void *settings, struct arguments *arguments, struct error *err);
+/* The same for the content of such a FILE, from someone who may not name another. */
+bool options_parse_text(const struct option_group *groups, struct bytes text, void *settings,
+                        struct arguments *arguments, struct error *err);
 /* Frees what parsing made, also after a failure. */
 void options_release(const struct option_group *groups, void *settings,
                      struct arguments *arguments);
 
+/* Whether its field in `settings`, the struct that its table fills, differs from the default. */
+bool option_is_given(const struct option *option, const void *settings);
 /* Appends the choices, as "svg|folded" if `between` is "|". */
 void option_add_choices(struct buf *out, const struct option *option, const char *between);

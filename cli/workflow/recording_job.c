@@ -66,10 +66,15 @@ static void add_default_stem(struct buf *out, const struct recording_options *op
     buf_add_text(out, date);
 }
 
-static char *make_default_path(const struct recording_options *options, struct error *err)
+static char *make_default_path(const struct recording_job *job, struct error *err)
 {
-    struct buf stem = {0};
-    add_default_stem(&stem, options);
+    struct buf name = {0}, stem = {0};
+    add_default_stem(&name, &job->recording);
+    if (job->folder)
+        buf_printf(&stem, "%s/", job->folder);
+    buf_add_bytes(&stem, buf_bytes(&name));
+    stem.failed |= name.failed;
+    buf_destroy(&name);
     char *path = buf_check(&stem, err) ? mem_format(err, "%s.pftrace", buf_text(&stem)) : NULL;
     for (int copy = 2; path && access(path, F_OK) == 0; copy++) {
         free(path);
@@ -92,8 +97,7 @@ static size_t stem_size(const char *path)
 static bool paths_init(struct paths *paths, const struct recording_job *job, struct error *err)
 {
     const char *given = job->recording.path;
-    *paths =
-        (struct paths){given ? mem_copy_text(given, err) : make_default_path(&job->recording, err)};
+    *paths = (struct paths){given ? mem_copy_text(given, err) : make_default_path(job, err)};
     if (!paths->trace || job->trace_only)
         return paths->trace != NULL;
     int stem = (int)stem_size(paths->trace);
@@ -134,6 +138,13 @@ static bool check_config(const struct recording_options *options, const struct r
     return ok;
 }
 
+bool recording_job_check_options(const struct recording_job *job, const struct route *route,
+                                 struct error *err)
+{
+    return recording_options_check(&job->recording, route, err) &&
+           check_config(&job->recording, route, err);
+}
+
 bool recording_job_check(const struct recording_job *job, const struct route *route,
                          struct error *err)
 {
@@ -148,8 +159,7 @@ bool recording_job_check(const struct recording_job *job, const struct route *ro
         return error_advise(err, "Give -o, budgets and names to 'heaplapse collect'.");
     }
     struct paths paths = {0};
-    bool ok = recording_options_check(&job->recording, route, err) &&
-              check_config(&job->recording, route, err) &&
+    bool ok = recording_job_check_options(job, route, err) &&
               budget_options_check(&job->budgets, err) && input_check_options(&job->input, err) &&
               paths_init(&paths, job, err) &&
               (job->recording.detaches ||

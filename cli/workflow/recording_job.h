@@ -14,6 +14,7 @@
 
 struct recording_job {
     struct recording_options recording; /* a NULL path is made from the app's name and the time */
+    const char *folder;                 /* where that one goes; NULL for the current one */
     bool trace_only;
     enum input_objects objects;
     struct input_options input;
@@ -27,6 +28,10 @@ extern const struct option recording_output_options[], recording_course_options[
 /* Refuses what is wrong whatever the device, before anything is sent to one. */
 bool recording_job_check(const struct recording_job *job, const struct route *route,
                          struct error *err);
+
+/* The part of that which looks at no file. */
+bool recording_job_check_options(const struct recording_job *job, const struct route *route,
+                                 struct error *err);
 
 struct recording_outcome {
     struct recording_result result;

@@ -86,7 +86,7 @@ static json_t *json_of_problems(const struct recording_outcome *outcome)
     return problems;
 }
 
-static json_t *json_of_failure(const struct error *failure)
+json_t *json_of_failure(const struct error *failure)
 {
     if (!error_is_set(failure))
         return json_null();

@@ -15,16 +15,17 @@ extern const char asset_report_web_ui_theme_css[], asset_report_web_report_css[]
 /* Higher levels take several times as long, for a few percent. */
 enum { DEFLATE_LEVEL = 4 };
 
-static const char head[] =
+const char page_head[] =
     "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<meta name=\"generator\" content=\"heaplapse " HEAPLAPSE_VERSION "\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';"
-    " script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:\">\n"
     "<link rel=\"icon\" href=\"data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg'"
     " viewBox='0 0 16 16'%3E%3Cpath fill='%23f9a13c' d='M1 1h6v4H1zm0 5h10v4H1zm0 5h14v4H1z'/%3E"
     "%3C/svg%3E\">\n"
     "<title>heaplapse</title>\n";
+
+static const char policy[] =
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"" PAGE_POLICY "\">\n";
 
 /* The script replaces the paragraph. */
 static const char body[] =
@@ -119,8 +120,8 @@ bool page_write(struct buf *out, sqlite3 *db, const struct page_options *options
               add_summary(&summary, &data, options, outcome, err);
     if (ok) {
         outcome->heap_count = data.catalog.heaps.count;
-        buf_printf(out, "%s<style>\n%s%s</style>\n", head, asset_report_web_ui_theme_css,
-                   asset_report_web_report_css);
+        buf_printf(out, "%s%s<style>\n%s%s</style>\n", page_head, policy,
+                   asset_report_web_ui_theme_css, asset_report_web_report_css);
         add_modules(out);
         ok =
             add_data(out, "summary", &summary, err) && add_data(out, "columns", &data.columns, err);

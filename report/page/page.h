@@ -5,6 +5,15 @@
 #include "base/sql.h"
 #include "base/vec.h"
 
+/* The Content-Security-Policy of a page that holds all that it needs, and can reach nothing else.
+ */
+#define PAGE_POLICY                                                                                \
+    "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src "    \
+    "data:"
+
+/* How each of our pages begins, up to its title. */
+extern const char page_head[];
+
 struct page_options {
     const char *input;       /* the name of the file that it is about */
     text_vec source_folders; /* the lines around each site are taken from files under these */

@@ -1,0 +1,56 @@
+/* What `serve` serves. routes.c has the table of routes, and docs/dashboard.md describes them. */
+#pragma once
+
+#include "cli/serve/folder.h"
+#include "cli/serve/http.h"
+#include "cli/serve/job.h"
+
+struct dashboard {
+    struct http_server server;
+    const char *folder;
+    struct input_options input; /* its `cancel` is requested when the program is to end */
+    int64_t query_time_limit, query_row_limit;
+    struct monitor monitor;
+    struct job job;
+    char nonce[SECRET_SIZE]; /* lets the page's own inline script run, and no other */
+    char page_policy[256];
+};
+
+/* One request, on its way through a route. */
+struct call {
+    struct dashboard *dashboard;
+    struct http_request *request;
+    struct http_reply *reply;
+    const char *name;        /* what follows the route's prefix */
+    struct folder_file file; /* of that name, for a route about a recording */
+};
+
+/* Readies the server's handler and the page. */
+bool routes_install(struct dashboard *dashboard, struct error *err);
+
+/* Each fills the reply, or sets `err`. */
+
+/* page.c */
+void route_page(struct call *call, struct error *err);
+void route_asset(struct call *call, struct error *err);
+
+/* live.c */
+void route_monitor(struct call *call, struct error *err);
+void route_devices(struct call *call, struct error *err);
+void route_choose_device(struct call *call, struct error *err);
+void route_settings(struct call *call, struct error *err);
+void route_job(struct call *call, struct error *err);
+void route_job_start(struct call *call, struct error *err);
+void route_job_end(struct call *call, struct error *err);
+
+/* saved.c and sql_box.c */
+void route_files(struct call *call, struct error *err);
+void route_download(struct call *call, struct error *err);
+void route_report(struct call *call, struct error *err);
+void route_flame(struct call *call, struct error *err);
+void route_diff(struct call *call, struct error *err);
+void route_query(struct call *call, struct error *err);
+
+/* Opens the call's file. Close the input after a failure too. */
+bool call_open_input(const struct call *call, struct input *input, enum input_detail detail,
+                     struct error *err);

@@ -1,0 +1,103 @@
+#include "cli/serve/folder.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#ifdef __APPLE__
+#define st_ctim st_ctimespec
+#endif
+
+static const struct kind {
+    const char *extension, *name;
+} kinds[] = {
+    {".db", "database"},        {".html", "report"},     {".pftrace", "trace"},
+    {".pftrace.gz", "trace"},   {".perfetto", "trace"},  {".perfetto-trace", "trace"},
+    {".trace", "trace"},        {".heapprofd", "trace"}, {".pb", "trace"},
+    {".pb.gz", "profile"},      {".pprof", "profile"},   {".folded", "profile"},
+    {".cpuprofile", "profile"}, {".perf", "profile"},    {".nflxprofile", "profile"},
+};
+
+static const struct kind *kind_of(const char *name)
+{
+    for (size_t i = 0; name[0] != '.' && !strchr(name, '/') && i < COUNT_OF(kinds); i++)
+        if (text_ends_with(name, kinds[i].extension))
+            return &kinds[i];
+    return NULL;
+}
+
+static json_t *json_of_file(const char *name, const struct kind *kind, const struct stat *status)
+{
+    // clang-format off
+    return json_pack("{so so ss sI sI}",
+        "name", json_of_text(name),
+        "recording", json_of_bytes(bytes_of(name, strlen(name) - strlen(kind->extension))),
+        "kind", kind->name,
+        "size_bytes", (json_int_t)status->st_size,
+        "modified_unix_s", (json_int_t)status->st_mtime);
+    // clang-format on
+}
+
+json_t *folder_list(const char *folder, struct error *err)
+{
+    DIR *entries = opendir(folder);
+    if (!entries) {
+        error_set_errno(err, ERROR_INPUT, "cannot read %s", folder);
+        error_advise(err, "Name a folder that exists and that you may read.");
+        return NULL;
+    }
+    json_t *files = json_array();
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        const struct kind *kind = kind_of(entry->d_name);
+        struct stat status;
+        if (kind && fstatat(dirfd(entries), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(status.st_mode))
+            files = json_push(files, json_of_file(entry->d_name, kind, &status));
+    }
+    closedir(entries);
+    return json_pack("{so so}", "folder", json_of_text(folder), "files", files);
+}
+
+bool folder_find(struct folder_file *file, const char *folder, const char *name, struct error *err)
+{
+    *file = (struct folder_file){mem_format(err, "%s/%s", folder, name)};
+    if (file->path && kind_of(name) && lstat(file->path, &file->found) == 0 &&
+        S_ISREG(file->found.st_mode))
+        return true;
+    error_set(err, ERROR_INPUT, "there is no recording named %s", name);
+    return error_advise(err, "Only recordings directly in %s are served, and no links.", folder);
+}
+
+/* Moving a file away and back sets its time of change. */
+bool folder_file_confirm(const struct folder_file *file, struct error *err)
+{
+    const struct stat *found = &file->found;
+    struct stat now;
+    if (lstat(file->path, &now) == 0 && now.st_dev == found->st_dev &&
+        now.st_ino == found->st_ino && now.st_ctim.tv_sec == found->st_ctim.tv_sec &&
+        now.st_ctim.tv_nsec == found->st_ctim.tv_nsec)
+        return true;
+    error_set(err, ERROR_BUSY, "%s changed while it was read", text_base_name(file->path));
+    return error_advise(err, "Try again once it is written.");
+}
+
+int folder_file_open(const struct folder_file *file, struct error *err)
+{
+    /* Should a pipe have taken its place, opening that must not block. */
+    int fd = open(file->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0)
+        return fd;
+    error_set_errno(err, ERROR_INPUT, "cannot read %s", text_base_name(file->path));
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+void folder_file_destroy(struct folder_file *file)
+{
+    free(file->path);
+    file->path = NULL;
+}

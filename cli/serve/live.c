@@ -1,0 +1,154 @@
+/* The routes about the device, and about the recording that runs. */
+#include "cli/serve/dashboard.h"
+
+#include "cli/workflow/device_json.h"
+#include "cli/workflow/recording_json.h"
+#include "record/android.h"
+
+static json_t *json_of_members(const struct roster *roster)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < roster->members.count; i++) {
+        const struct member *member = &roster->members.at[i];
+        json_t *item = json_of_process(&member->process, member->eligibility);
+        json_t *history = json_array();
+        for (size_t j = 0; j < member->history_count; j++)
+            history = json_push(history, json_integer(member->history_kib[j] * KIB));
+        if (json_object_set_new(item, "rss_history_bytes", history) != 0) {
+            json_decref(item);
+            item = NULL;
+        }
+        list = json_push(list, item);
+    }
+    return list;
+}
+
+static json_t *json_of_system(const struct roster *roster)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < roster->system.count; i++) {
+        const struct system_sample *sample = &roster->system.at[i];
+        // clang-format off
+        list = json_push(list, json_pack("{sI sb so so so so so so so}",
+            "elapsed_ns", (json_int_t)sample->time,
+            "follows_gap", sample->follows_gap,
+            "total_bytes", json_of_amount(sample->total),
+            "available_bytes", json_of_amount(sample->available),
+            "anonymous_bytes", json_of_amount(sample->anonymous),
+            "page_cache_bytes", json_of_amount(sample->cached),
+            "swap_used_bytes", json_of_amount(sample->swap_used),
+            "stall_ns_per_s", json_of_amount(sample->stall_rate),
+            "major_faults_per_s", json_of_amount(sample->fault_rate)));
+        // clang-format on
+    }
+    return list;
+}
+
+static json_t *json_of_watched(const struct monitor_view *view)
+{
+    if (!*view->device.state)
+        return json_null();
+    int level = view->api_level;
+    // clang-format off
+    return json_pack("{so so so so so sb}",
+        "serial", json_of_text(view->device.serial),
+        "model", json_of_optional_text(view->device.model),
+        "api_level", json_of_amount((struct amount){level != 0, level}),
+        "release", json_of_optional_text(level ? android_release_label(level).text : ""),
+        "build_type", json_of_optional_text(view->build_type),
+        "has_shell", view->has_shell);
+    // clang-format on
+}
+
+void route_monitor(struct call *call, struct error *err)
+{
+    struct monitor *monitor = &call->dashboard->monitor;
+    struct monitor_view view = {0};
+    // clang-format off
+    if (monitor_look(monitor, &view, err))
+        json_add_line(&call->reply->body, json_pack("{sb so so so sI sI so so}",
+            "live", view.is_live,
+            "error", json_of_failure(&view.trouble),
+            "notice", json_of_optional_text(view.notice),
+            "device", json_of_watched(&view),
+            "elapsed_ns", (json_int_t)view.time,
+            "interval_ns", (json_int_t)monitor->interval,
+            "processes", json_of_members(&view.roster),
+            "system", json_of_system(&view.roster)));
+    // clang-format on
+    roster_destroy(&view.roster);
+}
+
+void route_devices(struct call *call, struct error *err)
+{
+    struct dashboard *dashboard = call->dashboard;
+    device_vec devices = {0};
+    if (monitor_list_devices(&dashboard->monitor,
+                             wait_for(DEVICE_PATIENCE, dashboard->input.cancel), &devices, err))
+        json_add_line(&call->reply->body, json_of_devices(&devices));
+    vec_free(&devices);
+}
+
+void route_choose_device(struct call *call, struct error *err)
+{
+    if (monitor_switch(&call->dashboard->monitor, buf_text(&call->request->body), err))
+        route_monitor(call, err);
+}
+
+static bool take_order(const struct call *call, struct order *order, const struct route *route,
+                       struct error *err)
+{
+    if (!order_parse(order, buf_bytes(&call->request->body), err))
+        return false;
+    order->job.folder = call->dashboard->folder;
+    order->job.input = call->dashboard->input;
+    return !route || recording_job_check(&order->job, route, err);
+}
+
+/* Settings that parse are described even if they could not be recorded, so that the page can load a
+ * file that names no app. */
+void route_settings(struct call *call, struct error *err)
+{
+    struct route route = monitor_route(&call->dashboard->monitor);
+    struct order order;
+    struct error objection = {0};
+    if (take_order(call, &order, NULL, err)) {
+        recording_job_check_options(&order.job, &route, &objection);
+        json_add_line(&call->reply->body,
+                      json_pack("{so so}", "settings", json_of_order(&order, &route), "objection",
+                                json_of_failure(&objection)));
+    }
+    order_destroy(&order);
+}
+
+void route_job(struct call *call, struct error *err)
+{
+    (void)err;
+    job_describe(&call->dashboard->job, &call->reply->body);
+}
+
+void route_job_start(struct call *call, struct error *err)
+{
+    struct route route = monitor_route(&call->dashboard->monitor);
+    struct order order;
+    if (take_order(call, &order, &route, err) && job_start(&call->dashboard->job, &order, err))
+        route_job(call, err);
+    order_destroy(&order);
+}
+
+void route_job_end(struct call *call, struct error *err)
+{
+    static const struct {
+        const char *name;
+        void (*apply)(struct job *job);
+    } endings[] = {{"stop", job_stop}, {"cancel", job_discard}, {"dismiss", job_dismiss}};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (strcmp(call->name, endings[i].name) == 0) {
+            endings[i].apply(&call->dashboard->job);
+            route_job(call, err);
+            return;
+        }
+    }
+    error_set(err, ERROR_USAGE, "a recording takes stop, cancel and dismiss, and no %s",
+              call->name);
+}

@@ -1,0 +1,124 @@
+/* The routes about the recordings in DIR. What they show is always made afresh from a database: an
+ * HTML file in DIR could hold any script, so it is only ever a download. */
+#include "cli/serve/dashboard.h"
+
+#include "base/text.h"
+#include "cli/workflow/comparison.h"
+#include "cli/workflow/graph_output.h"
+#include "report/page/page.h"
+
+void route_files(struct call *call, struct error *err)
+{
+    json_add_line(&call->reply->body, folder_list(call->dashboard->folder, err));
+}
+
+void route_download(struct call *call, struct error *err)
+{
+    call->reply->type = "application/octet-stream";
+    call->reply->file = folder_file_open(&call->file, err);
+}
+
+/* A database has its names already. */
+static struct input_options names_for(const struct call *call, const struct folder_file *file)
+{
+    struct input_options options = call->dashboard->input;
+    options.hide_problems = options.hide_names = true;
+    if (text_ends_with(file->path, ".db"))
+        options.symbols.count = options.mappings.count = 0;
+    return options;
+}
+
+bool call_open_input(const struct call *call, struct input *input, enum input_detail detail,
+                     struct error *err)
+{
+    struct input_options options = names_for(call, &call->file);
+    return input_open(input, call->file.path, &options, detail, err) &&
+           folder_file_confirm(&call->file, err);
+}
+
+void route_report(struct call *call, struct error *err)
+{
+    struct input input;
+    struct page_outcome outcome;
+    call->reply->type = "text/html; charset=utf-8";
+    call->reply->policy = PAGE_POLICY;
+    if (call_open_input(call, &input, INPUT_SUMMARY, err))
+        page_write(&call->reply->body, input.db, &(struct page_options){call->name}, &outcome, err);
+    input_close(&input);
+}
+
+/* The parameters of a graph's URL are the options of `flame`. */
+struct drawing {
+    struct comparison_options sides;
+    struct graph_options graph;
+    struct arguments arguments;
+};
+
+static const struct option_group groups[] = {
+    {"What to draw", view_option_table, offsetof(struct drawing, sides.view)},
+    {"Filters", filter_option_table, offsetof(struct drawing, graph.filter)},
+    {"Output", graph_option_table, offsetof(struct drawing, graph)},
+    {0},
+};
+
+static bool drawing_parse(struct drawing *drawing, const struct call *call, struct error *err)
+{
+    static const char *const types[] = {
+        [GRAPH_SVG] = "image/svg+xml",      [GRAPH_FOLDED] = "text/plain; charset=utf-8",
+        [GRAPH_PPROF] = "application/gzip", [GRAPH_SPEEDSCOPE] = "application/json",
+        [GRAPH_JSON] = "application/json",  [GRAPH_TABLE] = "text/plain; charset=utf-8",
+    };
+    struct graph_options *graph = &drawing->graph;
+    struct buf lines = {0};
+    *drawing = (struct drawing){.sides.input = names_for(call, &call->file),
+                                .graph = {.format = GRAPH_SVG, .buffer = &call->reply->body}};
+    http_add_options(&lines, call->request, "base");
+    bool ok = buf_check(&lines, err) &&
+              options_parse_text(groups, buf_bytes(&lines), drawing, &drawing->arguments, err) &&
+              (!graph->output || error_set(err, ERROR_USAGE, "a graph goes to no file from here"));
+    buf_destroy(&lines);
+    graph->filter.inverted &= graph->format != GRAPH_TABLE;
+    call->reply->type = types[graph->format];
+    call->reply->policy = PAGE_POLICY;
+    return ok;
+}
+
+void route_flame(struct call *call, struct error *err)
+{
+    struct drawing drawing;
+    const struct view_options *options = &drawing.sides.view;
+    struct frame_table frames = {0};
+    struct view view = {0};
+    struct graph_side side;
+    if (drawing_parse(&drawing, call, err) &&
+        view_open(&view, call->file.path, &drawing.sides.input, &options->query, NULL, err) &&
+        folder_file_confirm(&call->file, err) && view_select(&view, options, &side, err) &&
+        view_load(&view, options, &frames, err)) {
+        side.input = call->name;
+        graph_output(&drawing.graph, &frames, &side, NULL, err);
+    }
+    view_close(&view);
+    frame_table_destroy(&frames);
+    options_release(groups, &drawing, &drawing.arguments);
+}
+
+void route_diff(struct call *call, struct error *err)
+{
+    const char *base_name = http_parameter(call->request, "base");
+    struct drawing drawing;
+    struct folder_file base = {0};
+    struct comparison comparison = {0};
+    bool ok = drawing_parse(&drawing, call, err) &&
+              (!base_name || folder_find(&base, call->dashboard->folder, base_name, err));
+    if (ok && base_name)
+        drawing.sides.base_input = names_for(call, &base);
+    if (ok && comparison_open(&comparison, &drawing.sides, base.path, call->file.path, err) &&
+        folder_file_confirm(&call->file, err) && (!base_name || folder_file_confirm(&base, err))) {
+        comparison.now.input = call->name;
+        comparison.base.input = base_name ? base_name : call->name;
+        graph_output(&drawing.graph, &comparison.frames, &comparison.now, &comparison.base, err);
+    }
+    comparison_close(&comparison);
+    folder_file_destroy(&base);
+    options_release(groups, &drawing, &drawing.arguments);
+}

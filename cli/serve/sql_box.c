@@ -1,0 +1,95 @@
+/* The SQL box. Results go as columns and rows, which keep their order and their names. */
+#include "cli/serve/dashboard.h"
+
+#include "cli/workflow/database.h"
+#include "cli/workflow/query/runner.h"
+
+#include <math.h>
+
+#define VALUE_LIMIT (4 * MIB)
+#define REPLY_LIMIT (16 * MIB)
+/* JavaScript would round a larger integer, so it goes as text. */
+#define EXACT_LIMIT (INT64_C(1) << 53)
+
+struct results {
+    struct query_sink sink;
+    struct buf *out;
+    size_t result_count, row_count;
+};
+
+static json_t *json_of_cell(sqlite3_stmt *row, int column)
+{
+    int type = sqlite3_column_type(row, column);
+    int64_t integer = type == SQLITE_INTEGER ? sqlite3_column_int64(row, column) : INT64_MAX;
+    if (type == SQLITE_NULL)
+        return json_null();
+    if (integer >= -EXACT_LIMIT && integer <= EXACT_LIMIT)
+        return json_integer(integer);
+    if (type == SQLITE_FLOAT && isfinite(sqlite3_column_double(row, column)))
+        return json_real(sqlite3_column_double(row, column));
+    if (type != SQLITE_BLOB)
+        return json_of_bytes(sql_bytes(row, column));
+
+    struct buf hex = {0};
+    const void *data = sqlite3_column_blob(row, column);
+    buf_add_hex(&hex, bytes_of(data, (size_t)sqlite3_column_bytes(row, column)));
+    json_t *text = hex.failed ? NULL : json_of_text(buf_text(&hex));
+    buf_destroy(&hex);
+    return text;
+}
+
+static bool begin(struct query_sink *sink, sqlite3_stmt *statement, struct error *err)
+{
+    struct results *results = CONTAINER_OF(sink, struct results, sink);
+    json_t *names = json_array();
+    for (int i = 0; i < sqlite3_column_count(statement); i++)
+        names = json_push(names, json_of_text(sqlite3_column_name(statement, i)));
+    buf_printf(results->out, "%s{\"columns\": ", results->result_count++ ? ", " : "");
+    json_add_value(results->out, names);
+    buf_add_text(results->out, ", \"rows\": [");
+    results->row_count = 0;
+    return buf_check(results->out, err);
+}
+
+static bool add_row(struct query_sink *sink, sqlite3_stmt *row, struct error *err)
+{
+    struct results *results = CONTAINER_OF(sink, struct results, sink);
+    struct buf *out = results->out;
+    buf_add_text(out, results->row_count++ ? ", [" : "[");
+    for (int i = 0, count = sqlite3_column_count(row); i < count; i++) {
+        json_add_value(out, json_of_cell(row, i));
+        buf_add_text(out, i + 1 < count ? ", " : "]");
+        if (out->size > REPLY_LIMIT) {
+            error_set(err, ERROR_USAGE, "the result is larger than %s",
+                      size_label(REPLY_LIMIT).text);
+            return error_advise(err, "Select less, or run it with 'heaplapse query'.");
+        }
+    }
+    return buf_check(out, err);
+}
+
+static bool end(struct query_sink *sink, struct error *err)
+{
+    struct buf *out = CONTAINER_OF(sink, struct results, sink)->out;
+    buf_add_text(out, "]}");
+    return buf_check(out, err);
+}
+
+void route_query(struct call *call, struct error *err)
+{
+    const struct dashboard *dashboard = call->dashboard;
+    struct buf *out = &call->reply->body;
+    struct input input;
+    if (call_open_input(call, &input, INPUT_FULL, err)) {
+        struct results results = {{begin, add_row, end}, out};
+        struct query query = {input.db, &results.sink, dashboard->query_row_limit,
+                              dashboard->query_time_limit, dashboard->input.cancel};
+        sqlite3_limit(input.db, SQLITE_LIMIT_LENGTH, VALUE_LIMIT);
+        buf_add_text(out, "{\"results\": [");
+        bool lacks_objects = query_run(&query, buf_text(&call->request->body), err) &&
+                             query.read_objects && database_count_summarized(input.db, err);
+        buf_printf(out, "], \"cut_short\": %s, \"lacks_objects\": %s}\n",
+                   query.cut_short ? "true" : "false", lacks_objects ? "true" : "false");
+    }
+    input_close(&input);
+}

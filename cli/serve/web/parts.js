@@ -1,0 +1,53 @@
+// Small pieces that several panels use.
+
+import { html } from '#report/web/ui/dom.js';
+import { capitalize } from '#report/web/ui/format.js';
+import { icon } from '#report/web/ui/icons.js';
+
+/** @import { Failure } from '#cli/serve/web/api.js' */
+/** @import { Attributes } from '#report/web/ui/dom.js' */
+
+/**
+ * A cause and its remedy, in the words of the command line.
+ * @param {Failure | null | undefined} failure
+ */
+export function failureNote(failure) {
+  if (!failure) return undefined;
+  const cause = /^(heaplapse|traced|heapprofd|adb|\S*\.)/.test(failure.cause)
+    ? failure.cause
+    : capitalize(failure.cause);
+  return html(
+    'div',
+    { class: 'failure', role: 'alert' },
+    icon('warning'),
+    html('p', {}, html('strong', {}, `${cause}. `), failure.remedy),
+  );
+}
+
+/**
+ * @param {string} label
+ * @param {'good' | 'warning' | 'muted' | 'growth'} tone
+ * @param {string} id
+ */
+export function pill(label, tone, id) {
+  return html('span', { id, class: `pill ${tone}`, role: 'status' }, label);
+}
+
+/**
+ * A link that looks like a button.
+ * @param {string} label
+ * @param {string} href
+ * @param {Attributes} attributes
+ */
+export function linkButton(label, href, attributes = {}) {
+  return html('a', { href, class: 'button', ...attributes }, label);
+}
+
+/**
+ * A large number under its name.
+ * @param {import('#report/web/ui/dom.js').Child[] | string} name
+ * @param {string} value
+ */
+export function tile(name, value) {
+  return html('div', { class: 'tile' }, html('dt', {}, name), html('dd', {}, value));
+}
