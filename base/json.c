@@ -1,6 +1,34 @@
 #include "base/json.h"
 
+#include "base/fault.h"
 #include "base/text.h"
+
+#include <stdlib.h>
+
+static _Thread_local bool ran_out;
+
+static void *allocate(size_t size)
+{
+    void *memory = fault_strikes(FAULT_ALLOCATE) ? NULL : malloc(size);
+    ran_out |= !memory;
+    return memory;
+}
+
+__attribute__((constructor)) static void use_our_allocator(void)
+{
+    json_set_alloc_funcs(allocate, free);
+}
+
+json_t *json_parse(struct bytes text, size_t flags, json_error_t *failure, struct error *err)
+{
+    ran_out = false;
+    json_t *value = json_loadb((const char *)text.data, text.size, flags, failure);
+    if (!ran_out)
+        return value;
+    json_decref(value);
+    error_out_of_memory(err);
+    return NULL;
+}
 
 json_t *json_of_bytes(struct bytes text)
 {

@@ -6,6 +6,10 @@
 
 #include <jansson.h>
 
+/* As json_loadb(), which takes a lack of memory for bad syntax. NULL with `err` unset means that
+ * the text is malformed, and `failure` says how. */
+json_t *json_parse(struct bytes text, size_t flags, json_error_t *failure, struct error *err);
+
 /* A JSON string with invalid UTF-8 repaired; JSON null for NULL. */
 json_t *json_of_text(const char *text);
 json_t *json_of_bytes(struct bytes text);

@@ -3,20 +3,35 @@
 #include "base/mem.h"
 #include "base/wire.h"
 
-static void *allocate(void *err, size_t size)
+/* Two bytes can stand for a whole struct, and protobuf-c copies a message again for each of the
+ * parts that it comes in. This bounds the memory of the one and the time of the other. */
+enum { PROTO_UNPACKED_LIMIT = 1 << 30 };
+
+struct unpacking {
+    uint64_t allocated;
+    struct error *err;
+};
+
+static void *allocate(void *context, size_t size)
 {
-    return mem_resize(NULL, size, 1, err);
+    struct unpacking *unpacking = context;
+    unpacking->allocated += size;
+    if (unpacking->allocated <= PROTO_UNPACKED_LIMIT)
+        return mem_resize(NULL, size, 1, unpacking->err);
+    error_set(unpacking->err, ERROR_INPUT, "a message needs more than 1 GiB to be decoded");
+    error_advise(unpacking->err, "It is probably damaged. Record or copy it again.");
+    return NULL;
 }
 
-static void release(void *err, void *memory)
+static void release(void *context, void *memory)
 {
-    (void)err;
+    (void)context;
     free(memory);
 }
 
 void *proto_unpack(const ProtobufCMessageDescriptor *type, struct bytes bytes, struct error *err)
 {
-    ProtobufCAllocator allocator = {allocate, release, err};
+    ProtobufCAllocator allocator = {allocate, release, &(struct unpacking){0, err}};
     return protobuf_c_message_unpack(type, &allocator, bytes.size, bytes.data);
 }
 

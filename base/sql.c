@@ -3,6 +3,7 @@
 #include "base/map.h"
 
 #include <assert.h>
+#include <limits.h>
 #include <stdarg.h>
 
 bool sql_fail(sqlite3 *db, struct error *err)
@@ -10,10 +11,10 @@ bool sql_fail(sqlite3 *db, struct error *err)
     int code = sqlite3_errcode(db) & 0xff;
     if (code == SQLITE_NOMEM)
         return error_out_of_memory(err);
-    if (code == SQLITE_INTERRUPT)
-        return error_set(err, ERROR_CANCELLED, "the query was interrupted");
-    if (sqlite3_db_readonly(db, "main") == 1) {
-        error_set(err, ERROR_INPUT, "cannot read the database: %s", sqlite3_errmsg(db));
+    if (code == SQLITE_INTERRUPT || sqlite3_db_readonly(db, "main") == 1) {
+        error_set(err, ERROR_INPUT, "cannot read the database: %s",
+                  code == SQLITE_INTERRUPT ? "it takes far more work than its size explains"
+                                           : sqlite3_errmsg(db));
         return error_advise(err, "If it is damaged, make it again with 'heaplapse ingest'.");
     }
     error_set(err, ERROR_OUTPUT, "cannot write the database: %s", sqlite3_errmsg(db));
@@ -24,6 +25,28 @@ bool sql_script(sqlite3 *db, const char *sql, struct error *err)
 {
     return !error_is_set(err) &&
            (sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK || sql_fail(db, err));
+}
+
+int64_t sql_file_size(sqlite3 *db, struct error *err)
+{
+    int64_t pages = sql_number(db, err, "PRAGMA page_count", "");
+    return pages * sql_number(db, err, "PRAGMA page_size", "");
+}
+
+static int give_up(void *context)
+{
+    (void)context;
+    return true;
+}
+
+bool sql_limit_steps(sqlite3 *db, struct error *err)
+{
+    enum { FREE_STEPS = 50 * 1000 * 1000, STEPS_PER_BYTE = 50 };
+    sqlite3_progress_handler(db, 0, NULL, NULL);
+    int64_t steps = FREE_STEPS + STEPS_PER_BYTE * sql_file_size(db, err);
+    if (steps <= INT_MAX)
+        sqlite3_progress_handler(db, (int)steps, give_up, NULL);
+    return !error_is_set(err);
 }
 
 static int bind_one(sqlite3_stmt *statement, int at, char type, va_list *args)
@@ -56,6 +79,7 @@ static bool bind_all(sqlite3_stmt *statement, struct error *err, const char *typ
     if (error_is_set(err))
         return false;
     sqlite3_reset(statement);
+    sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_VM_STEP, true); /* see sql_limit_steps() */
     for (int i = 0; types[i]; i++)
         if (bind_one(statement, i + 1, types[i], args) != SQLITE_OK)
             return sql_fail(sqlite3_db_handle(statement), err);

@@ -19,6 +19,13 @@
 /* Sets `err` from the connection's last failure, and returns false. */
 bool sql_fail(sqlite3 *db, struct error *err);
 
+/* In bytes, with what is not yet written. */
+int64_t sql_file_size(sqlite3 *db, struct error *err);
+/* Fails any statement that takes far more steps than the file's size explains, as one does on a
+ * view that never ends. It is the connection's progress handler. SQLite counts steps in an int, so
+ * a file over 40 MiB gets no limit. */
+bool sql_limit_steps(sqlite3 *db, struct error *err);
+
 /* Any number of statements, without parameters. */
 bool sql_script(sqlite3 *db, const char *sql, struct error *err);
 /* One statement, run to its end. */

@@ -2,9 +2,18 @@
 
 #include "base/text.h"
 
+bool import_renew_allowance(struct import *import)
+{
+    const struct source *source = import->profile_source;
+    import->allowance =
+        limit_allowance(source ? source->offset + source_bytes(source).size : import->packets_size);
+    return limit_check_allowance(import->spent, import->allowance, import->err);
+}
+
 const char *import_text(struct import *import, struct bytes text)
 {
-    text.size = MIN_OF(text.size, (size_t)MAX_NAME_SIZE);
+    if (!limit_check_name(text, import->err) || !import_spend(import, text.size))
+        return "";
     text = bytes_cut(&text, '\0');
     uint32_t index = intern_find(&import->texts, text);
     if (index == NONE) {

@@ -8,7 +8,9 @@
 #include "base/proto.h"
 #include "ingest/cpu.h"
 #include "ingest/dumps.h"
+#include "ingest/ingest.h"
 #include "ingest/java/java.h"
+#include "ingest/limits.h"
 #include "ingest/native/profiles.h"
 #include "ingest/notes.h"
 #include "ingest/stacks/interned.h"
@@ -18,16 +20,17 @@
 #include "ingest/system/processes.h"
 #include "ingest/system/smaps.h"
 #include "ingest/system/stats.h"
-#include "trace/audit.h"
-
-/* Longer names are cut. The longest real ones are C++ templates of some 20 KB. */
-enum { MAX_NAME_SIZE = 256 * 1024 };
+#include "trace/reader.h"
 
 struct import {
     struct error *err;
     struct store store;
     struct audit audit;
     struct intern texts;
+
+    uint64_t packets_size;               /* so far */
+    const struct source *profile_source; /* instead, for another tool's profile */
+    uint64_t spent, allowance;           /* see import_spend() */
 
     int64_t ts;               /* of the current packet, in trace time */
     struct time_range bounds; /* of the data, as Perfetto counts it */
@@ -46,6 +49,19 @@ struct import {
     struct java java;
     struct cpu cpu;
 };
+
+/* Reads all of the input into the store, which is open, and resolves the names. */
+bool import_run(struct import *import, struct trace_reader *reader,
+                const struct ingest_options *options, struct names_report *names);
+
+bool import_renew_allowance(struct import *import);
+
+/* Counts bytes of names and stacks against the input's allowance (see limits.h). */
+static inline bool import_spend(struct import *import, size_t size)
+{
+    import->spent += size;
+    return import->spent <= import->allowance || import_renew_allowance(import);
+}
 
 /* Valid UTF-8 that lasts as long as the import, and ends at the first NUL. Equal texts get equal
  * pointers. Never NULL. */

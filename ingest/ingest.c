@@ -71,6 +71,7 @@ static void read_packets(struct import *import, struct trace_reader *reader,
          !error_is_set(import->err) && cancel_check(options->cancel, import->err) &&
          trace_reader_next(reader, &packet, import->err);
          count++) {
+        import->packets_size += packet.bytes.size;
         import->ts = clocks_place_packet(import, &packet);
         stats_note_packet(import, &packet);
         interned_read(import, &packet);
@@ -139,35 +140,37 @@ static void finish(struct import *import)
     stats_finish(import);
 }
 
+bool import_run(struct import *import, struct trace_reader *reader,
+                const struct ingest_options *options, struct names_report *names)
+{
+    struct buf found_names = {0};
+    uint64_t done, size;
+    start(import, options->objects);
+    read_input(import, reader, options, &found_names);
+    trace_reader_progress(reader, &done, &size);
+    metadata_set_number(import, "trace_size_bytes", (int64_t)done);
+    finish(import);
+
+    bool ok = store_drain(&import->store, import->err) &&
+              names_resolve(import->store.db, buf_bytes(&found_names), &options->names,
+                            options->cancel, names, import->err);
+    buf_destroy(&found_names);
+    return ok;
+}
+
 bool ingest(const struct ingest_options *options, struct names_report *names, struct error *err)
 {
     struct import import = {.err = err};
-    struct buf found_names = {0};
-    uint64_t done, size;
-
     struct trace_reader *reader = NULL;
     if (out_file_spare_input(options->database, options->trace, err))
         reader = trace_reader_open(options->trace, &import.audit, err);
-    if (!reader)
-        goto out;
-    if (!store_open(&import.store, options->database, is_small(reader, err), options->cancel, err))
-        goto out;
-
-    start(&import, options->objects);
-    read_input(&import, reader, options, &found_names);
-    trace_reader_progress(reader, &done, &size);
-    metadata_set_number(&import, "trace_size_bytes", (int64_t)done);
-    finish(&import);
-
-    if (store_drain(&import.store, err) &&
-        names_resolve(import.store.db, buf_bytes(&found_names), &options->names, options->cancel,
-                      names, err))
+    if (reader &&
+        store_open(&import.store, options->database, is_small(reader, err), options->cancel, err) &&
+        import_run(&import, reader, options, names))
         store_commit(&import.store, err);
-out:
     store_destroy(&import.store);
     trace_reader_close(reader);
     audit_destroy(&import.audit);
     intern_destroy(&import.texts);
-    buf_destroy(&found_names);
     return !error_is_set(err);
 }

@@ -7,7 +7,6 @@
 
 struct bundle {
     struct source source;
-    struct source *packed;
     struct archive *archive;
     struct bytes block;   /* what libarchive has handed over, and the source has not yet taken */
     struct error failure; /* of a read that libarchive asked for */
@@ -22,10 +21,10 @@ static la_ssize_t feed(struct archive *archive, void *context, const void **data
 {
     (void)archive;
     struct bundle *bundle = context;
-    if (!source_fill(bundle->packed, 1, &bundle->failure))
+    if (!source_fill(bundle->source.outer, 1, &bundle->failure))
         return -1;
-    struct bytes bytes = source_bytes(bundle->packed);
-    source_skip(bundle->packed, bytes.size);
+    struct bytes bytes = source_bytes(bundle->source.outer);
+    source_skip(bundle->source.outer, bytes.size);
     *data = bytes.data;
     return (la_ssize_t)bytes.size;
 }
@@ -78,8 +77,8 @@ struct source *bundle_open(struct source *archive, struct error *err)
     struct bundle *bundle = mem_new(1, sizeof *bundle, err);
     if (!bundle)
         return NULL;
-    bundle->source = (struct source){.ops = &ops, .name = archive->name, .ended = true};
-    bundle->packed = archive;
+    bundle->source =
+        (struct source){.ops = &ops, .name = archive->name, .outer = archive, .ended = true};
     bundle->archive = archive_read_new();
     if (!bundle->archive || archive_read_support_format_tar(bundle->archive) != ARCHIVE_OK ||
         archive_read_support_format_zip_streamable(bundle->archive) != ARCHIVE_OK)

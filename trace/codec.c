@@ -106,6 +106,7 @@ enum codec_status codec_expand(struct codec *codec, enum codec_kind kind, struct
         if (!buf_check(out, err))
             return CODEC_FAILED;
         size_t room_size = MAX_OF(out->capacity - out->size - 1, LEAST_ROOM), written = 0;
+        room_size = MIN_OF(room_size, limit - (out->size - start) + 1);
         status = codec_run(codec, &input, room, room_size, &written, err);
         out->size += written;
         if (out->size - start > limit)

@@ -33,6 +33,10 @@ enum trace_format {
     TRACE_FORMAT_TEXT,
 };
 
+/* What to say when a file passes one of the limits in docs/files.md. */
+#define TRACE_LIMIT_ADVICE                                                                         \
+    "No profiler writes such a file, so it is probably damaged. Record or copy it again."
+
 enum trace_format trace_format_of(struct bytes head);
 /* Fails with ERROR_INPUT, saying what the file called `name` is instead of a trace. */
 bool trace_format_refuse(enum trace_format format, const char *name, struct error *err);

@@ -17,6 +17,20 @@ void source_close(struct source *source)
     source->ops->close(source);
 }
 
+bool source_count_unpacked(struct source *source, size_t size, struct error *err)
+{
+    enum { FREE_SIZE = 1 << 30, RATIO_LIMIT = 500 }; /* real traces shrink some ten times */
+    while (source->outer)
+        source = source->outer;
+    source->unpacked_size += size;
+    uint64_t packed_size = source->offset + source_bytes(source).size;
+    if (source->unpacked_size <= FREE_SIZE + RATIO_LIMIT * packed_size)
+        return true;
+    error_set(err, ERROR_INPUT, "%s unpacks to more than %d times its size", source->name,
+              RATIO_LIMIT);
+    return error_advise(err, TRACE_LIMIT_ADVICE);
+}
+
 bool source_fill(struct source *source, size_t size, struct error *err)
 {
     struct buf *window = &source->window;
@@ -27,7 +41,7 @@ bool source_fill(struct source *source, size_t size, struct error *err)
         char *room = buf_reserve(window, CHUNK_SIZE);
         ssize_t got =
             buf_check(window, err) ? source->ops->read(source, room, CHUNK_SIZE, err) : -1;
-        if (got < 0)
+        if (got < 0 || (source->outer && !source_count_unpacked(source, (size_t)got, err)))
             return false;
         window->size += (size_t)got;
         source->ended = got == 0;
@@ -124,7 +138,6 @@ struct source *source_open_memory(struct bytes bytes, const char *name, struct e
 
 struct compressed_source {
     struct source source;
-    struct source *packed;
     struct codec codec;
     bool between_streams;
 };
@@ -132,7 +145,7 @@ struct compressed_source {
 /* Skips the zeros that block devices and tar add, and starts the next stream if there is one. */
 static bool start_next_stream(struct compressed_source *stream, struct error *err)
 {
-    struct source *packed = stream->packed;
+    struct source *packed = stream->source.outer;
     while (source_fill(packed, 1, err) && source_bytes(packed).size) {
         if (source_bytes(packed).data[0] != 0) {
             stream->between_streams = false;
@@ -146,7 +159,7 @@ static bool start_next_stream(struct compressed_source *stream, struct error *er
 static ssize_t compressed_read(struct source *source, void *data, size_t size, struct error *err)
 {
     struct compressed_source *stream = CONTAINER_OF(source, struct compressed_source, source);
-    struct source *packed = stream->packed;
+    struct source *packed = source->outer;
     size_t written = 0;
     while (written == 0 && source->damage == SOURCE_SOUND) {
         if ((stream->between_streams && !start_next_stream(stream, err)) ||
@@ -181,8 +194,7 @@ struct source *source_open_compressed(struct source *packed, enum trace_format f
     if (!stream)
         return NULL;
     *stream = (struct compressed_source){
-        .source = {.ops = &ops, .name = packed->name},
-        .packed = packed,
+        .source = {.ops = &ops, .name = packed->name, .outer = packed},
         .codec.kind = format == TRACE_FORMAT_ZSTD ? CODEC_ZSTD : CODEC_DEFLATE,
         .between_streams = true,
     };

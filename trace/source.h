@@ -28,6 +28,9 @@ struct source {
     uint64_t size;             /* of the whole, or 0 if that is unknown */
     enum source_damage damage; /* why it ended early, if it did; that is no failure */
 
+    struct source *outer;   /* what it is unpacked from, or NULL at the bottom */
+    uint64_t unpacked_size; /* at the bottom: all that has come out of compression and archives */
+
     bool ended;
     struct buf window; /* read from `start` on, but not yet skipped */
     size_t start;
@@ -48,6 +51,9 @@ void source_close(struct source *source);
 
 /* Reads until `size` bytes lie ahead or the source ends. It moves those that were there. */
 bool source_fill(struct source *source, size_t size, struct error *err);
+/* Counts bytes that were unpacked from it. Fails once they are out of all proportion to the file.
+ */
+bool source_count_unpacked(struct source *source, size_t size, struct error *err);
 /* What the bytes ahead are. On failure the error is set. */
 enum trace_format source_format(struct source *source, struct error *err);
 

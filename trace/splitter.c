@@ -6,6 +6,7 @@
  * held shows up in the audit as gaps in the dumps' packet numbers. */
 #include "trace/splitter.h"
 
+#include "base/units.h"
 #include "base/wire.h"
 
 enum {
@@ -16,7 +17,7 @@ enum {
 };
 
 struct record {
-    enum { RECORD_PACKET, RECORD_OTHER, RECORD_SHORT, RECORD_BAD } status;
+    enum { RECORD_PACKET, RECORD_OTHER, RECORD_SHORT, RECORD_HUGE, RECORD_BAD } status;
     size_t size;       /* with its header; for a short one, the least that it can be */
     struct bytes body; /* for a short one, as much as there is */
 };
@@ -41,7 +42,7 @@ static struct record record_parse(struct bytes bytes)
                                bytes.size + 1};
     size_t header_size = (size_t)(in.next - bytes.data);
     if (size > PACKET_SIZE_LIMIT)
-        return (struct record){RECORD_BAD};
+        return (struct record){tag == RECORD_TAG ? RECORD_HUGE : RECORD_BAD, size};
     return (struct record){RECORD_SHORT, header_size + size, bytes_after(bytes, header_size)};
 }
 
@@ -58,12 +59,25 @@ static bool record_peek(struct source *source, size_t limit, struct record *reco
     }
 }
 
+static bool refuse(const struct splitter *splitter, const char *what, int64_t limit,
+                   struct error *err)
+{
+    error_set(err, ERROR_INPUT, "%s has %s more than %s", splitter->source->name, what,
+              size_label(limit).text);
+    return error_advise(err, TRACE_LIMIT_ADVICE);
+}
+
 static enum codec_status expand(struct splitter *splitter, enum packet_kind kind,
                                 struct bytes payload, struct error *err)
 {
     splitter->batch.size = 0;
-    return codec_expand(&splitter->codec, kind == PACKET_ZSTD ? CODEC_ZSTD : CODEC_DEFLATE, payload,
-                        PACKET_EXPANSION_LIMIT, &splitter->batch, err);
+    enum codec_status status =
+        codec_expand(&splitter->codec, kind == PACKET_ZSTD ? CODEC_ZSTD : CODEC_DEFLATE, payload,
+                     PACKET_EXPANSION_LIMIT, &splitter->batch, err);
+    if (splitter->batch.size > PACKET_EXPANSION_LIMIT)
+        refuse(splitter, "a compressed packet that holds", PACKET_EXPANSION_LIMIT, err);
+    source_count_unpacked(splitter->source, splitter->batch.size, err);
+    return error_is_set(err) ? CODEC_FAILED : status;
 }
 
 /* Expands into the batch as much as there is of a compressed packet that is cut short. */
@@ -169,6 +183,10 @@ static bool take_record(struct splitter *splitter, const struct record *record,
             report(splitter, FILE_FOREIGN, offset, err);
         return false;
     }
+    /* Unless the file is seen to have room for it, such a length is more likely damage. */
+    if (record->status == RECORD_HUGE && source->size > offset &&
+        record->size < source->size - offset)
+        return refuse(splitter, "a packet of", PACKET_SIZE_LIMIT, err);
     bool is_sound = record->status == RECORD_PACKET && packet_parse(packet, record->body);
     splitter->is_trace |= is_sound && tells_of_trace(packet);
     if (!is_sound || (packet_is_compressed(packet) &&

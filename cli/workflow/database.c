@@ -30,7 +30,8 @@ static bool distrust(sqlite3 *db, struct error *err)
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
     sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
-    return sql_script(db, "PRAGMA cell_size_check = ON; PRAGMA cache_size = -32768", err);
+    return sql_script(db, "PRAGMA cell_size_check = ON; PRAGMA cache_size = -32768", err) &&
+           sql_limit_steps(db, err);
 }
 
 static bool check_version(sqlite3 *db, const char *name, struct error *err)

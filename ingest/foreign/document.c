@@ -51,13 +51,13 @@ json_t *document_take_value(struct document *document)
         return NULL;
     size_t left = document->text.size - document->position;
     json_error_t failure;
-    json_t *value = json_loadb(buf_text(&document->text) + document->position, left,
+    json_t *value = json_parse(bytes_of(buf_text(&document->text) + document->position, left),
                                JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL |
                                    JSON_ALLOW_NUL,
-                               &failure);
+                               &failure, document->profile->err);
     document->position += MIN_OF((size_t)MAX_OF(failure.position, 0), left);
     if (!value)
-        document_refuse(document, failure.text[0] ? failure.text : "it does not fit in memory");
+        document_refuse(document, failure.text);
     return value;
 }
 

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "ingest/foreign/formats.h"
 #include "ingest/foreign/lines.h"
+#include "ingest/import.h"
 
 /* Enough to get past long comment headers, and past the keys that come before the telling one. */
 #define HEAD_SIZE ((size_t)(256 * KIB))
@@ -131,6 +132,7 @@ void foreign_read(struct import *import, struct source *source, enum input_forma
         [INPUT_FORMAT_LUAU] = luau_read,
     };
     struct profile profile;
+    import->profile_source = source;
     profile_start(&profile, import, source, input_format_names[format]);
     if (!error_is_set(profile.err))
         readers[format](&profile);

@@ -47,13 +47,13 @@ static bool take_line(struct lines *lines, struct bytes *line)
     for (;;) {
         struct bytes ahead = source_bytes(source), rest = ahead;
         *line = bytes_cut(&rest, '\n');
-        if (line->size < ahead.size || source->ended) {
+        if (line->size > MAX_LINE_SIZE) {
+            profile_refuse(lines->profile, "line %ld is longer than %s", lines->number + 1,
+                           size_label((int64_t)MAX_LINE_SIZE).text);
+        } else if (line->size < ahead.size || source->ended) {
             source_skip(source, ahead.size - rest.size);
             return ahead.size > 0;
         }
-        if (ahead.size > MAX_LINE_SIZE)
-            profile_refuse(lines->profile, "line %ld is longer than %s", lines->number + 1,
-                           size_label((int64_t)MAX_LINE_SIZE).text);
         if (error_is_set(lines->profile->err) ||
             !source_fill(source, 2 * ahead.size + CHUNK_SIZE, lines->profile->err))
             return false;

@@ -82,7 +82,7 @@ static void add_location(struct reader *reader, const Foreign__Location *locatio
 static struct call stack_of(const struct reader *reader, const Foreign__Sample *sample)
 {
     struct call call = NO_CALL;
-    for (size_t i = sample->n_location_ids; i-- > 0 && call.depth < MAX_STACK_DEPTH;) {
+    for (size_t i = sample->n_location_ids; i-- > 0 && !error_is_set(reader->profile->err);) {
         uint32_t index = map_get(&reader->locations, sample->location_ids[i]);
         if (index >= reader->frame_ends.count) {
             profile_refuse(reader->profile, "a sample names a location that is not defined");

@@ -111,8 +111,6 @@ uint32_t profile_script_frame(struct profile *profile, struct bytes name, struct
 
 struct call profile_call(struct profile *profile, struct call caller, uint32_t frame)
 {
-    if (caller.depth == MAX_STACK_DEPTH)
-        return caller;
     return (struct call){stacks_add_callsite(profile->import, caller.callsite, frame, caller.depth),
                          caller.depth + 1};
 }

@@ -158,7 +158,8 @@ static void rename_one(struct renamer *r, const struct java_name *name)
     struct bytes old = intern_bytes(&r->names->texts, name->text);
     struct bytes renamed =
         name->kind == JAVA_CLASS ? name_class(r, class, old) : name_member(r, class, name);
-    if (!renamed.size)
+    if (!renamed.size || !limit_check_name(proto_bytes(class->name), r->naming->err) ||
+        !naming_spend(r->naming, renamed.size))
         return;
     sql_rerun(r->updates[name->kind], r->naming->err, "bx", renamed, name->row);
 

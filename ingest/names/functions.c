@@ -102,8 +102,10 @@ bool functions_fill(struct naming *naming)
         bool named = name.size > 0;
         if (!named)
             name = name_by_address(&address, library, (uint64_t)sqlite3_column_int64(rows, REL_PC));
-        sql_rerun(insert, err, "xxbibbx", frame, position, name, named, library,
-                  sql_bytes(rows, SOURCE_FILE), sql_index(rows, LINE_NUMBER));
+        struct bytes file = sql_bytes(rows, SOURCE_FILE);
+        naming_spend(naming, name.size + sql_bytes(rows, PATH).size + file.size);
+        sql_rerun(insert, err, "xxbibbx", frame, position, name, named, library, file,
+                  sql_index(rows, LINE_NUMBER));
     }
     buf_check(&address, err);
     sqlite3_finalize(rows);

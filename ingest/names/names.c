@@ -9,10 +9,19 @@ void names_report_destroy(struct names_report *report)
     buf_destroy(&report->packets);
 }
 
+bool naming_spend(struct naming *naming, size_t size)
+{
+    enum { ROW_COST = 32 };
+    naming->spent += ROW_COST + size;
+    return limit_check_allowance(naming->spent, naming->allowance, naming->err);
+}
+
 bool naming_add_symbol(struct naming *naming, uint32_t set, struct bytes name, struct bytes file,
                        uint32_t line, uint32_t inlined)
 {
-    return sql_rerun(naming->insert_symbol, naming->err, "xxbbxx", naming->symbol_count++, set,
+    return limit_check_name(name, naming->err) && limit_check_name(file, naming->err) &&
+           naming_spend(naming, name.size + file.size) &&
+           sql_rerun(naming->insert_symbol, naming->err, "xxbbxx", naming->symbol_count++, set,
                      name, file, line, inlined);
 }
 
@@ -77,6 +86,10 @@ bool names_resolve(sqlite3 *db, struct bytes found, const struct names_options *
                    const struct cancel *cancel, struct names_report *report, struct error *err)
 {
     struct naming naming = {.db = db, .cancel = cancel, .report = report, .err = err};
+    /* Names from the user's own files are in no proportion to the trace. */
+    bool has_files = options->symbol_dirs.count || options->mapping_files.count;
+    naming.allowance =
+        has_files ? UINT64_MAX : limit_allowance((uint64_t)sql_file_size(db, err) + found.size);
     naming.symbol_count =
         (uint32_t)sql_number(db, err, "SELECT max(id) + 1 FROM stack_profile_symbol", "");
     naming.insert_symbol = sql_query(

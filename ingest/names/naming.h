@@ -6,6 +6,7 @@
 
 #include "base/intern.h"
 #include "base/proto.h"
+#include "ingest/limits.h"
 #include "ingest/names/names.h"
 #include "protos/symbols.pb-c.h"
 
@@ -17,6 +18,7 @@ struct naming {
     const struct cancel *cancel;
     struct names_report *report;
     struct error *err;
+    uint64_t spent, allowance;
 
     sqlite3_stmt *insert_symbol;
     uint32_t symbol_count; /* the id of the next row, and so of the next set */
@@ -26,6 +28,9 @@ struct naming {
     struct map frame_labels;
     struct intern texts;
 };
+
+/* Counts a row with this much text against the allowance (see limits.h). */
+bool naming_spend(struct naming *naming, size_t size);
 
 /* Adds a row to stack_profile_symbol. An empty file, and NONE for the others, are NULL. */
 bool naming_add_symbol(struct naming *naming, uint32_t set, struct bytes name, struct bytes file,

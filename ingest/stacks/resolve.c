@@ -17,9 +17,13 @@ struct lookup {
     uint32_t row;   /* NONE if it has none yet */
 };
 
-static struct bytes message_of(const struct dictionary *dictionary, uint32_t index)
+/* A definition is read again for each process, and for each use while it cannot be resolved. */
+static struct bytes message_of(const struct resolver *resolver, uint32_t index)
 {
+    const struct dictionary *dictionary = resolver->dictionary;
     const struct definition *definition = &dictionary->definitions.at[index];
+    if (!import_spend(resolver->import, definition->size))
+        return bytes_of_text("");
     return bytes_of(bytes_after(buf_bytes(&dictionary->storage), definition->offset).data,
                     definition->size);
 }
@@ -65,8 +69,7 @@ static bool find_string(const struct resolver *resolver, enum definition_kind ki
     if (index == NONE)
         return false;
     struct wire_field field;
-    for (struct wire in = wire_open(message_of(resolver->dictionary, index));
-         wire_next(&in, &field);)
+    for (struct wire in = wire_open(message_of(resolver, index)); wire_next(&in, &field);)
         if (field.number == FIELD_TEXT)
             *string = field.bytes;
     return true;
@@ -76,7 +79,7 @@ static const char *join_path(const struct resolver *resolver, const Heap__Mappin
 {
     struct buf path = {0};
     struct bytes part;
-    for (size_t i = 0; i < message->n_path_ids && path.size < MAX_NAME_SIZE &&
+    for (size_t i = 0; i < message->n_path_ids && path.size <= MAX_NAME_SIZE &&
                        find_string(resolver, DEFINE_PATH, message->path_ids[i], &part);
          i++) {
         buf_add_char(&path, '/');
@@ -95,7 +98,7 @@ static const char *spell_build_id(struct import *import, struct bytes id)
     if (id.size == TEXT_BUILD_ID_SIZE) /* Chrome's are text already */
         return import_text(import, id);
     struct buf hex = {0};
-    buf_add_hex(&hex, bytes_of(id.data, MIN_OF(id.size, (size_t)MAX_NAME_SIZE / 2)));
+    buf_add_hex(&hex, bytes_of(id.data, MIN_OF(id.size, (size_t)MAX_NAME_SIZE)));
     buf_check(&hex, import->err);
     const char *text = import_text(import, buf_bytes(&hex));
     buf_destroy(&hex);
@@ -111,7 +114,7 @@ static uint32_t resolve_mapping(const struct resolver *resolver, uint64_t id)
         return found.row;
 
     Heap__Mapping *message =
-        import_unpack(import, &heap__mapping__descriptor, message_of(dictionary, found.index));
+        import_unpack(import, &heap__mapping__descriptor, message_of(resolver, found.index));
     struct bytes build_id;
     if (message && find_string(resolver, DEFINE_BUILD_ID, message->build_id, &build_id)) {
         struct mapping mapping = {
@@ -166,8 +169,8 @@ static uint32_t add_frame(const struct resolver *resolver, const Heap__Frame *me
 
 static uint32_t define_frame(const struct resolver *resolver, uint32_t index)
 {
-    Heap__Frame *message = import_unpack(resolver->import, &heap__frame__descriptor,
-                                         message_of(resolver->dictionary, index));
+    Heap__Frame *message =
+        import_unpack(resolver->import, &heap__frame__descriptor, message_of(resolver, index));
     uint32_t row = message ? add_frame(resolver, message) : NONE;
     proto_free(message);
     return remember(resolver, index, row);
@@ -190,8 +193,8 @@ uint32_t dictionary_resolve(struct import *import, struct dictionary *dictionary
         return found.row;
 
     uint32_t callsite = NONE, depth = 0;
-    struct wire_list frames = wire_list_open(message_of(dictionary, found.index), FIELD_FRAME_IDS);
-    for (uint64_t id; depth < MAX_STACK_DEPTH && wire_list_next(&frames, &id); depth++) {
+    struct wire_list frames = wire_list_open(message_of(&resolver, found.index), FIELD_FRAME_IDS);
+    for (uint64_t id; !error_is_set(import->err) && wire_list_next(&frames, &id); depth++) {
         uint32_t frame = resolve_frame(&resolver, id);
         if (frame == NONE)
             return NONE;

@@ -61,6 +61,11 @@ uint32_t stacks_add_frame(struct import *import, const struct frame *frame)
 
 uint32_t stacks_add_callsite(struct import *import, uint32_t parent, uint32_t frame, uint32_t depth)
 {
+    enum { CALLSITE_COST = 8 };
+    if (depth >= MAX_STACK_DEPTH)
+        limit_refuse_stack(import->err);
+    if (error_is_set(import->err) || !import_spend(import, CALLSITE_COST))
+        return NONE;
     struct stacks *stacks = &import->stacks;
     uint64_t key = map_pair(parent, frame);
     uint32_t next = (uint32_t)stacks->keys.count, id = parent + 1; /* 0 for no parent */

@@ -7,9 +7,6 @@
 
 struct import;
 
-/* Deeper stacks lose their inner frames. heapprofd stops at 500. */
-enum { MAX_STACK_DEPTH = 65536 };
-
 struct mapping {
     const char *name, *build_id;
     int64_t start, end, exact_offset, start_offset, load_bias;

@@ -65,12 +65,13 @@ static int line_of(const char *script, const char *place)
 static bool fail_in_database(const struct run *run, struct error *err)
 {
     sqlite3 *db = run->query->db;
-    if (sqlite3_errcode(db) == SQLITE_INTERRUPT && !cancel_is_requested(run->query->cancel)) {
-        error_set(err, ERROR_TIMEOUT, "the query ran for longer than %s",
-                  duration_label(run->query->time_limit).text);
-        return error_advise(err, "Narrow it to one dump, or run it with 'heaplapse query'.");
-    }
-    return sql_fail(db, err);
+    if (sqlite3_errcode(db) != SQLITE_INTERRUPT)
+        return sql_fail(db, err);
+    if (cancel_is_requested(run->query->cancel))
+        return error_set(err, ERROR_CANCELLED, "the query was interrupted");
+    error_set(err, ERROR_TIMEOUT, "the query ran for longer than %s",
+              duration_label(run->query->time_limit).text);
+    return error_advise(err, "Narrow it to one dump, or run it with 'heaplapse query'.");
 }
 
 /* `statement` runs from where the failed statement starts to the end of the script. */
@@ -175,8 +176,8 @@ bool query_run(struct query *query, const char *sql, struct error *err)
     sqlite3_set_authorizer(query->db, authorize, &run);
     sqlite3_progress_handler(query->db, STEPS_BETWEEN_CHECKS, must_stop, &run);
     bool ok = run_script(&run, script, err);
-    sqlite3_progress_handler(query->db, 0, NULL, NULL);
     sqlite3_set_authorizer(query->db, NULL, NULL);
+    sql_limit_steps(query->db, &(struct error){0}); /* for our own queries again */
     free(script);
     return ok;
 }
