@@ -1,0 +1,78 @@
+"""The first allocation, read or write fails, then the second, and so on (see faults/faults.c).
+A seeded sample of the steps by default, and all of them under --full."""
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import seeds
+import test_profiles as profiles
+from harness import BUILD, FULL, TIMEOUT, Case
+
+SAMPLE_SIZE = int(os.environ.get("HEAPLAPSE_FAULT_SAMPLE", 8))
+NEVER = 10**6
+PREVIOUS = b"the previous output"
+
+
+class Faults(Case):
+    def attempt(self, command, kind, step):
+        """Returns the run, and the files that it left."""
+        folder = Path(tempfile.mkdtemp(dir=self.dir))
+        (folder / "out").write_bytes(PREVIOUS)
+        env = {**self.env, "FAULT_KIND": kind, "FAULT_STEP": str(step), "TMPDIR": str(folder)}
+        run = subprocess.run([BUILD / "tests/heaplapse-faulty", *command], cwd=folder, env=env,
+                             stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT)
+        files = {path.name: path.read_bytes() for path in folder.iterdir()}
+        shutil.rmtree(folder)
+        run.stderr = run.stderr.decode(errors="replace")
+        return run, files
+
+    def judge(self, command, kind, step, sound, sound_files):
+        """What went wrong, if anything. Some steps can fail with no harm, such as a cache's."""
+        run, files = self.attempt(command, kind, step)
+        if run.returncode == sound.returncode:
+            same = (run.stdout, files) == (sound.stdout, sound_files)
+            return None if same else f"{kind} {step}: the result changed without a word"
+        cause = {"read": "cannot", "write": "cannot write"}.get(kind, "out of memory")
+        if run.returncode != 3 or cause not in run.stderr:
+            return f"{kind} {step}: exit {run.returncode}: {run.stderr[:1500]}"
+        if files not in ({"out": PREVIOUS}, sound_files) or run.stdout not in (b"", sound.stdout):
+            return f"{kind} {step}: half of the output was left: {list(files)}"
+        return None
+
+    def sweep(self, *command, kinds=("allocate", "sqlite", "read", "write")):
+        for kind in kinds:
+            sound, sound_files = self.attempt(command, kind, NEVER)
+            self.assertIn(sound.returncode, (0, 1), sound.stderr)
+            steps = range(1, int(re.search(r"steps: (\d+)", sound.stderr)[1]) + 1)
+            self.assertTrue(steps, kind)
+            if not FULL:
+                steps = random.Random(1).sample(steps, min(SAMPLE_SIZE, len(steps)))
+            with ThreadPoolExecutor(os.cpu_count() if FULL else 1) as pool, self.subTest(kind):
+                faults = pool.map(
+                    lambda step: self.judge(command, kind, step, sound, sound_files), steps)
+                faults = list(filter(None, faults))
+                self.assertFalse(faults, f"{len(faults)} of {len(steps)}:\n" + "\n".join(faults[:8]))
+
+    def test_ingest(self):
+        mapping = self.write("mapping.txt", seeds.MAPPING)
+        trace = self.write("run.gz", seeds.archives(seeds.everything())[-1])
+        self.sweep("ingest", trace, "--mapping", mapping, "-o", "out")
+
+    def test_report(self):
+        self.sweep("report", self.ingest(seeds.everything()), "-o", "out")
+
+    def test_ingest_of_other_tools_profiles(self):
+        for number, content in enumerate((json.dumps(profiles.EVENTS), profiles.PPROF)):
+            self.sweep("ingest", self.write(f"profile-{number}", content), "-o", "out",
+                       kinds=["allocate"])
+
+    def test_results_as_json(self):
+        database = self.ingest(seeds.everything())
+        for command in (["info"], ["leaks"], ["check", "--no-leaks"]):
+            self.sweep(*command, database, "--format", "json", kinds=["allocate"])

@@ -1,0 +1,99 @@
+/* Traces and other tools' profiles. Making the schema costs far more than reading a small file, so
+ * all targets but "ingest" share one database, and roll it back after each input. */
+#include "fuzz.h"
+
+#include "cli/workflow/database.h"
+#include "ingest/import.h"
+#include "ingest/ingest.h"
+#include "report/page/page.h"
+#include "trace/reader.h"
+
+#include <assert.h>
+#include <stdio.h>
+
+static struct import import;
+
+static void close_store(void)
+{
+    store_destroy(&import.store);
+}
+
+static void open_store(struct error *err)
+{
+    atexit(close_store);
+    store_open(&import.store, fuzz_path("shared.db"), 1, NULL, err);
+    sql_script(import.store.db, "COMMIT; PRAGMA journal_mode = MEMORY", err);
+    assert(!error_is_set(err));
+}
+
+static bool import_and_undo(struct bytes input, enum input_format format, struct error *err)
+{
+    if (!import.store.db)
+        open_store(err);
+    size_t kept_size = offsetof(struct import, store) + sizeof import.store;
+    memset((char *)&import + kept_size, 0, sizeof import - kept_size);
+    import.err = err;
+    sql_script(import.store.db, "BEGIN", err);
+
+    struct names_report names = {0};
+    struct trace_reader *reader =
+        trace_reader_adopt(source_open_memory(input, "the input", err), &import.audit, err);
+    if (reader)
+        import_run(&import, reader, &(struct ingest_options){.format = format}, &names);
+
+    struct error failure = {0};
+    store_drain(&import.store, &failure);
+    sql_script(import.store.db, "ROLLBACK", &failure);
+    assert(!error_is_set(&failure));
+    trace_reader_close(reader);
+    audit_destroy(&import.audit);
+    intern_destroy(&import.texts);
+    names_report_destroy(&names);
+    return !error_is_set(err);
+}
+
+#define FORMAT_TARGET(name, format)                                                                \
+    bool fuzz_##name(struct bytes input, struct error *err)                                        \
+    {                                                                                              \
+        return import_and_undo(input, INPUT_FORMAT_##format, err);                                 \
+    }
+
+FORMAT_TARGET(trace, AUTO)
+FORMAT_TARGET(folded, FOLDED)
+FORMAT_TARGET(pprof, PPROF)
+FORMAT_TARGET(perf, PERF)
+FORMAT_TARGET(cpuprofile, CPUPROFILE)
+FORMAT_TARGET(trace_events, TRACE_EVENTS)
+FORMAT_TARGET(nflxprofile, NFLXPROFILE)
+FORMAT_TARGET(luau, LUAU)
+
+/* Whatever we write, we must be able to read. The page has every tree, series and suspect. */
+static void check_report(const char *database)
+{
+    struct error err = {0};
+    struct buf page = {0};
+    struct page_outcome outcome;
+    sqlite3 *db = database_open(database, "the database", &err);
+    if (db)
+        page_write(&page, db, &(struct page_options){.input = "the input"}, &outcome, &err);
+    if (error_is_set(&err) && err.kind != ERROR_NO_DATA) {
+        fprintf(stderr, "our own database was refused: %s\n", err.cause);
+        abort();
+    }
+    sqlite3_close(db);
+    buf_destroy(&page);
+}
+
+bool fuzz_ingest(struct bytes input, struct error *err)
+{
+    char *trace = mem_copy_text(fuzz_save("input", input), err);
+    struct ingest_options options = {trace, fuzz_path("whole.db")};
+    struct names_report names = {0};
+    bool ok = trace && ingest(&options, &names, err);
+    if (ok)
+        check_report(options.database);
+    remove(options.database);
+    names_report_destroy(&names);
+    free(trace);
+    return ok;
+}
