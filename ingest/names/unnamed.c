@@ -4,8 +4,6 @@
 #include "base/units.h"
 #include "ingest/names/naming.h"
 
-extern const char asset_ingest_schema_names_sql[];
-
 enum { BITS = 64, MOST_LISTED = 3 };
 enum measure { LIVE, ALLOCATED, SAMPLES, MEASURE_COUNT };
 
@@ -150,8 +148,7 @@ static bool report(struct naming *naming, bool symbols_were_given)
 bool unnamed_fill(struct naming *naming, bool symbols_were_given)
 {
     struct unnamed unnamed = {naming};
-    bool ok = sql_script(naming->db, asset_ingest_schema_names_sql, naming->err) &&
-              list_libraries(&unnamed);
+    bool ok = list_libraries(&unnamed);
     for (uint32_t first = 0; ok && first < unnamed.count; first += BITS) {
         struct totals totals[BITS] = {0};
         unnamed.first = first;

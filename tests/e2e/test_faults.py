@@ -35,7 +35,7 @@ class Faults(Case):
     def judge(self, command, kind, step, sound, sound_files):
         """What went wrong, if anything. Some steps can fail with no harm, such as a cache's."""
         run, files = self.attempt(command, kind, step)
-        if run.returncode == sound.returncode:
+        if run.returncode == sound.returncode and "Sanitizer" not in run.stderr:
             same = (run.stdout, files) == (sound.stdout, sound_files)
             return None if same else f"{kind} {step}: the result changed without a word"
         cause = {"read": "cannot", "write": "cannot write"}.get(kind, "out of memory")

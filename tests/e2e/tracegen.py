@@ -136,10 +136,10 @@ class JavaHeap:
         self.objects[owner][4].append(self.fields.setdefault(field, len(self.fields) + 1))
         self.objects[owner][5].append(target or 0)
 
-    def packets(self, pid, ts, sequence=100):
-        """The dump as three packets: roots, objects, and then the names."""
+    def parts(self):
+        """The dump as three messages: roots, objects, and then the names."""
         platform = ("java.", "android.", "sun.", "libcore.", "byte[", "int[")
-        parts = [
+        return [
             {7: [{1: packed(ids), 2: kind} for kind, ids in self.roots.items()]},
             {2: [{1: key, **o, 4: packed(o[4]) or None, 5: packed(o[5]) or None}
                  for key, o in self.objects.items()]},
@@ -147,7 +147,10 @@ class JavaHeap:
                  for (name, kind), key in self.types.items()],
              8: {1: 1, 2: self.location},
              4: [{1: key, 2: f"java.lang.Object {name}"} for name, key in self.fields.items()]}]
-        return [packet({56: {1: pid, **part, 5: index < 2, 6: index}}, ts, sequence)
+
+    def packets(self, pid, ts, sequence=100, parts=None):
+        parts = parts or self.parts()
+        return [packet({56: {1: pid, **part, 5: index + 1 < len(parts), 6: index}}, ts, sequence)
                 for index, part in enumerate(parts)]
 
     def dump(self, pid, ts, sequence=100):
