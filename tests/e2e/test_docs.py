@@ -1,0 +1,134 @@
+"""The README and docs/ against the program: their commands run, and their flags exist."""
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+
+from harness import DATA, HEAPLAPSE, ROOT, TIMEOUT, Case, full_only
+from manual import commands, flags_of, help_of
+from phone import Phone, wait_until
+
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
+# These build or test the project, which test_demo and test_package do.
+DEVELOPMENT = re.compile(r"(\w+=\S+ )*(scripts/|build/|cmake |cpack |cd |python3 )")
+SHELL_WORDS = {"--", "|", ";", "&&", ">", "<"}
+
+
+def shell_lines(text):
+    blocks = "".join(block for language, block in FENCE.findall(text) if language == "sh")
+    return [line for line in blocks.replace("\\\n", "").splitlines() if line.strip()]
+
+
+def code_in(text):
+    """Each line of a code block, and each span of code in the prose."""
+    blocks = "".join(block for _, block in FENCE.findall(text)).replace("\\\n", "")
+    return blocks.splitlines() + re.findall(r"`([^`]+)`", FENCE.sub("", text))
+
+
+def flags_in(code):
+    """Our flags in a piece of code, each with the command that it is given to, or None."""
+    names = "|".join(commands())
+    calls = re.findall(rf"(?:^|\bheaplapse )({names}) ((?:(?! -- | \| |;).)*)", code)
+    for command, rest in calls or [(None, code)] * code.startswith("--"):
+        for flag in re.findall(r"(?<![\w-])--[a-z][a-z-]*", rest):
+            yield command, flag
+
+
+class Flags(Case):
+    def test_every_flag_that_a_page_mentions_is_in_help(self):
+        anywhere = {"--version"}.union(*map(flags_of, commands()))
+        mentions = [(path.name, command, flag) for path, text in PAGES.items()
+                    for code in code_in(text) for command, flag in flags_in(code)]
+        self.assertIn(("README.md", "record", "--no-leaks"), mentions)
+        self.assertEqual([(page, command, flag) for page, command, flag in mentions
+                          if flag not in (flags_of(command) if command else anywhere)], [])
+
+    def test_every_command_and_flag_is_on_some_page(self):
+        words = set(re.findall(r"[\w-]+", " ".join(code_in("\n".join(PAGES.values())))))
+        for command in commands():
+            self.assertIn(command, words)
+            for short, flag in re.findall(r"^  (?:(-\w), )?(--[a-z-]+)", help_of(command), re.M):
+                with self.subTest(command=command):
+                    self.assertTrue(flag in words or short in words, f"no page has {flag}")
+
+    def test_the_examples_in_help_parse(self):
+        for command in commands():
+            examples = help_of(command).split("\nExamples:\n")[1].splitlines()
+            self.assertTrue(examples, command)
+            for words in map(shlex.split, examples):
+                words = words[words.index("heaplapse") + 1:] + ["--"]
+                end = next(i for i, word in enumerate(words) if word in SHELL_WORDS)
+                self.heaplapse(*(word for word in words[:end] if word[0] != "@"), "--help")
+
+
+class Links(Case):
+    def test_every_link_leads_to_a_file_and_a_heading(self):
+        for path, text in PAGES.items():
+            for link in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"]+)', FENCE.sub("", text)):
+                with self.subTest(page=path.name, link=link):
+                    name, _, anchor = link.partition("#")
+                    target = path.parent / name if name else path
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+                        self.assertIn(anchor, [
+                            re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings])
+
+    def test_the_readme_lists_every_page(self):
+        listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", PAGES[ROOT / "README.md"], re.M)
+        self.assertCountEqual(listed, [path.name for path in ROOT.glob("docs/*.md")])
+
+    def test_the_files_that_development_commands_name_exist(self):
+        for line in filter(DEVELOPMENT.match, shell_lines("\n".join(PAGES.values()))):
+            for name in re.findall(r"(?<![\w/])(?:scripts|tests)/[\w./-]+", line):
+                self.assertTrue((ROOT / name).exists(), line)
+
+
+class Commands(Case):
+    """A test for each page. It runs in an app's folder, with a recording at hand and a phone."""
+
+    def setUp(self):
+        super().setUp()
+        self.env["PATH"] = f"{HEAPLAPSE.parent}:{self.env['PATH']}"
+        self.ingest(shutil.copy(DATA / "app-leak.pftrace", self.dir / "run.pftrace"))
+        (self.dir / "app/build/outputs/mapping/release").mkdir(parents=True)
+        self.write("app/build/outputs/mapping/release/mapping.txt", "com.example.Inbox -> a.a:\n")
+        self.write("gradlew", "#!/bin/sh\nuntil [ -e passed ]; do sleep 0.1; done\n").chmod(0o755)
+
+    def check_page(self, lines):
+        if re.search(r"heaplapse (devices|ps|doctor|record|serve)", "\n".join(lines)):
+            self.phone = Phone(self, app="com.example.app", speed=40, patient=True)
+            self.phone.attach()
+        for line in lines:
+            with self.subTest(line=line):
+                self.check_line(line)
+
+    def check_line(self, line):
+        log = self.home / "log"
+        is_endless = re.match(r"heaplapse (serve|ps .*--watch)", line)
+        with open(log, "w") as output:
+            shell = self.start("bash", "-o", "pipefail", "-c", "exec " * bool(is_endless) + line,
+                               stdout=output, stderr=subprocess.STDOUT)
+        if is_endless:
+            wait_until(lambda: re.search("http://|com.example.app", log.read_text())
+                       or shell.poll() is not None, "the first output")
+            shell.send_signal(signal.SIGINT)
+        elif "./gradlew" in line:
+            earlier = len(self.phone.events("dump", heap="native"))
+            self.phone.wait_for("dump", earlier + 6, heap="native")
+            self.write("passed", "")
+        expected = (0, 1) if "--no-leaks" in line else (0,)  # the replayed app leaks, for a while
+        self.assertIn(shell.wait(TIMEOUT), expected, log.read_text())
+
+
+def add_page(name, lines):
+    def test(self):
+        self.check_page(lines)
+    setattr(Commands, f"test_{name}", test if name == "readme" else full_only(test))
+
+
+for page, content in PAGES.items():
+    if runnable := [line for line in shell_lines(content) if not DEVELOPMENT.match(line)]:
+        add_page(page.stem.lower().replace("-", "_"), runnable)

@@ -1,0 +1,88 @@
+"""What a user installs, tried away from the checkout."""
+import os
+import re
+import shutil
+import subprocess
+import unittest
+
+from harness import BUILD, ROOT, TIMEOUT, Case, full_only, sql
+from phone import APP, Phone
+
+FILES = {
+    "bin/heaplapse",
+    "share/doc/heaplapse/copyright",
+    "share/man/man1/heaplapse.1",
+    "share/bash-completion/completions/heaplapse",
+    "share/zsh/site-functions/_heaplapse",
+    "share/fish/vendor_completions.d/heaplapse.fish",
+}
+DEBIAN_FILES = {name.replace("site-functions", "vendor-completions").replace(".1", ".1.gz")
+                for name in FILES}
+
+
+class Installed(Case):
+    def output(self, *command, timeout=TIMEOUT):
+        run = subprocess.run(command, cwd=self.dir, env=self.env, capture_output=True, text=True,
+                             timeout=timeout)
+        self.assertEqual(run.returncode, 0, run.stdout + run.stderr)
+        return run.stdout
+
+    def package(self, generator, pattern):
+        self.output("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator)
+        [package] = self.dir.glob(pattern)
+        return package
+
+    def check_files(self, prefix, expected=FILES):
+        found = {os.fspath(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()}
+        self.assertEqual(found, expected)
+        self.assertRegex(self.output(prefix / "bin/heaplapse", "--version"),
+                         r"^heaplapse \d+\.\d+\.\d+\n$")
+
+    def check_use(self, prefix):
+        program, phone = prefix / "bin/heaplapse", Phone(self, patient=True)
+        self.output(program, "record", APP, *phone.via("tcp"), "--duration", "41s", "--trace-only",
+                    "-o", "run.pftrace")
+        self.output(program, "ingest", "run.pftrace", "-o", "run.db")
+        self.output(program, "report", "run.db", "-o", "run.html")
+        heaps = sql(self.dir / "run.db", "SELECT heap FROM heap_dump WHERE whole AND live_bytes"
+                    " GROUP BY heap HAVING count(*) >= 4")
+        self.assertCountEqual(heaps, [("native",), ("java",)])
+        self.assertIn(APP, (self.dir / "run.html").read_text())
+
+    def test_cmake_installs_the_program_and_its_manual_alone(self):
+        self.output("cmake", "--install", BUILD, "--prefix", self.dir / "prefix")
+        self.check_files(self.dir / "prefix")
+
+    @full_only
+    def test_the_tarball(self):
+        self.output("tar", "xf", self.package("TGZ", "*.tar.gz"))
+        [prefix] = self.dir.glob("heaplapse-*[!z]")
+        self.check_files(prefix)
+        self.check_use(prefix)
+
+    @full_only
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "dpkg-dev is not installed")
+    def test_the_debian_package(self):
+        package = self.package("DEB", "*.deb")
+        depends = self.output("dpkg-deb", "--field", package, "Depends")
+        for library in "archive", "edit", "jansson", "protobuf-c", "sqlite3", "ssl", "usb", "wslay":
+            self.assertRegex(depends, rf"\blib{library}")
+        self.assertNotRegex(depends, "cmocka|python|umockdev|node|-dev")
+        self.output("dpkg-deb", "--extract", package, "root")
+        self.check_files(self.dir / "root/usr", DEBIAN_FILES)
+        self.check_use(self.dir / "root/usr")
+
+    @full_only
+    @unittest.skipUnless((ROOT / ".git").exists(), "this is not a Git checkout")
+    @unittest.skipUnless(shutil.which("clang"), "clang is not on PATH")
+    def test_a_clone_builds_without_warnings_or_the_tools_of_the_tests(self):
+        clone = self.dir / "a clone"
+        self.output("git", "clone", "--depth=1", ROOT.as_uri(), clone)
+        self.output(clone / "scripts/build", "build", "-DCMAKE_C_COMPILER=clang",
+                    "-DHEAPLAPSE_WERROR=ON", timeout=1200)
+        sought = (clone / "build/CMakeCache.txt").read_text()
+        self.assertEqual(re.findall("(?i)cmocka|python3_|umockdev", sought), [])
+        self.output("cmake", "--install", clone / "build", "--prefix", self.dir / "prefix")
+        shutil.rmtree(clone)
+        self.check_files(self.dir / "prefix")
+        self.check_use(self.dir / "prefix")
