@@ -16,6 +16,22 @@ static const char *path_action(enum offer offer)
     return offer == OFFER_FILES ? "_files" : offer == OFFER_FOLDERS ? "_files -/" : " ";
 }
 
+static void add_action(struct buf *out, const struct option *option)
+{
+    enum offer offer = offer_for_value(option);
+    if (offer != OFFER_WORDS) {
+        buf_add_text(out, path_action(offer));
+        return;
+    }
+    struct buf words = {0};
+    offer_add_words(&words, option);
+    buf_add_text(out, "{_heaplapse_words ");
+    add_text(out, buf_text(&words));
+    buf_add_char(out, '}');
+    out->failed |= words.failed;
+    buf_destroy(&words);
+}
+
 static void add_option(struct buf *out, const struct option *option, bool by_letter)
 {
     bool has_value = option->type != OPTION_FLAG;
@@ -30,13 +46,7 @@ static void add_option(struct buf *out, const struct option *option, bool by_let
         buf_add_char(out, ':');
         add_text(out, option->value ? option->value : option->name);
         buf_add_char(out, ':');
-        if (offer_for_value(option) == OFFER_WORDS) {
-            buf_add_text(out, "{_heaplapse_words ");
-            offer_add_words(out, option);
-            buf_add_char(out, '}');
-        } else {
-            buf_add_text(out, path_action(offer_for_value(option)));
-        }
+        add_action(out, option);
     }
     buf_add_char(out, '"');
 }

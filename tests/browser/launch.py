@@ -24,6 +24,9 @@ def find_browser():
 def find_obstacle():
     if not shutil.which("node"):
         return "node is not on PATH"
+    version = subprocess.check_output(["node", "--version"], text=True).strip()
+    if int(version[1:].split(".")[0]) < 18:
+        return f"node is {version}, and these tests need 18"
     if not (ROOT / "node_modules/playwright-core").is_dir():
         return "playwright-core is not installed: run npm ci"
     return None if find_browser() else "there is no chromium on PATH, and none in CHROMIUM"
