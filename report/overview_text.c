@@ -245,14 +245,23 @@ static void write_unnamed(struct buf *out, const struct overview *overview)
     if (count == 0)
         return;
     struct table table = {0};
-    table_add_column(&table, "live", ALIGN_RIGHT);
-    table_add_column(&table, "allocated", ALIGN_RIGHT);
+    bool has_bytes = overview->unnamed.at[0].allocated_bytes, has_samples = overview->metrics.count;
+    if (has_bytes) {
+        table_add_column(&table, "live", ALIGN_RIGHT);
+        table_add_column(&table, "allocated", ALIGN_RIGHT);
+    }
+    if (has_samples)
+        table_add_column(&table, "samples", ALIGN_RIGHT);
     table_add_column(&table, "library", ALIGN_LEFT);
     table_add_column(&table, "build id", ALIGN_LEFT);
     for (size_t i = 0; i < MIN_OF(count, LIBRARIES_SHOWN); i++) {
         const struct overview_library *library = &overview->unnamed.at[i];
-        table_add_cell(&table, size_label(library->live_bytes).text);
-        table_add_cell(&table, size_label(library->allocated_bytes).text);
+        if (has_bytes) {
+            table_add_cell(&table, size_label(library->live_bytes).text);
+            table_add_cell(&table, size_label(library->allocated_bytes).text);
+        }
+        if (has_samples)
+            table_add_cell(&table, count_label(library->samples).text);
         table_add_cell(&table, text_base_name(library->path));
         table_add_cell(&table, library->build_id);
     }

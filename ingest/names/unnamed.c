@@ -127,12 +127,13 @@ static bool report(struct naming *naming, bool symbols_were_given)
         if (++count > MOST_LISTED)
             continue;
         int64_t live = sqlite3_column_int64(rows, 1), allocated = sqlite3_column_int64(rows, 2);
+        int64_t samples = sqlite3_column_int64(rows, 3);
         buf_printf(&list, "%s%s ", count > 1 ? ", " : "", sql_text(rows, 0));
         if (allocated > 0)
             buf_printf(&list, "(%s %s)", size_label(live > 0 ? live : allocated).text,
                        live > 0 ? "live" : "allocated");
         else
-            buf_printf(&list, "(%s samples)", count_label(sqlite3_column_int64(rows, 3)).text);
+            buf_printf(&list, "(%s sample%s)", count_label(samples).text, plural(samples));
     }
     sqlite3_finalize(rows);
     if (count > MOST_LISTED)

@@ -241,6 +241,11 @@ class Uses(ProfileCase):
             {"name": "samples", "unit": "count", "total": 3, "has_times": True},
             {"name": "cpu-clock", "unit": "nanoseconds", "total": 750000, "has_times": True}])
 
+    def test_info_weighs_unnamed_libraries_by_their_samples(self):
+        text = "app 7 1.0: cycles:\n\t1a2b [unknown] (/lib/libgame.so)\n"
+        self.assertRegex(self.heaplapse("info", self.write("cpu", text)).stdout,
+                         r"\n +samples +library.*\n +\d +libgame\.so")
+
     def test_two_formats_can_be_compared_queried_and_reported(self):
         before, after = self.write("before", "main 5\nmain;gone 1\n"), self.write("after", PERF)
         changes = self.diff(before, after)
