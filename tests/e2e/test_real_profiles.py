@@ -8,7 +8,7 @@ import subprocess
 import unittest
 
 from graphs import GraphCase
-from harness import SHARED, TIMEOUT, full_only, needs_shared
+from harness import BUILD, SHARED, TIMEOUT, full_only, needs_shared
 
 SPIN = "function spin() { for (const end = Date.now() + 300; Date.now() < end;); } spin();"
 GO_PROGRAM = """package main
@@ -61,6 +61,8 @@ class RealTools(GraphCase):
     @full_only
     @needs("go")
     def test_go(self):
+        # With an empty cache Go compiles its library and pprof itself, which takes minutes.
+        self.env["GOCACHE"] = str(BUILD / "go-cache")
         self.write("main.go", GO_PROGRAM)
         self.tool("go", "run", "main.go")
         for path, metric, unit in (("cpu.pb.gz", "cpu", "ns"), ("heap.pb.gz", "inuse_space", "B")):

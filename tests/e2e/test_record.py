@@ -69,6 +69,17 @@ class WholeRecordings(RecordingCase):
         self.record(Phone(self, speed=50), "--no-native", "--no-java", "--duration", "3s", app=())
         self.assertGreater(sql(self.database(), "SELECT count(*) FROM counter")[0][0], 0)
 
+    def test_cpu_samples_come_beside_the_heaps_and_a_dump_selects_its_own(self):
+        self.assertEqual(self.record(Phone(self, speed=50), *QUICK, "--cpu")["problems"], [])
+        database = self.database()
+        [(count,)] = sql(database, "SELECT count(*) FROM stack_sample")
+        [(before,)] = sql(database, "SELECT count(*) FROM stack_sample s, heap_dump a, heap_dump b "
+                          "WHERE (a.dump, b.dump) = (1, 2) AND s.ts >= a.ts AND s.ts < b.ts")
+        self.assertTrue(0 < before < count)
+        graph = ("flame", database, "--metric", "samples")
+        self.assertEqual(self.json(*graph)["total_count"], count)
+        self.assertAlmostEqual(self.json(*graph, "--range", "1..2")["total_count"], before, delta=1)
+
     def test_budgets_decide_the_exit_code(self):
         phone = Phone(self, speed=50)
         verdict = self.record(phone, *QUICK, "--max", "native=1KiB", full=True, exit=1)
