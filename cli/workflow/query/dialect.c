@@ -49,6 +49,7 @@ static const char *const perfetto_functions[] = {
     "time_from_*",
     "time_to_*",
     "str_split",
+    "regexp*",
     "hash",
     "span_join*",
     "ancestor_slice*",
