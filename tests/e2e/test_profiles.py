@@ -143,7 +143,8 @@ class Formats(ProfileCase):
                   "timestamps": [1_000_000, 1_000_100, 1_000_400]}
         self.assertEqual(self.stacks(nested), V8_STACKS)
         self.assertEqual(sum(self.stacks(nested, "--metric", "cpu").values()), 400)
-        self.assertIn("V8 heap profile", self.refusal(json.dumps({"head": {**head, "selfSize": 0}})))
+        sampled_heap = json.dumps({"head": {**head, "selfSize": 0}})
+        self.assertIn("V8 heap profile", self.refusal(sampled_heap))
 
     def test_trace_events_can_list_samples_and_frames_apart(self):
         self.assertEqual(self.stacks({
