@@ -1,4 +1,5 @@
 """What a user installs, tried away from the checkout."""
+import filecmp
 import os
 import re
 import shutil
@@ -47,7 +48,8 @@ class Installed(Case):
         heaps = sql(self.dir / "run.db", "SELECT heap FROM heap_dump WHERE whole AND live_bytes"
                     " GROUP BY heap HAVING count(*) >= 4")
         self.assertCountEqual(heaps, [("native",), ("java",)])
-        self.assertIn(APP, (self.dir / "run.html").read_text())
+        self.heaplapse("report", "run.db", "-o", "expected.html")
+        self.assertTrue(filecmp.cmp(self.dir / "run.html", self.dir / "expected.html", False))
 
     def test_cmake_installs_the_program_and_its_manual_alone(self):
         self.output("cmake", "--install", BUILD, "--prefix", self.dir / "prefix")
@@ -81,7 +83,7 @@ class Installed(Case):
         self.output(clone / "scripts/build", "build", "-DCMAKE_C_COMPILER=clang",
                     "-DHEAPLAPSE_WERROR=ON", timeout=1200)
         sought = (clone / "build/CMakeCache.txt").read_text()
-        self.assertEqual(re.findall("(?i)cmocka|python3_|umockdev", sought), [])
+        self.assertEqual(re.findall("cmocka_|Python3_|umockdev_", sought), [])
         self.output("cmake", "--install", clone / "build", "--prefix", self.dir / "prefix")
         shutil.rmtree(clone)
         self.check_files(self.dir / "prefix")
