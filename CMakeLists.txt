@@ -25,16 +25,6 @@ add_layer(analysis USES base)
 add_layer(report USES base protos analysis LIBRARIES PkgConfig::zlib PkgConfig::openssl)
 add_layer(cli USES base protos tracecfg adb trace record ingest analysis report
   LIBRARIES PkgConfig::libedit PkgConfig::microhttpd)
-
-foreach(name devices ps doctor config record mark collect ingest info query flame diff leaks why check report serve)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/cli/cmd_${name}.c)
-    string(APPEND COMMAND_DECLARATIONS "extern const struct command ${name}_command;\n")
-    string(APPEND COMMAND_ADDRESSES "&${name}_command, ")
-  endif()
-endforeach()
-configure_file(cli/commands.c.in commands.c)
-target_sources(cli PRIVATE ${PROJECT_BINARY_DIR}/commands.c)
-
 add_fingerprint(cli ingest_fingerprint base protos trace ingest)
 
 add_executable(heaplapse cli/main.c)
