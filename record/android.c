@@ -8,14 +8,24 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* The intent that the home screen starts an app with. */
+#define LAUNCHER_INTENT "-a android.intent.action.MAIN -c android.intent.category.LAUNCHER"
+
+static bool run_in_turn(struct device *device, const char *command, const struct cancel *cancel,
+                        struct shell_result *result, struct error *err)
+{
+    turn_take(device);
+    bool ok = shell_run(device, command, (struct bytes){0}, wait_for(DEVICE_PATIENCE, cancel),
+                        result, err);
+    turn_end_after_close(device);
+    return ok;
+}
+
 bool android_run(struct device *device, const char *command, const struct cancel *cancel,
                  struct buf *output, struct error *err)
 {
     struct shell_result result;
-    turn_take(device);
-    bool ok = shell_run(device, command, (struct bytes){0}, wait_for(DEVICE_PATIENCE, cancel),
-                        &result, err);
-    turn_end_after_close(device);
+    bool ok = run_in_turn(device, command, cancel, &result, err);
     buf_add_bytes(output, buf_bytes(&result.output));
     shell_result_destroy(&result);
     return ok && buf_check(output, err);
@@ -113,35 +123,48 @@ bool android_stop_app(struct device *device, const char *package, const struct c
     return ok;
 }
 
+/* resolve-activity will not do: for an app with several launcher activities it names Android's own
+ * chooser. LeakCanary gives every debug build a second one, which is never the one meant. */
 bool android_find_activity(struct device *device, const char *package, const struct cancel *cancel,
                            struct buf *activity, struct error *err)
 {
     struct buf output = {0};
-    bool ok = android_run_on(
-        device, "cmd package resolve-activity --brief -c android.intent.category.LAUNCHER", package,
-        cancel, &output, err);
-    struct bytes last = {0};
-    for (struct bytes rest = text_trim(buf_bytes(&output)); rest.size;)
-        last = text_trim(bytes_cut(&rest, '\n'));
-    struct bytes rest = last;
-    if (ok && (!bytes_is(bytes_cut(&rest, '/'), package) || !rest.size)) {
-        error_set(err, ERROR_DEVICE, "cannot restart %s: it has no launcher activity", package);
-        ok = error_advise(err, "Check that it is installed, or use --wait and start it yourself.");
+    bool ok = android_run_on(device, "cmd package query-activities --components " LAUNCHER_INTENT,
+                             package, cancel, &output, err);
+    for (struct bytes rest = buf_bytes(&output); ok && rest.size && !activity->size;) {
+        struct bytes component = text_trim(bytes_cut(&rest, '\n')), name = component;
+        if (bytes_is(bytes_cut(&name, '/'), package) && name.size &&
+            !bytes_start_with(name, "leakcanary.") &&
+            !bytes_start_with(name, "com.squareup.leakcanary."))
+            buf_add_bytes(activity, component);
     }
-    buf_add_bytes(activity, last);
     buf_destroy(&output);
-    return ok && buf_check(activity, err);
+    if (!ok || !buf_check(activity, err))
+        return false;
+    if (activity->size)
+        return true;
+    error_set(err, ERROR_DEVICE, "cannot restart %s: it has no launcher activity", package);
+    return error_advise(err, "Check that it is installed, or use --wait and start it yourself.");
 }
 
+/* am tells of a failure on standard error, and on many releases still exits with 0. */
 bool android_start_activity(struct device *device, const char *activity,
                             const struct cancel *cancel, struct error *err)
 {
-    struct buf output = {0};
-    bool ok = android_run_on(device, "am start -n", activity, cancel, &output, err);
-    if (ok && (!strstr(buf_text(&output), "Starting") || strstr(buf_text(&output), "\nError"))) {
-        error_set(err, ERROR_DEVICE, "Android did not start %s", activity);
+    struct buf command = {0};
+    struct shell_result result = {0};
+    buf_add_text(&command, "am start " LAUNCHER_INTENT " -n ");
+    text_add_shell_word(&command, activity);
+    bool ok =
+        buf_check(&command, err) && run_in_turn(device, buf_text(&command), cancel, &result, err);
+    const char *complaint = strstr(buf_text(&result.errors), "Error: ");
+    if (ok && (complaint || result.status != 0)) {
+        complaint = complaint ? complaint + strlen("Error: ") : "am failed";
+        error_set(err, ERROR_DEVICE, "Android did not start %s: %.*s", activity,
+                  (int)strcspn(complaint, "\r\n"), complaint);
         ok = error_advise(err, "Use --wait in place of --restart, and start the app yourself.");
     }
-    buf_destroy(&output);
+    shell_result_destroy(&result);
+    buf_destroy(&command);
     return ok;
 }

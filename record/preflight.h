@@ -16,6 +16,7 @@ struct preflight {
     struct android android;
     struct process_list processes;
     bool socket_refused; /* traced runs, but only the perfetto command may talk to it */
+    bool restarts_app;   /* so the state of the process that runs now is of no concern */
     struct tracecfg_device traits;
     struct tracecfg config; /* made for this device */
     struct targets targets;

@@ -81,7 +81,7 @@ static void check_running(struct preflight *preflight, const struct process_list
         error_advise(preflight_add(preflight, "runtime", CHECK_WARNING,
                                    "%s is no Java process, so it has no Java heap", process->name),
                      "Give --no-java.");
-    if (process->oom_score.value >= CACHED_APP_SCORE)
+    if (process->oom_score.value >= CACHED_APP_SCORE && !preflight->restarts_app)
         error_advise(preflight_add(preflight, "foreground", CHECK_WARNING,
                                    "%s is in the background, where Android may have frozen it",
                                    process->name),
@@ -175,6 +175,7 @@ void preflight_check_targets(struct preflight *preflight, const struct preflight
     bool may_come_later = request->app_may_come_later || options->only_new || options->restart;
     const struct targets *all = &preflight->targets;
     size_t first = preflight->checks.count;
+    preflight->restarts_app = options->restart;
     for (size_t i = 0; i < all->names.count; i++)
         check_name(preflight, &(struct targets){.names = {&all->names.at[i], 1}}, may_come_later);
     for (size_t i = 0; i < all->packages.count; i++)

@@ -71,9 +71,16 @@ void recorder_announce_checks(struct recorder *recorder, size_t first)
     }
 }
 
-static bool has_rebooted(const struct android_clock *before, const struct android_clock *after)
+/* The clock of another boot must not date the end of this recording. */
+static bool check_same_boot(struct recorder *recorder, const struct android_clock *before)
 {
-    return after->boot < before->boot || after->wall - after->boot > before->wall;
+    const struct android_clock *after = &recorder->clock;
+    if (after->boot >= before->boot && after->wall - after->boot <= before->wall)
+        return true;
+    recorder->clock = *before;
+    error_set(recorder->err, ERROR_GONE, "the device rebooted during the recording");
+    return error_advise(recorder->err, "What was recorded until then is kept. 'adb shell getprop "
+                                       "sys.boot.reason' tells why it rebooted.");
 }
 
 bool recorder_reconnect(struct recorder *recorder, const struct error *loss)
@@ -88,8 +95,7 @@ bool recorder_reconnect(struct recorder *recorder, const struct error *loss)
         if (!device_has_shell(recorder->device))
             return true;
         if (recorder_ask_time(recorder))
-            return !has_rebooted(&before, &recorder->clock) ||
-                   error_set(recorder->err, ERROR_GONE, "the device rebooted during the recording");
+            return check_same_boot(recorder, &before);
         nap(200 * MILLISECOND, wait.cancel);
     }
     if (recorder_is_sound(recorder))

@@ -79,7 +79,7 @@ bool remote_list(struct device *device, const struct cancel *cancel, remote_vec 
               android_run(device, "stat -c '%s %n' " TRACES PREFIX "*", cancel, &files, err);
     for (struct bytes rest = buf_bytes(&files); ok && rest.size;) {
         struct bytes line = bytes_cut(&rest, '\n');
-        struct remote remote;
+        struct remote remote = {0};
         if (android_take_number(&line, &remote.size) &&
             parse_name(text_trim(line), remote.name, sizeof remote.name)) {
             remote.pid = find_writer(buf_bytes(&processes), &remote);
@@ -99,8 +99,10 @@ bool remote_refresh(struct remote *remote, struct device *device, const struct c
     bool found = false, ok = remote_list(device, cancel, &all, err);
     for (size_t i = 0; ok && !found && i < all.count; i++) {
         found = strcmp(all.at[i].name, remote->name) == 0;
-        if (found)
-            *remote = all.at[i];
+        if (found) {
+            remote->size = all.at[i].size;
+            remote->pid = all.at[i].pid;
+        }
     }
     vec_free(&all);
     if (!ok || found)
@@ -159,16 +161,19 @@ bool remote_read_handover(const struct remote *remote, struct device *device,
             sync_pull(device, path.text, handover, cancel, err));
 }
 
-/* It may have ended since we looked, so the command's status means nothing. */
-bool remote_interrupt(const struct remote *remote, struct device *device, struct wait wait,
+/* perfetto handles only the first signal: a second would kill it in the middle of its final dump.
+ * It may have ended since we looked, so the command's status means nothing. */
+bool remote_interrupt(struct remote *remote, struct device *device, struct wait wait,
                       struct error *err)
 {
+    if (remote->was_interrupted)
+        return true;
     char command[32];
     struct shell_result result;
     snprintf(command, sizeof command, "kill -TERM %d", remote->pid);
-    bool ok = shell_run(device, command, (struct bytes){0}, wait, &result, err);
+    remote->was_interrupted = shell_run(device, command, (struct bytes){0}, wait, &result, err);
     shell_result_destroy(&result);
-    return ok;
+    return remote->was_interrupted;
 }
 
 bool remote_stop(struct remote *remote, struct device *device, int64_t patience,
@@ -220,6 +225,8 @@ static bool verify(const struct remote *remote, struct device *device, EVP_MD_CT
               buf_check(&ours, err) && buf_check(&theirs, err) &&
               (bytes_start_with(buf_bytes(&theirs), buf_text(&ours)) ||
                error_set(err, ERROR_DEVICE, "what came differs from the file on the device"));
+    if (!ok)
+        error_advise(err, "The device keeps its copy, so 'heaplapse collect' can try again.");
     buf_destroy(&ours);
     buf_destroy(&theirs);
     return ok;

@@ -9,6 +9,7 @@ struct remote {
     char name[64]; /* "heaplapse-" and more; safe in a shell command */
     int64_t size;
     int32_t pid; /* of the command while it records; otherwise 0 */
+    bool was_interrupted;
 };
 
 typedef VEC(struct remote) remote_vec;
@@ -25,8 +26,8 @@ bool remote_start(struct remote *remote, struct device *device, int64_t wall, st
                   struct bytes handover, const struct cancel *cancel, struct error *err);
 bool remote_read_handover(const struct remote *remote, struct device *device,
                           const struct cancel *cancel, struct buf *handover, struct error *err);
-/* Asks it to stop in order. */
-bool remote_interrupt(const struct remote *remote, struct device *device, struct wait wait,
+/* Asks it to stop in order, unless that has been done. */
+bool remote_interrupt(struct remote *remote, struct device *device, struct wait wait,
                       struct error *err);
 /* The same, and waits up to `patience` until the file is complete. */
 bool remote_stop(struct remote *remote, struct device *device, int64_t patience,

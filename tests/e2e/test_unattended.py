@@ -48,6 +48,18 @@ class Commands(RecordingCase):
                          [(phone.pid(), 1)])
         self.assertNotEqual(phone.pid(), before)
 
+    def test_restart_starts_the_apps_own_launcher_activity_and_minds_no_frozen_app(self):
+        phone = Phone(self, fault="frozen", speed=100)
+        self.record(phone, *NATIVE, "--restart", "--duration", "1s", exit=5)
+        started, = [run["argv"] for run in phone.events("run") if run["argv"][:2] == ["am", "start"]]
+        self.assertEqual(started[-1], f"{APP}/.MainActivity")
+        self.assertNotIn("in the background", self.last.warnings())
+
+    def test_a_launch_that_fails_is_told_though_am_exits_with_0(self):
+        phone = Phone(self, android=12, fault="no_launch")
+        verdict = self.record(phone, *NATIVE, "--restart", "--duration", "5s", exit=4)
+        self.assertRegex(verdict["error"]["cause"], "did not start .*does not exist")
+
     def test_an_app_installed_later_is_checked_when_it_appears(self):
         phone = Phone(self, installed=0, running=0)
         run = self.begin(phone, *NATIVE, "--wait")
@@ -220,6 +232,16 @@ class Hours(RecordingCase):
         self.interrupted("tcp")
         self.assertEqual(error_statistics(self.dir / TRACE), [])
 
+    def test_a_reboot_ends_the_recording_and_keeps_its_dumps(self):
+        phone = Phone(self)
+        run = self.begin(phone, *NATIVE, "--reconnect")
+        run.wait_for("dump")
+        phone.do("reboot")
+        phone.plug()
+        verdict = run.finish(exit=4)
+        self.assertIn("rebooted", verdict["error"]["cause"])
+        self.assertGreater(verdict.dumps()["native"], 0)
+
     def test_reconnect_gives_up_in_time(self):
         phone = Phone(self)
         phone.at("5s", "unplug")
@@ -292,6 +314,43 @@ class OnDevice(RecordingCase):
         self.assertEqual(run.finish(exit=3)["on_device"], name)
         self.assertEqual(list(self.dir.glob("run*")), [])
         self.assertEqual(self.collect(phone, name, "--trace-only").dumps(), {"native": 5})
+
+    def test_a_pull_with_the_wrong_checksum_is_not_kept_and_can_be_repeated(self):
+        phone = Phone(self, speed=50, fault="checksum")
+        name = self.detach(phone, *NATIVE, "--duration", "5s")
+        wait_until(lambda: self.listed(phone)[0]["state"] == "finished", "its end")
+        verdict = self.collect(phone, exit=4)
+        self.assertIn("differs", verdict["error"]["cause"])
+        self.assertEqual((verdict["on_device"], list(self.dir.glob("run*"))), (name, []))
+        phone.set(fault="none")
+        self.assertEqual(self.collect(phone, "--trace-only").dumps(), {"native": 3})
+
+    def test_what_was_written_before_a_reboot_is_collected_as_unfinished(self):
+        phone = Phone(self, speed=50)
+        self.detach(phone, *NATIVE)
+        phone.wait_for("dump", count=6)
+        phone.do("reboot")
+        phone.plug()
+        phone.do("log", "heaplapse", "another boot")
+        self.assertGreater(self.collect(phone, exit=5).dumps()["native"], 0)
+        self.assertEqual(sql(self.dir / "run.db", "SELECT name FROM mark"), [])
+
+    def test_a_link_lost_during_the_stop_brings_no_second_signal(self):
+        phone = Phone(self, stop_time="1h")
+        run = self.begin(phone, *NATIVE, "--on-device", "--stop-timeout", "1h", "--", "true")
+
+        def await_look_after_signal():
+            def commands():
+                return [event["argv"][0] for event in phone.events("run")]
+            wait_until(lambda: "kill" in commands(), "the signal")
+            looks = commands().count("stat")
+            wait_until(lambda: commands().count("stat") > looks + 1, "two looks at the file")
+            return commands().count("kill")
+        await_look_after_signal()
+        phone.do("unplug")
+        run.wait_for("state", state="reconnecting")
+        phone.plug()
+        self.assertEqual(await_look_after_signal(), 1)
 
     def test_several_need_a_name_and_one_can_be_discarded(self):
         phone = Phone(self)

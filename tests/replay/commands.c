@@ -97,6 +97,16 @@ static void advance(struct call *call)
         time_advance(duration);
 }
 
+static void reboot(void)
+{
+    cable_unplug(); /* which ends those of consumers */
+    for (size_t i = recordings.count; i-- > 0;)
+        if (recordings.at[i]->owner != OWNER_CONSUMER)
+            recording_free(recordings.at[i]);
+    package_force_stop(settings.app);
+    time_reboot();
+}
+
 static void rival(struct call *call)
 {
     rival_start(word(call, 1), call->err);
@@ -201,6 +211,7 @@ static const struct command {
     {"end_rivals", .act = rivals_end},
     {"unplug", .act = cable_unplug},
     {"plug", .act = cable_plug},
+    {"reboot", .act = reboot},
     {"accept", .act = adbd_accept_dialogs},
     {"trust", 1, trust},
     {"at", 2, at},

@@ -21,6 +21,8 @@ enum fault {
     FAULT_JAVA_CUT,
     FAULT_UNWIND,
     FAULT_ABI32,
+    FAULT_NO_LAUNCH,
+    FAULT_CHECKSUM,
 };
 
 struct settings {

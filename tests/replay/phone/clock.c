@@ -7,10 +7,10 @@
 #include <inttypes.h>
 #include <time.h>
 
-#define BOOT_DATE (1766600000 * SECOND)
 /* The real time that one run may take before the connections get their turn. */
 #define RUN_LIMIT (5 * MILLISECOND)
 
+static int64_t boot_date = 1766600000 * SECOND;
 static int64_t awake = 2 * HOUR, slept = 3 * HOUR;
 static int64_t next_stop = NEVER, owed, last_run;
 
@@ -26,7 +26,7 @@ int64_t boot_time(void)
 
 int64_t wall_time(int64_t boot)
 {
-    return BOOT_DATE + boot;
+    return boot_date + boot;
 }
 
 bool has_come(int64_t time)
@@ -90,6 +90,12 @@ void time_nudge(void)
 void time_sleep(int64_t duration)
 {
     slept += duration;
+}
+
+void time_reboot(void)
+{
+    boot_date = wall_time(boot_time()) + MINUTE;
+    slept = 0;
 }
 
 void time_format(struct buf *out, const char *format, int64_t boot)

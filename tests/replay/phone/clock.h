@@ -28,6 +28,8 @@ bool time_is_owed(void);
 /* Moves on by a moment that nothing waits for, to make a timestamp unique. */
 void time_nudge(void);
 void time_sleep(int64_t duration);
+/* As if the phone had booted a minute from now, and been awake ever since. */
+void time_reboot(void);
 
 /* strftime() in the phone's zone, with %s and %z right, %N for nanoseconds and %L for milli-. */
 void time_format(struct buf *out, const char *format, int64_t boot);

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #define ACTIVITY ".MainActivity"
+#define LEAK_ACTIVITY "leakcanary.internal.activity.LeakLauncherActivity"
 #define LEVELS "VDIWEFS"
 
 enum { SHELL_PID = 3990, EXITS_KEPT = 16 };
@@ -26,7 +27,7 @@ static int start_activity(struct invocation *call)
     buf_printf(&call->out, "Starting: Intent { cmp=%s }\n", component);
     if (has_argument(call, "-S"))
         package_force_stop(package);
-    bool started = process_launch(package);
+    bool started = settings.fault != FAULT_NO_LAUNCH && process_launch(package);
     if (!started)
         buf_printf(&call->errors, "Error type 3\nError: Activity class {%s} does not exist.\n",
                    component);
@@ -52,13 +53,12 @@ int tool_am(struct invocation *call)
 static int run_package_manager(struct invocation *call, const char *verb)
 {
     const struct package *package = package_find(last_argument(call));
-    if (same(verb, "resolve-activity") && package) {
-        buf_printf(&call->out,
-                   "priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=true\n"
-                   "%s/" ACTIVITY "\n",
-                   package->name);
-    } else if (same(verb, "resolve-activity")) {
-        buf_add_text(&call->out, "No activity found\n");
+    if (same(verb, "query-activities") && has_argument(call, "--components")) {
+        if (package) /* as in a debug build with LeakCanary */
+            buf_printf(&call->out, "%s/" LEAK_ACTIVITY "\n%s/" ACTIVITY "\n", package->name,
+                       package->name);
+        else
+            buf_add_text(&call->out, "No activities found\n");
     } else if (same(verb, "path")) {
         if (!package)
             return 1;

@@ -85,6 +85,7 @@ static void print_digest(struct invocation *call, const char *path, const struct
 {
     uint8_t digest[SHA256_DIGEST_LENGTH];
     SHA256((const uint8_t *)file->data, file->size, digest);
+    digest[0] ^= settings.fault == FAULT_CHECKSUM;
     buf_add_hex(&call->out, bytes_of(digest, sizeof digest));
     buf_printf(&call->out, "  %s\n", path);
 }

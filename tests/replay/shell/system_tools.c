@@ -136,8 +136,10 @@ int tool_kill(struct invocation *call)
     if (!recording)
         return complain(call, "%s: %s", target,
                         process_find(pid) ? "Operation not permitted" : "No such process");
-    if (same(signal, "-TERM") || same(signal, "-INT") || same(signal, "-15") ||
-        same(signal, "-2")) {
+    bool is_polite =
+        same(signal, "-TERM") || same(signal, "-INT") || same(signal, "-15") || same(signal, "-2");
+    if (is_polite && !recording->tool_was_signalled) { /* its handler works once */
+        recording->tool_was_signalled = true;
         recording_flush(recording);
         recording_disable(recording);
     } else if (!same(signal, "-0")) {

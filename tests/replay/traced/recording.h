@@ -31,7 +31,7 @@ struct recording {
     struct buffer *buffers;
     VEC(struct source) sources;
     uint32_t last_sequence;
-    bool profiles_heap, triggered;
+    bool profiles_heap, triggered, tool_was_signalled;
 
     struct buf notices; /* traced's own packets, as records, until they are read */
     struct buf changes; /* ObservableEvents' fields, until the consumer takes them */
