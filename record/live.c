@@ -3,10 +3,9 @@
 
 #define FLUSH_PERIOD (2 * SECOND)
 #define ARMING_TIME (10 * SECOND)
-#define LATE_BUFFER (32 * MIB)
 
-static struct drain_plan plan_for(struct recorder *recorder, const struct tracecfg *config,
-                                  enum splice_role role)
+struct drain_plan live_plan(struct recorder *recorder, const struct tracecfg *config,
+                            enum splice_role role)
 {
     /* On Android 10 every flush is a heap dump. */
     bool flushes =
@@ -33,7 +32,7 @@ static bool start_main(struct recorder *recorder, const struct tracecfg *config,
                        enum splice_role role)
 {
     struct drain *drain = &recorder->main;
-    struct drain_plan plan = plan_for(recorder, config, role);
+    struct drain_plan plan = live_plan(recorder, config, role);
     if (!drain_start(drain, &plan, recorder->err))
         return false;
     while (!drain->read_count && !drain->has_ended)
@@ -58,80 +57,12 @@ static void await_armed(struct recorder *recorder)
     }
 }
 
-/* Late starters */
-
-static bool start_late(struct recorder *recorder, struct late_recording *late, text_vec names)
-{
-    struct tracecfg_options options = recorder->options->config;
-    options.names = names;
-    options.pids = options.packages = (text_vec){0};
-    options.only_new = options.only_running = options.restart = false;
-    options.native_interval = (struct amount){true, recorder->summary->native.interval};
-    options.native_buffer = (struct amount){true, amount_or(options.native_buffer, LATE_BUFFER)};
-    struct drain_plan plan = plan_for(recorder, &late->config, SPLICE_SIDE);
-    return tracecfg_build_native(&late->config, &options, &recorder->preflight.traits,
-                                 recorder->err) &&
-           drain_start(&late->drain, &plan, recorder->err);
-}
-
-static bool is_late(const struct recorder *recorder, const struct life *life)
-{
-    const struct tracecfg_profiler *native = &recorder->summary->native;
-    const struct targets packages = {.packages = recorder->options->config.packages};
-    return native->on && !native->all_processes && !recorder->options->config.only_running &&
-           !recorder->options->config.config_path && !life->end_ts &&
-           targets_include(&packages, &life->process) &&
-           !profiler_names(native, life->process.name) &&
-           intern_find(&recorder->late_names, bytes_of_text(life->process.name)) == NONE;
-}
-
-static void cover_late_starters(struct recorder *recorder)
-{
-    text_vec names = {0};
-    for (size_t i = 0; i < recorder->lives.count; i++) {
-        const struct life *life = &recorder->lives.at[i];
-        if (is_late(recorder, life) &&
-            intern_add_text(&recorder->late_names, life->process.name, recorder->err) != NONE)
-            (void)vec_push(&names, life->process.name, recorder->err);
-    }
-    size_t slot = 0;
-    while (slot < LATE_RECORDINGS && recorder->late[slot].drain.thread.running)
-        slot++;
-    if (names.count && slot < LATE_RECORDINGS)
-        start_late(recorder, &recorder->late[slot], names);
-    for (size_t i = 0; slot == LATE_RECORDINGS && i < names.count; i++)
-        recorder_report(recorder,
-                        (struct problem){SEVERITY_LOSS, "late_process", .heap = "native",
-                                         .remedy = "Give its name as another APP."},
-                        "%s started late, and traced allows no more recordings to cover it",
-                        names.at[i]);
-    vec_free(&names);
-}
-
-static void join_late(struct recorder *recorder, struct late_recording *late)
-{
-    struct problem problem = {SEVERITY_LOSS, "late_process", .heap = "native",
-                              .remedy = "Give its name as another APP."};
-    struct drain *drain = &late->drain;
-    const char *name = drain->thread.running ? late->config.summary.native.names.at[0] : NULL;
-    if (name && !drain_join(drain) && recorder_tolerate(recorder, &drain->failure) &&
-        !error_is_link_loss(&recorder->main.failure))
-        recorder_report(recorder, problem, "%s started late, and profiling it failed: %s", name,
-                        drain->failure.cause);
-    else if (name && drain->lost_chunks)
-        recorder_report(recorder, problem, "%s started late, and its buffer lost data", name);
-    tracecfg_destroy(&late->config);
-}
-
 /* Tells whether the main recording ended well. */
 static bool stop_drains(struct recorder *recorder)
 {
-    for (size_t i = 0; i < LATE_RECORDINGS; i++)
-        drain_stop(&recorder->late[i].drain);
+    late_stop(recorder);
     bool ok = drain_join(&recorder->main);
-    for (size_t i = 0; i < LATE_RECORDINGS; i++)
-        join_late(recorder, &recorder->late[i]);
-    intern_destroy(&recorder->late_names);
+    late_join(recorder);
     return ok;
 }
 
@@ -193,7 +124,7 @@ static void supervise(struct recorder *recorder)
     const struct drain *drain = &recorder->main;
     for (;;) {
         while (!drain->has_ended) {
-            cover_late_starters(recorder);
+            late_cover(recorder);
             if (!attend(recorder))
                 return;
         }

@@ -62,6 +62,9 @@ static bool start_remote(struct recorder *recorder, struct remote *remote)
     handover.n_pids = targets->pids.count;
     struct buf packed = {0};
     proto_pack(&packed, &handover.base);
+    if (recorder->options->detaches && recorder->options->max_size.given)
+        news_post(&recorder->news, &(struct recording_event){EVENT_WARNING},
+                  "with --detach, traced stops at --max-size at once, with no final dump");
 
     bool ok = buf_check(&packed, recorder->err) && adapt_config(recorder) &&
               remote_start(remote, recorder->device, recorder->clock.wall,
@@ -164,8 +167,11 @@ static bool check_size(struct recorder *recorder, const struct remote *remote, s
     if (remote->size > 0 || recorder->summary->has_triggers)
         return true;
     error_set(recorder->err, ERROR_DEVICE, "the device recorded nothing");
-    return error_advise(recorder->err, "traced may have refused the config: 'adb logcat -s "
-                                       "perfetto' has the reason.");
+    return error_advise(recorder->err,
+                        "traced may have refused the config, or found no room for the file: 'adb "
+                        "logcat -s perfetto' has the reason. 'heaplapse collect %s --discard' "
+                        "removes the empty file.",
+                        remote->name);
 }
 
 /* The trace appears only when all of it has come, and matches the device's. */
@@ -213,6 +219,7 @@ static void finish(struct recorder *recorder, struct remote *remote, bool can_lo
         return;
     if (can_look_back)
         lives_poll(recorder, POLL_LAST);
+    late_report_uncovered(recorder);
 
     follower_catch_up(&recorder->follower);
     struct error failure = {0};

@@ -29,11 +29,11 @@ struct life {
     int64_t next_java_ts;   /* when to dump it, where the config does not; or 0 */
 };
 
-/* Processes of a package that the config could not name get heapprofd in a recording of their own.
- * traced allows five in all, and Java dumps need one. */
+/* traced allows five recordings in all, and Java dumps need one. */
 enum { LATE_RECORDINGS = 3 };
 
 struct late_recording {
+    text_vec names; /* borrowed from the lives; empty while it is unused */
     struct tracecfg config;
     struct drain drain;
 };
@@ -156,6 +156,16 @@ void java_dumps_take_due(struct recorder *recorder);
 /* Dumps every target that runs, and returns how many dumps came whole. */
 int64_t java_dumps_take_all(struct recorder *recorder, struct error *failure);
 
+/* late.c */
+
+/* Starts to profile the processes of a package that have appeared since the config was sent. */
+void late_cover(struct recorder *recorder);
+/* Asks those recordings to stop; then waits for that, and reports what they lost. */
+void late_stop(struct recorder *recorder);
+void late_join(struct recorder *recorder);
+/* In place of all that, where there is no live link. */
+void late_report_uncovered(struct recorder *recorder);
+
 /* outlook.c: early warnings, and the limit on size */
 
 void outlook_update(struct recorder *recorder);
@@ -171,5 +181,7 @@ int64_t account_dumps_received(struct recorder *recorder, const char *heap);
 /* live.c and on_device.c: each runs a recording from its start to its last packet */
 
 void record_live(struct recorder *recorder);
+struct drain_plan live_plan(struct recorder *recorder, const struct tracecfg *config,
+                            enum splice_role role);
 void record_on_device(struct recorder *recorder);
 void collect_from_device(struct recorder *recorder);

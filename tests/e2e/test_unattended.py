@@ -144,6 +144,26 @@ class Lifetimes(RecordingCase):
             [(name, heap) for name in (APP, f"{APP}:sync") for heap in ("java", "native")])
         self.assertEqual(phone.state()["recordings"], [])
 
+    def test_late_starters_share_the_recordings_that_traced_allows(self):
+        phone = Phone(self)
+        run = self.begin(phone, *NATIVE, app=["--package", APP])
+        run.wait_for("state", state="recording")
+
+        def launch(suffix):
+            pid = phone.do("launch", f"{APP}:{suffix}")
+            run.wait_for("dump", pid=pid)
+            return pid
+        first, _, _ = map(launch, "abc")
+        phone.do("kill", f"{APP}:a", "exit")
+        run.wait_for("process_exit", pid=first)
+        launch("d")
+        launch("a")
+        run.wait_for("process_start", pid=phone.do("launch", f"{APP}:e"))
+        run.wait_for("process_start", pid=phone.do("launch", f"{APP}:f"))
+        verdict = run.finish(signal.SIGINT, exit=5)
+        self.assertEqual(verdict.codes("loss"), {"late_process"})
+        self.assertRegex(verdict.problem("late_process"), ":e started late.*no more recordings")
+
     def test_siblings_that_ran_unprofiled_are_named(self):
         phone = Phone(self, speed=50)
         phone.at("1s", "launch", f"{APP}:sync")
@@ -351,6 +371,21 @@ class OnDevice(RecordingCase):
         run.wait_for("state", state="reconnecting")
         phone.plug()
         self.assertEqual(await_look_after_signal(), 1)
+
+    def test_a_late_starter_that_it_cannot_profile_is_a_loss(self):
+        phone = Phone(self)
+        run = self.begin(phone, *NATIVE, "--on-device", app=["--package", APP])
+        run.wait_for("state", state="recording")
+        run.wait_for("process_start", pid=phone.do("launch", f"{APP}:sync"))
+        self.assertIn(":sync started late", run.finish(signal.SIGINT, exit=5).problem("late_process"))
+
+    def test_one_that_traced_stopped_at_max_size_is_foretold_and_not_called_whole(self):
+        phone = Phone(self, speed=100)
+        run = self.heaplapse("record", APP, *phone.via("tcp"), *NATIVE, "--detach",
+                             "--compression", "none", "--max-size", "120KiB")
+        self.assertIn("no final dump", run.stderr)
+        wait_until(lambda: self.listed(phone)[0]["state"] == "finished", "its end")
+        self.assertGreater(self.collect(phone, "--trace-only", exit=5).dumps()["native"], 0)
 
     def test_several_need_a_name_and_one_can_be_discarded(self):
         phone = Phone(self)
