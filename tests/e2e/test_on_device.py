@@ -1,0 +1,145 @@
+"""Recordings that go to a file on the phone: --on-device, --detach and `collect`."""
+import resource
+import signal
+
+from harness import needs_perfetto, sql
+from perfetto_daemons import error_statistics, trace_processor
+from phone import APP, Phone, wait_until
+from recording import TRACE, RecordingCase, Run
+
+NATIVE = ("--dump-interval", "2s", "--no-java")
+
+
+class OnDevice(RecordingCase):
+    def collect(self, phone, *args, exit=0):
+        return Run(self, "collect", *phone.via("tcp"), "-o", TRACE, *args).finish(exit=exit)
+
+    def detach(self, phone, *args):
+        return self.heaplapse("record", APP, *phone.via("tcp"), "--detach", *args).stdout.strip()
+
+    def listed(self, phone):
+        return self.json("collect", "--list", *phone.via("tcp"))["recordings"]
+
+    def test_it_survives_an_unplugged_cable(self):
+        phone = Phone(self)
+        run = self.begin(phone, "--native-interval", "2s", "--java-interval", "0", "--on-device")
+        run.wait_for("state", state="recording")
+        self.heaplapse("mark", "plugged")
+        phone.do("unplug")
+        run.wait_for("state", state="reconnecting")
+        phone.plug()
+        run.wait_for("state", count=2, state="recording")
+        verdict = run.finish(signal.SIGINT)
+        self.assertEqual(sum(verdict.dumps().values()), len(phone.events("dump")))
+        self.assertEqual((verdict["problems"], phone.state()["files"]), ([], {}))
+        self.assertEqual(sql(self.database(), "SELECT name FROM mark"), [("plugged",)])
+
+    def test_it_is_the_fallback_where_the_socket_is_refused(self):
+        phone = Phone(self, socket_refused=1, speed=50)
+        verdict = self.record(phone, *NATIVE, "--duration", "5s")
+        self.assertIn("--on-device", self.last.warnings())
+        services = [event["service"] for event in phone.events("open")]
+        self.assertTrue(next(s for s in services if "perfetto -c" in s).startswith("shell,v2"))
+        self.assertEqual(verdict.dumps(), {"native": 3})
+
+    def test_collect_stops_a_detached_recording_and_looks_back(self):
+        phone = Phone(self)
+        name = self.detach(phone, *NATIVE)
+        listed, = self.listed(phone)
+        self.assertEqual((listed["name"], listed["state"]), (name, "recording"))
+        phone.wait_for("dump")
+        phone.do("log", "heaplapse", "unwatched")
+        phone.do("kill", APP, "lmk")
+        verdict = self.collect(phone)
+        self.assertEqual(verdict.dumps(), {"native": len(phone.events("dump"))})
+        self.assertEqual(sql(self.dir / "run.db", "SELECT name FROM mark UNION ALL "
+                             "SELECT reason FROM process_exit"), [("unwatched",), ("low_memory",)])
+        self.assertEqual((self.listed(phone), phone.state()["files"]), ([], {}))
+
+    def test_one_that_ended_by_itself_has_its_final_dump(self):
+        phone = Phone(self, speed=50)
+        self.detach(phone, *NATIVE, "--duration", "5s")
+        wait_until(lambda: self.listed(phone)[0]["state"] == "finished", "its end")
+        phone.do("advance", "1m")
+        phone.do("log", "heaplapse", "too late")
+        verdict = self.collect(phone)
+        self.assertEqual((verdict.dumps(), verdict["problems"]), ({"native": 3}, []))
+        self.assertEqual(sql(self.dir / "run.db", "SELECT name FROM mark"), [])
+
+    def test_the_devices_copy_stays_unless_ours_is_whole(self):
+        phone = Phone(self, speed=50)
+        name = self.detach(phone, *NATIVE, "--compression", "none", "--duration", "9s")
+        wait_until(lambda: self.listed(phone)[0]["state"] == "finished", "its end")
+        run = Run(self, "collect", *phone.via("tcp"), "-o", TRACE, preexec_fn=lambda:
+                  resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)))
+        self.assertEqual(run.finish(exit=3)["on_device"], name)
+        self.assertEqual(list(self.dir.glob("run*")), [])
+        self.assertEqual(self.collect(phone, name, "--trace-only").dumps(), {"native": 5})
+
+    def test_a_pull_with_the_wrong_checksum_is_not_kept_and_can_be_repeated(self):
+        phone = Phone(self, speed=50, fault="checksum")
+        name = self.detach(phone, *NATIVE, "--duration", "5s")
+        wait_until(lambda: self.listed(phone)[0]["state"] == "finished", "its end")
+        verdict = self.collect(phone, exit=4)
+        self.assertIn("differs", verdict["error"]["cause"])
+        self.assertEqual((verdict["on_device"], list(self.dir.glob("run*"))), (name, []))
+        phone.set(fault="none")
+        self.assertEqual(self.collect(phone, "--trace-only").dumps(), {"native": 3})
+
+    def test_what_was_written_before_a_reboot_is_collected_as_unfinished(self):
+        phone = Phone(self, speed=50)
+        self.detach(phone, *NATIVE)
+        phone.wait_for("dump", count=6)
+        phone.do("reboot")
+        phone.plug()
+        phone.do("log", "heaplapse", "another boot")
+        self.assertGreater(self.collect(phone, exit=5).dumps()["native"], 0)
+        self.assertEqual(sql(self.dir / "run.db", "SELECT name FROM mark"), [])
+
+    def test_a_link_lost_during_the_stop_brings_no_second_signal(self):
+        phone = Phone(self, stop_time="1h")
+        run = self.begin(phone, *NATIVE, "--on-device", "--stop-timeout", "1h", "--", "true")
+
+        def await_look_after_signal():
+            def commands():
+                return [event["argv"][0] for event in phone.events("run")]
+            wait_until(lambda: "kill" in commands(), "the signal")
+            looks = commands().count("stat")
+            wait_until(lambda: commands().count("stat") > looks + 1, "two looks at the file")
+            return commands().count("kill")
+        await_look_after_signal()
+        phone.do("unplug")
+        run.wait_for("state", state="reconnecting")
+        phone.plug()
+        self.assertEqual(await_look_after_signal(), 1)
+
+    def test_a_late_starter_that_it_cannot_profile_is_a_loss(self):
+        phone = Phone(self)
+        run = self.begin(phone, *NATIVE, "--on-device", app=["--package", APP])
+        run.wait_for("state", state="recording")
+        run.wait_for("process_start", pid=phone.do("launch", f"{APP}:sync"))
+        self.assertIn(":sync started late", run.finish(signal.SIGINT, exit=5).problem("late_process"))
+
+    def test_one_that_traced_stopped_at_max_size_is_foretold_and_not_called_whole(self):
+        phone = Phone(self, speed=100)
+        run = self.heaplapse("record", APP, *phone.via("tcp"), *NATIVE, "--detach",
+                             "--compression", "none", "--max-size", "120KiB")
+        self.assertIn("no final dump", run.stderr)
+        wait_until(lambda: self.listed(phone)[0]["state"] == "finished", "its end")
+        self.assertGreater(self.collect(phone, "--trace-only", exit=5).dumps()["native"], 0)
+
+    def test_several_need_a_name_and_one_can_be_discarded(self):
+        phone = Phone(self)
+        self.assertIn("--detach", self.heaplapse("collect", *phone.via("tcp"), exit=4).stderr)
+        names = [self.detach(phone, "--no-native", "--no-java") for _ in range(2)]
+        self.assertIn(names[1], self.heaplapse("collect", *phone.via("tcp"), exit=2).stderr)
+        self.heaplapse("collect", names[0], "--discard", *phone.via("tcp"))
+        self.assertEqual([found["name"] for found in self.listed(phone)], names[1:])
+
+    @needs_perfetto("trace_processor_shell")
+    def test_perfetto_shows_the_marks_of_a_pulled_trace(self):
+        phone = Phone(self, speed=50)
+        phone.at("1s", "log", "heaplapse", "early")
+        self.record(phone, "--on-device", "--duration", "25s")
+        self.assertEqual(error_statistics(self.dir / TRACE), [])
+        self.assertEqual(trace_processor(self.dir / TRACE, "SELECT name FROM slice"), [["early"]])
