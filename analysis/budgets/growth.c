@@ -2,6 +2,8 @@
 #include "analysis/budgets/judge.h"
 
 #include "analysis/filter.h"
+#include "analysis/leaks/java_names.h"
+#include "analysis/leaks/stacks.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -14,6 +16,17 @@ static bool text_is_allowed(const struct pattern *pattern, const char *text)
     return *text && (pattern_matches(pattern, &frame) || text_matches_glob(text, pattern->text));
 }
 
+/* Allocators, collections and class loaders are on nearly every path. If they could match, a word
+ * such as "Loader" would hide every suspect. */
+static bool step_is_allowed(const struct pattern *pattern, const struct frame *frame,
+                            const char *field)
+{
+    if (!class_is_runtime(field) && text_is_allowed(pattern, field))
+        return true;
+    return !frame_is_plumbing(frame) && !class_is_runtime(frame->name) &&
+           (pattern_matches(pattern, frame) || text_matches_glob(frame->short_name, pattern->text));
+}
+
 static bool suspect_matches(const struct findings *findings, const struct suspect *suspect,
                             const char *text)
 {
@@ -23,9 +36,7 @@ static bool suspect_matches(const struct findings *findings, const struct suspec
         text_is_allowed(&pattern, suspect->name) || text_is_allowed(&pattern, suspect->holder);
     for (size_t i = 0; !matches && i < suspect->path.count; i++) {
         const struct step *step = &suspect->path.at[i];
-        const struct frame *frame = &findings->frames.frames.at[step->frame];
-        matches = pattern_matches(&pattern, frame) || text_is_allowed(&pattern, step->field) ||
-                  text_matches_glob(frame->short_name, text);
+        matches = step_is_allowed(&pattern, &findings->frames.frames.at[step->frame], step->field);
     }
     pattern_destroy(&pattern);
     return matches;
@@ -100,7 +111,9 @@ void judge_no_leaks(struct judge *judge)
     if (!findings)
         return;
     int64_t count = add_suspects(judge, findings, NULL);
-    if (count == 0 && !findings_are_conclusive(findings))
+    if (findings->searches.count == 0)
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "no such heap was recorded");
+    else if (count == 0 && !findings_are_conclusive(findings))
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "it takes %d whole dumps of a heap to judge it",
                        TREND_MIN_POINTS);
     else

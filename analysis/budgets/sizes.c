@@ -52,7 +52,9 @@ void judge_max(struct judge *judge, const struct budget *budget)
     else if (budget->gauge == GAUGE_HEAP)
         conclude_unrecorded(judge, budget->subject);
     else
-        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "%s was not recorded", budget->subject);
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE,
+                       "there is no reading of a profiled process's %s to measure",
+                       budget->subject);
     if (judge->result->outcome == OUTCOME_FAIL && peak.heap)
         judge_add_largest(judge, peak, NULL, NULL);
 }

@@ -81,14 +81,20 @@ void judge_note_undercount(struct judge *judge)
 static void judge_recording(struct judge *judge)
 {
     const struct overview *overview = &judge->verdict->overview;
+    const char *process = judge->query->leaks.scope.heaps.process;
     int64_t whole = 0;
-    for (size_t i = 0; i < judge->catalog->heaps.count; i++)
-        for (size_t j = 0; j < judge->catalog->heaps.at[i].dumps.count; j++)
-            whole += judge->catalog->heaps.at[i].dumps.at[j].whole;
+    for (size_t i = 0; i < judge->catalog->heaps.count; i++) {
+        const struct heap *heap = &judge->catalog->heaps.at[i];
+        if (heap_matches(heap, &(struct heap_query){process}))
+            for (size_t j = 0; j < heap->dumps.count; j++)
+                whole += heap->dumps.at[j].whole;
+    }
     if (!judge_begin(judge, "recording", "whole recording"))
         return;
     if (!overview->whole)
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "data was lost");
+    else if (whole == 0 && process)
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "it has no heap dumps of '%s'", process);
     else if (whole == 0)
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "it has no heap dumps");
     else

@@ -38,6 +38,17 @@ bool class_is_container(const char *name)
     return false;
 }
 
+bool class_is_runtime(const char *name)
+{
+    static const char *const starts[] = {"java.lang.ClassLoader", "java.lang.BootClassLoader",
+                                         "java.lang.Thread", "dalvik.system.",
+                                         "jdk.internal.loader."};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with(name, starts[i]))
+            return true;
+    return class_is_container(name);
+}
+
 bool class_is_anonymous(const char *name)
 {
     const char *last = strrchr(name, '$');

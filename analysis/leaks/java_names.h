@@ -5,6 +5,8 @@
 
 /* An array of references, or a class that a standard collection is built from. */
 bool class_is_container(const char *name);
+/* A container, a class loader or a thread. The name may be that of one of its fields. */
+bool class_is_runtime(const char *name);
 /* An anonymous class or a lambda, whose name no developer wrote. */
 bool class_is_anonymous(const char *name);
 /* A link of a list or a tree that the app wrote itself. */

@@ -4,8 +4,7 @@
 
 enum rank { RANK_PLUMBING, RANK_PLATFORM, RANK_APP };
 
-/* Code that allocates on behalf of whoever calls it. */
-static bool is_plumbing(const struct frame *frame)
+bool frame_is_plumbing(const struct frame *frame)
 {
     static const char *const endings[] = {"malloc",  "calloc",       "realloc",       "memalign",
                                           "strdup",  "memdup",       "Malloc",        "Calloc",
@@ -29,7 +28,7 @@ static bool rank_frames(struct stack_set *set, struct error *err)
     set->ranks = mem_new(table->frames.count, sizeof *set->ranks, err);
     for (size_t i = 0; set->ranks && i < table->frames.count; i++) {
         const struct frame *frame = &table->frames.at[i];
-        if (!is_plumbing(frame))
+        if (!frame_is_plumbing(frame))
             set->ranks[i] = frame->origin == ORIGIN_APP ? RANK_APP : RANK_PLATFORM;
     }
     return set->ranks != NULL;

@@ -44,6 +44,9 @@ void stack_set_destroy(struct stack_set *set);
 /* Judges some stacks as one series, which it leaves in `set->live`. */
 struct trend stacks_judge(struct stack_set *set, const uint32_t *members, size_t count);
 
+/* Whether it is code that allocates on behalf of whoever calls it. */
+bool frame_is_plumbing(const struct frame *frame);
+
 /* The innermost function of the app's at or above `node`; failing that, the innermost that does
  * more than hand out memory; failing that, NONE. */
 uint32_t stacks_find_author(const struct stack_set *set, uint32_t node);

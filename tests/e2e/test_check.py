@@ -33,6 +33,11 @@ class Budgets(Check):
         text = self.heaplapse("check", LEAK, "--no-leaks", *allow, "--allow", "*Screen").stdout
         self.assertRegex(text, r"left out:\n  gallery::Analytics::record_event: .*\n  Inbox\$Thr")
 
+    def test_a_word_that_is_on_every_path_allows_nothing(self):
+        words = [f"--allow={word}" for word in ("Loader", "ArrayList", "elementData", "alloc")]
+        self.assertEqual(self.budget(LEAK, "--no-leaks", *words, exit=1)["measured_count"], 2)
+        self.budget(LEAK, "--no-leaks", "--allow", "on_scroll", "--allow", "this$0")
+
     def test_max_takes_the_peak_unless_a_dump_is_named(self):
         peak = self.budget(LEAK, "--max", "native=40MiB", exit=1)
         self.assertIn(peak["dump"], (9, 10, 11))
@@ -123,6 +128,12 @@ class Outcomes(Check):
         self.budget(native({("main",): [MIB] * 5}), "--max", "rss=1GiB", exit=5)
         self.budget(memory(100, SECOND, 1000), "--max", "rss=1GiB", exit=5)
         self.budget(DATA / "clang-wrapped.pftrace", "--max", "native=1GiB", exit=5)
+
+    def test_a_process_or_heap_that_is_not_there_is_named_and_never_passes(self):
+        result = self.budget(FIXED, "--history", "h.db", "--process", "com.typo", exit=5)
+        self.assertEqual(result["summary"], "it has no heap dumps of 'com.typo'")
+        result = self.budget(native({("main",): [MIB] * 5}), "--no-leaks", "--heap", "java", exit=5)
+        self.assertEqual(result["summary"], "no such heap was recorded")
 
     def test_lost_data_can_fail_but_not_pass(self):
         cut = native({("main",): [MIB] * 7})[:-30]
