@@ -127,6 +127,26 @@ static bool find_leaks(struct blamer *blamer, struct group group)
     return !is_handover(blamer, group);
 }
 
+static uint32_t entry_caller(const struct stack_set *set, const struct entry *entry)
+{
+    return stacks_find_author(set, stacks_node(set, entry->node)->parent);
+}
+
+/* Whether one function makes all the calls that leak, however it is reached itself. */
+static bool leaks_for_one_caller(const struct stack_set *set, struct group group)
+{
+    uint32_t frame = NONE;
+    for (const struct entry *entry = group.at; entry < group.at + group.count; entry++) {
+        if (!entry->leaks)
+            continue;
+        uint32_t caller = entry_caller(set, entry);
+        if (caller == NONE || (frame != NONE && frame != stacks_node(set, caller)->frame))
+            return false;
+        frame = stacks_node(set, caller)->frame;
+    }
+    return true;
+}
+
 /* Whether the function is also reached along a path where it does real work and does not leak. */
 static bool is_helper(const struct blamer *blamer, struct group group)
 {
@@ -145,14 +165,15 @@ static bool is_helper(const struct blamer *blamer, struct group group)
         frees_elsewhere |= !leaks && freed >= blamer->set->search->floor;
         holds_elsewhere |= !leaks && holds;
     }
-    return frees_elsewhere || (holds_elsewhere && leaking_paths <= FEW_CALLERS);
+    return frees_elsewhere || (holds_elsewhere && (leaking_paths <= FEW_CALLERS ||
+                                                   leaks_for_one_caller(blamer->set, group)));
 }
 
 /* Moves each entry to its function's caller. Fails if one that leaks has no caller as good. */
 static bool move_to_callers(const struct stack_set *set, struct group group)
 {
     for (struct entry *entry = group.at; entry < group.at + group.count; entry++) {
-        uint32_t caller = stacks_find_author(set, stacks_node(set, entry->node)->parent);
+        uint32_t caller = entry_caller(set, entry);
         uint32_t frame = caller == NONE ? NONE : stacks_node(set, caller)->frame;
         if (entry->leaks && (caller == NONE || stacks_is_app_frame(set, frame) <
                                                    stacks_is_app_frame(set, entry->frame)))

@@ -95,3 +95,10 @@ bool sketch_always_freed(const struct sketch *sketch)
     double late = sketch->freed[sketch->count - 1] - sketch_value(sketch, sketch->freed, 0.7);
     return early >= 0.6 * late;
 }
+
+bool sketch_shows_chance(const struct sketch *sketch)
+{
+    size_t last = sketch->count - 1;
+    return sketch->count >= MANY_POINTS &&
+           sketch->freed[last] - sketch->freed[0] >= (double)last * sketch->kept[last];
+}

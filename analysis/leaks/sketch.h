@@ -31,3 +31,6 @@ double sketch_chance_since(const struct sketch *sketch, double at);
 bool sketch_only_rises(const struct sketch *sketch, size_t from);
 /* A cache starts to free when it is full. What has freed as fast all along is no cache. */
 bool sketch_always_freed(const struct sketch *sketch);
+/* Whether chance would show in the falls: there are many points, and between any two the series
+ * frees about all that it holds, so that no luck carries over. */
+bool sketch_shows_chance(const struct sketch *sketch);

@@ -226,6 +226,9 @@ static bool choose_one_object(struct joiner *joiner, const struct hub *hub,
     if (bystanders.hold_much || !(builds || own_count || (only_leaks && is_branch)))
         return false;
 
+    /* A function's own part is often the array that keeps the others, and an array that doubles
+     * strays far from their line. */
+    double tolerance = own_count ? 0.5 : 0.2;
     bool is_first = true;
     for (size_t i = 0; i < joiner->parts.count; i++) {
         if (!joiner->parts.at[i].is_chosen)
@@ -234,7 +237,7 @@ static bool choose_one_object(struct joiner *joiner, const struct hub *hub,
         stacks_judge(set, members->at, members->count);
         if (is_first)
             memcpy(joiner->series, set->live, points * sizeof *set->live);
-        else if (!series_move_together(joiner->series, set->live, points, 0.2))
+        else if (!series_move_together(joiner->series, set->live, points, tolerance))
             return false;
         is_first = false;
     }

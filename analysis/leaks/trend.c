@@ -82,8 +82,12 @@ static bool is_still_growing(const struct sketch *sketch, const struct climb *cl
     double fall = sketch_largest_fall(sketch, middle);
     if (late >= 4 * sketch_chance_since(sketch, late_start))
         return late >= 1.5 * fall;
-    return sketch_only_rises(sketch, middle) ||
-           (from == 0 && sketch_always_freed(sketch) && fall == 0);
+    if (sketch_only_rises(sketch, middle))
+        return true;
+    /* Amid churn the frees overstate chance, since what leaks is never sampled anew. The falls are
+     * then the better measure. */
+    return from == 0 && sketch_always_freed(sketch) &&
+           (fall == 0 || (sketch_shows_chance(sketch) && late >= 1.5 * fall));
 }
 
 /* How much came and stayed after point `from`, and between which points. A long wait before or

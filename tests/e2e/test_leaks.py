@@ -152,6 +152,12 @@ class Native(Leaks):
         self.assertEqual([entry["name"] for entry in found["levelled_off"]],
                          ["cache", "cache_then_load", "early_load", "late_load"])
 
+    def test_finds_a_small_leak_on_a_stack_that_has_work_under_way(self):
+        stack, under_way = ("main", "decode"), [0, 9, 2, 7, 0, 10, 3]
+        sizes = [4 * KIB * (5 * i + under_way[i % 7]) for i in range(21)]
+        found = self.search(native({stack: sizes}, churn={stack: 2 * MIB}))
+        self.assertEqual([suspect["name"] for suspect in found["suspects"]], ["decode"])
+
     def test_names_the_apps_function_and_not_its_libraries(self):
         stack = ("main", "Feed::append", "std::vector<int>::push_back(int)", "xmalloc",
                  ("sqlite3_step", "/system/lib64/libsqlite.so"), ("malloc", LIBC))
@@ -179,6 +185,20 @@ class Native(Leaks):
                    ("main", "tick", "Session::Session", "Parser::init"): ramp(MIB),
                    ("main", "tick", "log"): ramp(MIB)}
         self.assertEqual(self.names(native(courses)), ["Session::Session", "log"])
+
+    def test_objects_and_the_vector_that_keeps_them_are_one_cause(self):
+        add = ("main", "Log::add")
+        found = self.search(native({
+            ("main", "draw"): [MIB] * 21,
+            (*add, "Item::Item"): ramp(200 * KIB, 21),
+            (*add, "std::vector::grow"): [8 << (3000 * i).bit_length() for i in range(21)]}))
+        self.assertEqual([suspect["name"] for suspect in found["suspects"]], ["Log::add"])
+
+    def test_blames_a_function_with_many_callers_and_not_the_helper_that_it_shares(self):
+        courses = {("main", f"screen{i}", "note", "make_buffer"): ramp(4 * KIB) for i in range(100)}
+        courses["main", "cache", "make_buffer"] = ramp(MIB, last=3)
+        found = self.search(native(courses))
+        self.assertEqual([suspect["name"] for suspect in found["suspects"]], ["note"])
 
     def test_a_full_cache_whose_callers_change_does_not_grow(self):
         courses = {("main", "old", "insert"): ramp(MIB)[::-1], ("main", "new", "insert"): ramp(MIB)}
