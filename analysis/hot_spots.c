@@ -12,18 +12,12 @@ static bool is_heavier(const struct tree_node *node, const struct tree_node *tha
            llabs(node->now.total - node->base.total) > llabs(than->now.total - than->base.total);
 }
 
-static bool allocates_for_caller(const struct frame *frame)
-{
-    return frame->is_allocator || strcmp(frame->package, "std") == 0 ||
-           strcmp(frame->package, "__gnu_cxx") == 0;
-}
-
 static void tally_node(const struct tree *tree, uint32_t index, bool is_memory,
                        struct tally *tallies)
 {
     const struct tree_node *node = &tree->nodes.at[index];
     const struct tree_node *payer = node;
-    while (is_memory && allocates_for_caller(tree_frame(tree, payer)) && payer->parent != 0)
+    while (is_memory && payer->allocates_for_caller && payer->parent != 0)
         payer = &tree->nodes.at[payer->parent];
     struct hot_spot *paid = &tallies[tree_label_index(tree, payer)].spot;
     paid->now.self += node->now.self;

@@ -15,6 +15,7 @@ enum side { SIDE_NOW, SIDE_BASE };
 
 struct draft_node {
     uint32_t parent, frame, site;
+    bool allocates_for_caller;
     int64_t heaviest; /* the weight of the node that gave the frame and the site */
     int64_t self[2];  /* by side */
 };
@@ -42,6 +43,12 @@ static uint32_t draft_label(const struct draft *draft, size_t node)
     return draft->plan->rules.at[draft->nodes.at[node].frame].label;
 }
 
+static bool allocates_for_caller(const struct frame *frame)
+{
+    return frame->is_allocator || strcmp(frame->package, "std") == 0 ||
+           strcmp(frame->package, "__gnu_cxx") == 0;
+}
+
 /* The child with this frame's label, which is added if need be. NONE on failure. */
 static uint32_t draft_add(struct draft *draft, uint32_t parent, uint32_t frame, uint32_t site,
                           int64_t weight, struct error *err)
@@ -55,7 +62,8 @@ static uint32_t draft_add(struct draft *draft, uint32_t parent, uint32_t frame, 
     struct draft_node *node = &draft->nodes.at[index];
     if (weight > node->heaviest) {
         node->heaviest = weight;
-        node->frame = frame;
+        node->frame = draft->plan->rules.at[frame].shown;
+        node->allocates_for_caller = allocates_for_caller(&draft->plan->frames->frames.at[frame]);
         node->site = site;
     }
     return index;
@@ -79,7 +87,7 @@ static bool advance(struct draft *draft, struct progress *progress, const struct
     if (progress->ignored || !progress->showing || rule->hide ||
         (plan->grouped && progress->node != 0 && draft_label(draft, progress->node) == rule->label))
         return true;
-    progress->node = draft_add(draft, progress->node, rule->shown,
+    progress->node = draft_add(draft, progress->node, node->frame,
                                plan->grouped ? NONE : node->site, weight, err);
     return progress->node != NONE;
 }
@@ -240,6 +248,7 @@ static bool lay_out(struct tree *tree, const struct draft *draft, struct error *
                                .depth = i == 0 ? 0 : nodes[parent].depth + 1,
                                .frame = from->frame,
                                .site = from->site,
+                               .allocates_for_caller = from->allocates_for_caller,
                                .now = {from->self[SIDE_NOW], from->self[SIDE_NOW]},
                                .base = {from->self[SIDE_BASE], from->self[SIDE_BASE]}};
     }

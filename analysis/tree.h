@@ -16,6 +16,7 @@ struct tree_node {
     uint32_t end;         /* the first node after its descendants */
     uint32_t depth;       /* 0 for the root */
     uint32_t frame, site; /* the heaviest of those merged here; NONE for the root, or no site */
+    bool allocates_for_caller; /* of a group: the call that enters it does */
     struct weight now;
     struct weight base; /* zero unless the tree is a diff */
 };
