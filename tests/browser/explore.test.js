@@ -62,6 +62,7 @@ test('every box equals that of flame, top-down and bottom-up', async () => {
   await tab.open(report);
   for (const [view, ...args] of [
     ['at=3..10', '--range=3..10'],
+    ['metric=allocated&inverted=1', '--metric=allocated', '--inverted'],
     [
       'heap=1&metric=retained&inverted=1&focus=Inbox',
       '--metric=retained',
@@ -205,6 +206,42 @@ test('hot spots sort, page and select', async () => {
   const both = [...firstPage, ...(await names())];
   assert.ok(new Set(both).size > firstPage.length);
   assert.deepEqual(both, [...both].sort());
+});
+
+test('the hot spots are those of the table that flame prints', async () => {
+  for (const [view, ...args] of [
+    ['at=11', '--dump=11'],
+    ['at=3..9&metric=allocated', '--range=3..9', '--metric=allocated'],
+    ['group=library', '--group=library'],
+    ['heap=1&metric=retained', '--metric=retained'],
+  ]) {
+    await tab.open(report, `rows=all&${view}`);
+    const shown = await page
+      .locator('tbody tr')
+      .evaluateAll((rows) =>
+        rows.map(({ cells }) => [
+          cells[1].textContent,
+          cells[3].textContent,
+          cells[0].firstChild.childNodes[1].data,
+        ]),
+      );
+    const printed = heaplapse('flame', 'run.db', '--format=table', ...args)
+      .split('\n')
+      .slice(4)
+      .map((line) => line.trim().split(/ {2,}/))
+      .map(([self, , total, , name]) => [self, total, name]);
+    assert.deepEqual(shown.slice(0, 2), printed.slice(0, 2), view);
+  }
+});
+
+test('no name in the scatter plot covers the point that grows', async () => {
+  await tab.open(report, 'tab=behaviour');
+  const point = await page.locator('.scatter .growing path').boundingBox();
+  const [x, y] = [point.x + point.width / 2, point.y + point.height / 2];
+  const names = await page.locator('.point-name').all();
+  assert.equal(names.length, 4);
+  for (const box of await Promise.all(names.map((name) => name.boundingBox())))
+    assert.ok(x < box.x || x > box.x + box.width || y < box.y || y > box.y + box.height);
 });
 
 test('a drag on the map of stacks chooses a range', async () => {

@@ -96,6 +96,28 @@ function logAxis(values, start, end) {
 }
 
 /**
+ * A name goes above its point, or below it if it would cover a point that has a name too.
+ * @param {{name: string, x: number, y: number}[]} points
+ */
+function pointNames(points) {
+  return points.map(({ name, x, y }, i) => {
+    const isCrowded = points.some(
+      (other, j) => (other.y < y || (other.y === y && j < i)) && y - other.y < 26,
+    );
+    return svg(
+      'text',
+      {
+        class: 'point-name',
+        x: Math.max(x - 7, 280),
+        y: y + (isCrowded ? 17 : -7),
+        'text-anchor': 'end',
+      },
+      name.slice(-36),
+    );
+  });
+}
+
+/**
  * @param {Scene} scene
  * @param {ReturnType<typeof groupStacks>} groups
  * @param {number} width
@@ -125,6 +147,13 @@ function scatter(scene, groups, width, choose) {
         ['Allocated', formatSize(point.allocated)],
         ['Most live', formatSize(point.peak)],
       ]),
+    );
+  const named = groups
+    .slice(0, -1)
+    .flatMap(({ points: [largest] }) =>
+      largest
+        ? { name: nameOf(largest), x: x.place(largest.allocated), y: y.place(largest.peak) }
+        : [],
     );
 
   return svg(
@@ -158,15 +187,7 @@ function scatter(scene, groups, width, choose) {
         ),
       ),
     ),
-    groups.slice(0, -1).map(({ points: [largest] }) => {
-      if (!largest) return null;
-      const [px, py] = [x.place(largest.allocated), y.place(largest.peak)];
-      return svg(
-        'text',
-        { class: 'point-name', x: Math.max(px - 7, 280), y: py - 7, 'text-anchor': 'end' },
-        nameOf(largest).slice(-36),
-      );
-    }),
+    pointNames(named),
   );
 }
 
