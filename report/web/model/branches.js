@@ -1,6 +1,7 @@
 // The boxes of a flame graph, made only when their parent is opened. Turned bottom-up, a tree of a
 // million nodes would have tens of millions, of which a few thousand are wide enough to see.
 
+import { Climbers } from '#report/web/model/climbers.js';
 import { markStacks } from '#report/web/model/tree.js';
 
 /** @import { Tree } from '#report/web/model/tree.js' */
@@ -14,12 +15,15 @@ import { markStacks } from '#report/web/model/tree.js';
  * @property {number} now
  * @property {number} base
  * @property {number} width
- * @property {Branch[]} [children]
- * @property {number[]} [tips] bottom-up: the innermost node of each of its stacks
- * @property {number[]} [rests] bottom-up: and the next node to show of each
+ * @property {Branch[] | undefined} children once it has been opened
+ * @property {number} first bottom-up: where its stacks start among the climbers
+ * @property {number} end and where they end
  */
 
 export class Branches {
+  /** @type {Climbers | undefined} */
+  #climbers;
+
   /**
    * @param {Tree} tree
    * @param {Weights} now
@@ -41,13 +45,12 @@ export class Branches {
    * @param {Branch} branch
    */
   childrenOf(branch) {
-    const {
-      label,
-      plan: { labels },
-    } = this.tree;
-    return (branch.children ??= (
-      this.inverted ? this.#callers(branch) : this.#callees(branch)
-    ).sort((a, b) => (labels[label[a.node]] < labels[label[b.node]] ? -1 : 1)));
+    if (branch.children) return branch.children;
+    const { label, plan } = this.tree;
+    const children = this.inverted ? this.#callers(branch) : this.#callees(branch);
+    if (children.length > 1)
+      children.sort((a, b) => plan.rank[label[a.node]] - plan.rank[label[b.node]]);
+    return (branch.children = children);
   }
 
   /**
@@ -85,6 +88,9 @@ export class Branches {
       now: this.now.total[node],
       base: this.base?.total[node] ?? 0,
       width: this.width.total[node],
+      children: undefined,
+      first: 0,
+      end: 0,
     };
   }
 
@@ -99,55 +105,9 @@ export class Branches {
 
   /** @param {Branch} branch */
   #callers(branch) {
-    const { parent, label } = this.tree;
-    const [now, base, width] = [this.now.self, this.base?.self, this.width.self];
-    const tips = branch.tips ?? weighedNodes(this.width);
-    const rests = branch.rests ?? tips;
-    /** @type {Map<number, Branch & {tips: number[], rests: number[], widest: number}>} */
-    const children = new Map();
-    /** @type {ReturnType<typeof children.get>} neighbours mostly share one */
-    let child;
-    for (let i = 0; i < tips.length; i++) {
-      const tip = tips[i];
-      const node = rests[i];
-      if (node === 0) continue;
-      if (!child || label[child.node] !== label[node]) child = children.get(label[node]);
-      if (!child) {
-        child = {
-          parent: branch,
-          depth: branch.depth + 1,
-          node,
-          now: 0,
-          base: 0,
-          width: 0,
-          tips: [],
-          rests: [],
-          widest: 0,
-        };
-        children.set(label[node], child);
-      }
-      child.now += now[tip];
-      child.base += base ? base[tip] : 0;
-      child.width += width[tip];
-      child.tips.push(tip);
-      child.rests.push(parent[node]);
-      if (width[tip] > child.widest) {
-        child.node = node;
-        child.widest = width[tip];
-      }
-    }
-    return [...children.values()];
+    this.#climbers ??= new Climbers(this.tree, this.now, this.base, this.width);
+    return this.#climbers.split(branch);
   }
-}
-
-/**
- * Those with a weight of their own.
- * @param {Weights} weights
- */
-function weighedNodes({ nodes, self }) {
-  const tips = [];
-  for (let i = 0; i < nodes.length; i++) if (self[nodes[i]] > 0) tips.push(nodes[i]);
-  return tips;
 }
 
 /**

@@ -17,6 +17,7 @@
  * @property {Uint8Array} flags by frame
  * @property {Int32Array} label by frame: an index into `labels`
  * @property {string[]} labels
+ * @property {Int32Array} rank by label: its place in the order of their texts
  * @property {boolean} grouped
  */
 
@@ -134,5 +135,8 @@ export function planFilter(reportFrames, filter) {
     return index;
   });
   const grouped = filter.group === 'package' || filter.group === 'library';
-  return { frames, flags, label, labels: [...indexes.keys()], grouped };
+  const labels = [...indexes.keys()];
+  const rank = new Int32Array(labels.length);
+  labels.toSorted().forEach((text, place) => (rank[Number(indexes.get(text))] = place));
+  return { frames, flags, label, labels, rank, grouped };
 }

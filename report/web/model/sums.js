@@ -60,6 +60,8 @@ export class LabelCurves {
   /** @type {Map<number, Float64Array>} */
   #known = new Map();
   #source;
+  /** @type {Int32Array | undefined} kept, since a step may need it and it is large */
+  #marks;
 
   /** @param {{tree: Tree, ledger: Ledger, steps: Steps}} source */
   constructor(source) {
@@ -73,7 +75,8 @@ export class LabelCurves {
     if (missing.length === 0) return;
     const bits = new Int32Array(tree.plan.labels.length);
     missing.forEach((label, bit) => (bits[label] = 1 << bit));
-    curvesOf(this.#source, markStacks(tree, bits), missing.length).forEach((curve, bit) =>
+    this.#marks = markStacks(tree, bits, this.#marks);
+    curvesOf(this.#source, this.#marks, missing.length).forEach((curve, bit) =>
       this.#known.set(missing[bit], curve),
     );
   }

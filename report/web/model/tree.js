@@ -23,7 +23,7 @@ import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
  */
 
 /**
- * As in analysis/hot_spots.c.
+ * As in analysis/tree.c.
  * @param {Frame} frame
  */
 function allocatesForCaller(frame) {
@@ -137,9 +137,9 @@ export function buildTree(stacks, plan, isMemory) {
  * For each node, the union of the bits of the labels on its stack.
  * @param {Tree} tree
  * @param {Int32Array} bitsOfLabel
+ * @param {Int32Array} marks an earlier result to write over
  */
-export function markStacks({ parent, label }, bitsOfLabel) {
-  const marks = new Int32Array(parent.length);
+export function markStacks({ parent, label }, bitsOfLabel, marks = new Int32Array(parent.length)) {
   for (let node = 1; node < parent.length; node++)
     marks[node] = marks[parent[node]] | bitsOfLabel[label[node]];
   return marks;

@@ -19,6 +19,7 @@ import { currentTheme, themeValue } from '#report/web/ui/theme.js';
 
 export const ROW_HEIGHT = 21;
 const LEAST_WIDTH = 2;
+const LEAST_ROUNDED_WIDTH = 12;
 const LEAST_LABEL_WIDTH = 30;
 /** A Java package, or the C++ namespaces outside the last. */
 const QUALIFIERS = /^(?:[a-z]\w*\.)+(?=[A-Z])|^(?:\w+::)+(?=\w+::)/;
@@ -132,6 +133,23 @@ function paintLabel(context, { tree, format, baseSpan }, { branch, x, width, mer
 }
 
 /**
+ * Most boxes are slivers, and a rectangle costs far less than a path.
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} x
+ * @param {number} y
+ * @param {number} width
+ */
+function paintBox(context, x, y, width) {
+  if (width < LEAST_ROUNDED_WIDTH) {
+    context.fillRect(x, y, width, ROW_HEIGHT - 1);
+    return;
+  }
+  context.beginPath();
+  context.roundRect(x, y, width, ROW_HEIGHT - 1, 3);
+  context.fill();
+}
+
+/**
  * @param {CanvasRenderingContext2D} context
  * @param {Scene} scene
  * @param {{boxes: Box[], y: number, faded: boolean}[]} rows
@@ -153,9 +171,7 @@ export function paint(context, scene, rows, isSelected) {
       const color = colorOf(scene, box);
       context.fillStyle = color;
       context.globalAlpha = faded ? 0.6 : color === NEUTRAL ? strength ** 3 : strength;
-      context.beginPath();
-      context.roundRect(x, y, width, ROW_HEIGHT - 1, width > 6 ? 3 : 0);
-      context.fill();
+      paintBox(context, x, y, width);
       context.globalAlpha = 1;
       if (width >= LEAST_LABEL_WIDTH) paintLabel(context, scene, box, y);
       if (!box.merged && isSelected(box.branch))

@@ -5,6 +5,8 @@ import { largestOf } from '#report/web/ui/scale.js';
 
 const INSET = 3;
 
+const round = (/** @type {number} */ pixels) => Math.round(10 * pixels) / 10;
+
 /**
  * It takes the colour of the text around it.
  * @param {ArrayLike<number>} values
@@ -17,7 +19,7 @@ export function sparkline(values, { width = 96, height = 22, marked = -1 } = {})
   const y = (/** @type {number} */ i) =>
     height - INSET - ((height - 2 * INSET) * Math.max(values[i], 0)) / peak;
 
-  const points = Array.from(values, (_, i) => `${x(i).toFixed(1)},${y(i).toFixed(1)}`).join(' ');
+  const points = Array.from(values, (_, i) => `${round(x(i))},${round(y(i))}`).join(' ');
   const floor = ` ${x(last)},${height - INSET} ${INSET},${height - INSET}`;
   return svg(
     'svg',

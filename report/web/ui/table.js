@@ -33,17 +33,24 @@ import { clamp } from '#report/web/ui/scale.js';
  */
 
 /**
+ * The first rows in the table's order. One page of many thousands costs no full sort.
  * @template Row
  * @param {Table<Row>} table
+ * @param {number} count
  */
-function sortedRows({ columns, rows, sort = '' }) {
+function firstRows({ columns, rows, sort = '' }, count) {
   const column = columns.find(({ key }) => key === sort.replace(/^-/, ''));
-  if (!column?.value) return rows;
+  if (!column?.value) return rows.slice(0, count);
   const values = rows.map(column.value);
   const sign = Boolean(column.numeric) === sort.startsWith('-') ? 1 : -1;
-  return Array.from(rows.keys())
-    .sort((a, b) => (values[a] < values[b] ? -sign : values[a] > values[b] ? sign : 0))
-    .map((index) => rows[index]);
+  /** @type {(a: number, b: number) => number} */
+  const compare = (a, b) => (values[a] < values[b] ? -sign : values[a] > values[b] ? sign : a - b);
+  /** @type {number[]} */
+  let kept = [];
+  const prune = () => (kept = kept.sort(compare).slice(0, count));
+  for (let i = 0, last = -1; i < rows.length; i++)
+    if ((last < 0 || compare(i, last) < 0) && kept.push(i) > 2 * count) last = prune()[count - 1];
+  return prune().map((index) => rows[index]);
 }
 
 /**
@@ -76,7 +83,7 @@ export function dataTable(table) {
   const pages = Math.ceil(rows.length / pageSize);
   const page = clamp(table.page ?? 1, 1, pages);
   const first = (page - 1) * pageSize;
-  const shown = sortedRows(table).slice(first, first + pageSize);
+  const shown = firstRows(table, first + pageSize).slice(first);
   table.prepare?.(shown);
 
   const turn = (/** @type {number} */ by) => () => table.change?.({ sort, page: page + by });
