@@ -48,8 +48,14 @@ void help_add_overview(struct buf *out)
                       "Usage: heaplapse COMMAND [OPTIONS]\n\nCommands:\n");
     for (const struct command *const *command = commands; *command; command++)
         buf_printf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
-    buf_add_text(out, "\n'heaplapse COMMAND --help' lists a command's options. @FILE stands for "
-                      "the\narguments in FILE, one a line.\n");
+    buf_add_text(
+        out, "\nExamples:\n"
+             "  heaplapse record com.example.app -o run.pftrace --duration 1m\n"
+             "  heaplapse leaks run.db\n"
+             "  heaplapse check run.db --no-leaks --max java=200MiB\n"
+             "  heaplapse query run.db 'SELECT * FROM heap_dump'\n"
+             "\n'heaplapse COMMAND --help' lists a command's options, and 'heaplapse --version'\n"
+             "the version. @FILE stands for the arguments in FILE, one a line.\n");
 }
 
 void help_add_command(struct buf *out, const struct command *command)

@@ -40,8 +40,12 @@ static const struct command *find_command(const char *name, struct error *err)
         }
     }
     error_set(err, ERROR_USAGE, "unknown command '%s'", name);
-    if (nearest)
+    if (name[0] == '-' || name[0] == '@')
+        error_advise(err, "The command comes first, and its options after it.");
+    else if (nearest)
         error_advise(err, "Did you mean 'heaplapse %s'?", nearest);
+    else if (strchr(name, '.') && access(name, R_OK) == 0)
+        error_advise(err, "To see what that file holds, run 'heaplapse info %s'.", name);
     error_advise(err, "'heaplapse --help' lists the commands.");
     return NULL;
 }
@@ -53,8 +57,11 @@ static bool check_operands(const struct command *command, struct arguments *argu
     for (size_t i = 0; !command->wraps_command && i < arguments->after_dashes.count; i++)
         if (!vec_push(operands, arguments->after_dashes.at[i], err))
             return false;
-    if (operands->count < command->min_operands)
-        return error_set(err, ERROR_USAGE, "'%s' needs %s", command->name, command->operands);
+    if (operands->count < command->min_operands) {
+        error_set(err, ERROR_USAGE, "'%s' needs %s", command->name, command->operands);
+        return strstr(command->operands, "INPUT") &&
+               error_advise(err, "INPUT is a database or a trace, such as run.db or run.pftrace.");
+    }
     if (operands->count > command->max_operands)
         return error_set(err, ERROR_USAGE, "unexpected argument '%s'",
                          operands->at[command->max_operands]);
@@ -100,7 +107,7 @@ static enum exit_code run(const char *const *words, size_t count, struct error *
         return EXIT_USAGE;
     }
     const char *first = words[0];
-    if (strcmp(first, "--version") == 0) {
+    if (strcmp(first, "--version") == 0 || strcmp(first, "version") == 0) {
         struct buf text = {0};
         buf_add_text(&text, "heaplapse " HEAPLAPSE_VERSION "\n");
         console_print(&text, err);

@@ -12,7 +12,7 @@ def help_of(*command):
 
 
 def commands():
-    return re.findall(r"^  ([a-z]+) ", help_of(), re.M)
+    return re.findall(r"^  ([a-z]+) ", help_of().split("Examples:")[0], re.M)
 
 
 def flags_of(command):
