@@ -7,6 +7,7 @@
 enum {
     MAX_NAME_SIZE = 256 * 1024, /* the longest real ones are C++ templates of some 20 KB */
     MAX_STACK_DEPTH = 65536,    /* heapprofd stops at 500 */
+    MAX_METRICS = 256,          /* of a profile; each costs a pass over all samples */
 };
 
 bool limit_check_name(struct bytes name, struct error *err);

@@ -190,7 +190,9 @@ static int compare_piles(const void *a, const void *b)
 /* Adds a pile to a larger one that it follows, if there is one, and leaves it with no behaviour. */
 static bool join_earlier(struct hunt *hunt, struct pile *minor)
 {
-    for (struct pile *major = hunt->piles.at; major < minor; major++) {
+    enum { MOST_MAJORS = 500 }; /* the largest; trying every pair would take quadratic time */
+    for (struct pile *major = hunt->piles.at; major < minor && major - hunt->piles.at < MOST_MAJORS;
+         major++) {
         if (major->trend.behaviour != minor->trend.behaviour ||
             !pile_follows(&hunt->census, minor, major))
             continue;

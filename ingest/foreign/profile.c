@@ -67,6 +67,8 @@ uint32_t profile_metric(struct profile *profile, struct bytes name, struct bytes
 {
     const char *text = import_text(profile->import, name);
     uint32_t id = intern_add_text(&profile->metric_names, text, profile->err);
+    if (id == MAX_METRICS)
+        profile_refuse(profile, "it has more than %d kinds of samples", MAX_METRICS);
     if (id == profile->metrics.next_id)
         ROWS_ADD(&profile->metrics, cell_text(text), cell_text(import_text(profile->import, unit)));
     return id;

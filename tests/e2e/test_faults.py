@@ -53,7 +53,7 @@ class Faults(Case):
             self.assertTrue(steps, kind)
             if not FULL:
                 steps = random.Random(1).sample(steps, min(SAMPLE_SIZE, len(steps)))
-            with ThreadPoolExecutor(os.cpu_count() if FULL else 1) as pool, self.subTest(kind):
+            with ThreadPoolExecutor(os.cpu_count()) as pool, self.subTest(kind):
                 faults = pool.map(
                     lambda step: self.judge(command, kind, step, sound, sound_files), steps)
                 faults = list(filter(None, faults))

@@ -102,6 +102,8 @@ class Limits(Case):
         self.assertRefused(apps.start() + deflated(message({1: processes})), "more than 1 GiB",
                            memory=3 * GIB)
 
-    def test_lines_and_json_have_limits(self):
+    def test_other_tools_profiles_have_limits(self):
+        events = "".join(f"app 1/1 1.0: 5 event{i}: 4010 main+0x20 (/app)\n" for i in range(257))
+        self.assertRefused(events, "more than 256 kinds of samples")
         self.assertRefused("main 1\n" + "f;" * (9 * MIB) + " 1\n", "longer than 16")
         self.assertRefused('{"traceEvents": [' + "[" * 100_000, "depth")
