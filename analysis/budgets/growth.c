@@ -127,6 +127,8 @@ void judge_no_leaks(struct judge *judge)
         search_add_text(&judge->text, findings, &findings->searches.at[i]);
         judge_add_note(judge, ".");
     }
+    if (count == 0 && !findings_are_conclusive(findings))
+        judge_add_note(judge, "Record for longer, or with a shorter --dump-interval.");
     for (size_t i = 0; i < findings->unexplained.count; i++) {
         buf_add_text(&judge->text, "Anonymous RSS and swap grow beyond the heaps, at ");
         suspect_add_rate(&judge->text, findings, &findings->unexplained.at[i]);

@@ -48,7 +48,7 @@ class Flags(Case):
     def test_every_command_and_flag_is_on_some_page(self):
         words = set(re.findall(r"[\w-]+", " ".join(code_in("\n".join(PAGES.values())))))
         for command in commands():
-            self.assertIn(command, words)
+            self.assertTrue(command in words, f"no page has {command}")
             for short, flag in re.findall(r"^  (?:(-\w), )?(--[a-z-]+)", help_of(command), re.M):
                 with self.subTest(command=command):
                     self.assertTrue(flag in words or short in words, f"no page has {flag}")

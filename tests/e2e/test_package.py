@@ -1,6 +1,5 @@
 """What a user installs, tried away from the checkout."""
 import filecmp
-import os
 import re
 import shutil
 import subprocess
@@ -34,7 +33,7 @@ class Installed(Case):
         return package
 
     def check_files(self, prefix, expected=FILES):
-        found = {os.fspath(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()}
+        found = {str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()}
         self.assertEqual(found, expected)
         self.assertRegex(self.output(prefix / "bin/heaplapse", "--version"),
                          r"^heaplapse \d+\.\d+\.\d+\n$")
