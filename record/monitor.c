@@ -266,13 +266,22 @@ bool monitor_list_devices(struct monitor *monitor, struct wait wait, device_vec 
     return ok;
 }
 
+/* A loan for a listing comes back within moments; one for a recording does not. */
+static bool await_loans(struct monitor *monitor)
+{
+    for (int64_t deadline = clock_now() + SECOND;; nap(10 * MILLISECOND, NULL)) {
+        pthread_mutex_lock(&monitor->lock);
+        bool is_free = !monitor->loans;
+        pthread_mutex_unlock(&monitor->lock);
+        if (is_free || clock_now() > deadline)
+            return is_free;
+    }
+}
+
 bool monitor_switch(struct monitor *monitor, const char *serial, struct error *err)
 {
     pthread_mutex_lock(&monitor->switching);
-    pthread_mutex_lock(&monitor->lock);
-    bool is_free = !monitor->loans;
-    pthread_mutex_unlock(&monitor->lock);
-    if (is_free) {
+    if (await_loans(monitor)) {
         thread_stop(&monitor->thread);
         forget_device(monitor);
         pthread_mutex_lock(&monitor->lock);

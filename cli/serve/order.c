@@ -74,11 +74,10 @@ static void add_value(struct buf *out, const struct option *option, const void *
     }
 }
 
-static json_t *add_word(json_t *words, struct buf *command, const char *word)
+static void add_word(struct buf *command, const char *word)
 {
     buf_add_char(command, ' ');
     text_add_shell_word(command, word);
-    return json_push(words, json_of_text(word));
 }
 
 static json_t *add_option(json_t *words, struct buf *command, const struct option *option,
@@ -90,11 +89,14 @@ static json_t *add_option(json_t *words, struct buf *command, const struct optio
     for (size_t i = 0; i < count; i++) {
         struct buf word = {0};
         buf_printf(&word, "--%s", option->name);
+        add_word(command, buf_text(&word));
         if (option->type != OPTION_FLAG) {
             buf_add_char(&word, '=');
+            size_t value_start = word.size;
             add_value(&word, option, field, i);
+            add_word(command, word.failed ? "" : buf_text(&word) + value_start);
         }
-        words = add_word(words, command, buf_text(&word));
+        words = json_push(words, json_of_text(buf_text(&word)));
         command->failed |= word.failed;
         buf_destroy(&word);
     }
@@ -106,19 +108,21 @@ json_t *json_of_order(const struct order *order, const struct route *route)
     json_t *apps = json_array(), *options = json_array();
     struct buf command = {0};
     buf_add_text(&command, "heaplapse record");
-    for (size_t i = 0; i < order->arguments.operands.count; i++)
-        apps = add_word(apps, &command, order->arguments.operands.at[i]);
+    for (size_t i = 0; i < order->arguments.operands.count; i++) {
+        add_word(&command, order->arguments.operands.at[i]);
+        apps = json_push(apps, json_of_text(order->arguments.operands.at[i]));
+    }
     for (const struct option_group *group = groups; group->options; group++)
         for (const struct option *option = group->options; option->name; option++)
             options =
                 add_option(options, &command, option, (const char *)&order->job + group->offset);
     if (route->kind != ROUTE_DEFAULT) {
-        buf_add_text(&command, " --via ");
-        text_add_shell_word(&command, route_label(route).text);
+        add_word(&command, "--via");
+        add_word(&command, route_label(route).text);
     }
     if (*route->serial) {
-        buf_add_text(&command, " -s ");
-        text_add_shell_word(&command, route->serial);
+        add_word(&command, "-s");
+        add_word(&command, route->serial);
     }
     json_t *line = command.failed ? NULL : json_of_bytes(buf_bytes(&command));
     buf_destroy(&command);

@@ -46,27 +46,31 @@ export function reportOfMade(name) {
   return reportOf(`${name}.db`);
 }
 
-export async function startBrowser() {
+/** It is offline, unless it is given the URL of a server that it may ask. */
+export async function startBrowser(server) {
   const browser = await chromium.launch({
     executablePath: process.env.CHROMIUM,
     args: ['--disable-gpu', '--disable-quic'],
   });
-  const page = await browser.newPage({ viewport: { width: 1440, height: 1500 }, offline: true });
+  const page = await browser.newPage({ viewport: { width: 1440, height: 1500 }, offline: !server });
   page.setDefaultTimeout(30_000);
-  return new Tab(browser, page);
+  return new Tab(browser, page, server);
 }
 
 /** One page for all the tests of a file, since a new one costs more than a test does. */
 class Tab {
   faults = [];
 
-  constructor(browser, page) {
+  constructor(browser, page, server = 'data:') {
     this.close = () => browser.close();
     this.page = page;
     page.on('pageerror', (error) => this.faults.push(error.stack.replace(/base64,[^:]*/g, '')));
     page.on('console', (message) => this.faults.push(`${message.type()}: ${message.text()}`));
     page.on('request', (request) => {
-      if (!request.isNavigationRequest() && !request.url().startsWith('data:'))
+      if (
+        !request.isNavigationRequest() &&
+        !['data:', server].some((start) => request.url().startsWith(start))
+      )
         this.faults.push(`request: ${request.url()}`);
     });
   }

@@ -12,26 +12,11 @@ from phone import wait_until
 Reply = collections.namedtuple("Reply", "status headers body")
 
 
-class Dashboard:
-    """It serves the folder "served" of the test's own."""
-
-    def __init__(self, case, *args, **options):
-        self.case, self.folder = case, case.dir / "served"
-        self.errors = case.dir / f"stderr-{id(self)}"
-        with open(self.errors, "wb") as errors:
-            self.process = case.start(HEAPLAPSE, "serve", "served", "--format", "json", *args,
-                                      stdout=subprocess.PIPE, stderr=errors, **options)
-        greeting = self.process.stdout.readline()
-        case.assertTrue(greeting, self.errors.read_text())
-        greeting = json.loads(greeting)
-        self.url, self.port = greeting["url"], greeting["port"]
-        self.token = self.url.split("/")[3]
-        case.addCleanup(self.finish)
-
-    def finish(self):
-        """End it as Ctrl-C does, and fail the test if it crashed or leaked."""
-        self.process.send_signal(signal.SIGINT)
-        self.case.assertEqual(self.process.wait(TIMEOUT), 0, self.errors.read_text())
+class Client:
+    def __init__(self, case, url):
+        self.case, self.url = case, url.strip()
+        _, _, address, self.token, _ = self.url.split("/")
+        self.port = int(address.split(":")[1])
 
     def send(self, path, body=None, **headers):
         """A request for a path exactly as given. A body makes it a POST."""
@@ -70,6 +55,26 @@ class Dashboard:
 
     def verdict(self):
         return self.wait_for_job(lambda job: not job["running"])["verdict"]
+
+
+class Dashboard(Client):
+    """It serves the folder "served" of the test's own."""
+
+    def __init__(self, case, *args, **options):
+        self.folder = case.dir / "served"
+        self.errors = case.dir / f"stderr-{id(self)}"
+        with open(self.errors, "wb") as errors:
+            self.process = case.start(HEAPLAPSE, "serve", "served", "--format", "json", *args,
+                                      stdout=subprocess.PIPE, stderr=errors, **options)
+        greeting = self.process.stdout.readline()
+        case.assertTrue(greeting, self.errors.read_text())
+        super().__init__(case, json.loads(greeting)["url"])
+        case.addCleanup(self.finish)
+
+    def finish(self):
+        """End it as Ctrl-C does, and fail the test if it crashed or leaked."""
+        self.process.send_signal(signal.SIGINT)
+        self.case.assertEqual(self.process.wait(TIMEOUT), 0, self.errors.read_text())
 
     def files(self):
         return sorted(path.name for path in self.folder.iterdir())

@@ -1,7 +1,9 @@
 """scripts/demo, with the programs that are already built."""
 import os
+import signal
 import subprocess
 
+from dashboard import Client
 from harness import BUILD, ROOT, TIMEOUT, Case, full_only, sql
 from phone import APP, Phone
 
@@ -44,3 +46,17 @@ class Demo(Case):
     def test_a_failed_recording_gives_its_exit_code_and_no_results(self):
         output = self.demo("no.such.app", *Phone(self).via("tcp"), exit=4)
         self.assertNotIn("The results", output)
+
+    def test_live_serves_a_replayed_phone_until_ctrl_c(self):
+        demo = self.start(
+            ROOT / "scripts/demo", "--live", stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+            env={"HEAPLAPSE_BUILD": str(BUILD), "HEAPLAPSE_DEMO": str(self.dir / "results")},
+            start_new_session=True)
+        try:
+            processes = Client(self, demo.stdout.readline().decode()).wait_live()["processes"]
+        finally:
+            os.killpg(demo.pid, signal.SIGINT)
+        self.assertIn(APP, [process["name"] for process in processes])
+        self.assertIn(b"This is a replay", demo.communicate(timeout=TIMEOUT)[1])
+        self.assertEqual(demo.returncode, 0)
+        self.assertRaises(ProcessLookupError, os.killpg, demo.pid, 0)

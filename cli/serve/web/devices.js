@@ -10,6 +10,14 @@ import { formatSize } from '#report/web/ui/format.js';
 
 const LISTING_PERIOD_MS = 3000;
 
+/**
+ * adb writes the spaces in a model's name as underscores.
+ * @param {{model: string | null, serial: string}} device
+ */
+function nameOf({ model, serial }) {
+  return model?.replaceAll('_', ' ') ?? serial;
+}
+
 /** @param {Monitor} monitor */
 export function deviceTitles({ device, system }) {
   const ram = system.at(-1)?.total_bytes;
@@ -20,7 +28,7 @@ export function deviceTitles({ device, system }) {
     device?.model && device.serial,
   ];
   return [
-    html('h1', { class: 'clipped' }, device?.model ?? device?.serial ?? 'heaplapse'),
+    html('h1', { class: 'clipped' }, device ? nameOf(device) : 'heaplapse'),
     html('p', { class: 'muted' }, facts.filter(Boolean).join(' · ') || (!device && 'No device')),
   ];
 }
@@ -52,7 +60,7 @@ export function devicesPanel(onSwitch) {
     return html(
       'button',
       { type: 'button', 'data-key': serial, 'aria-pressed': String(serial === watched), onclick },
-      html('strong', { class: 'clipped' }, model ?? serial),
+      html('strong', { class: 'clipped' }, nameOf({ model, serial })),
       html(
         'span',
         { class: ready ? 'muted' : 'warning' },

@@ -10,6 +10,8 @@ import { html, refill } from '#report/web/ui/dom.js';
 /** @import { Plan } from '#cli/serve/web/plan.js' */
 /** @import { Child } from '#report/web/ui/dom.js' */
 
+const AS_TABLE = ' -o run.pftrace\nheaplapse flame run.db --format table';
+
 /** @type {Record<string, Failure>} */
 const DOUBTS = {
   not_profileable: {
@@ -132,7 +134,7 @@ export class ProfileDialog {
     const round = ++this.#round;
     const { value, failure } = await ask('api/settings', this.#settings());
     if (round !== this.#round) return;
-    this.#command = value?.settings.command ?? '';
+    this.#command = value ? value.settings.command + (this.#plan.table ? AS_TABLE : '') : '';
     this.#failure = failure ?? value.objection;
     this.#draw();
   }
@@ -212,7 +214,9 @@ export class ProfileDialog {
         html(
           'pre',
           { id: 'command' },
-          this.#command.split(/( )/).map((word) => (word === ' ' ? word : html('span', {}, word))),
+          this.#command
+            .split(/(\s)/)
+            .map((word) => (/\s/.test(word) ? word : html('span', {}, word))),
         ),
       ],
     );

@@ -8,7 +8,7 @@ import { fill, html, refill } from '#report/web/ui/dom.js';
 
 /** @type {import('#report/web/ui/controls.js').Choice[]} */
 const SOURCES = [
-  ['', 'Main', 'The native heap if there is one, or else what was recorded'],
+  ['', 'Default', 'The native heap if there is one, or else what was recorded'],
   ['java', 'Java heap'],
   ['samples', 'CPU'],
 ];

@@ -5,7 +5,7 @@ import { failureNote, linkButton, pill, tile } from '#cli/serve/web/parts.js';
 import { button, card, meter, swatch } from '#report/web/ui/controls.js';
 import { html, refill } from '#report/web/ui/dom.js';
 import { formatCount, formatDuration, formatSize, SECOND } from '#report/web/ui/format.js';
-import { nearest } from '#report/web/ui/scale.js';
+import { clamp, countBelow } from '#report/web/ui/scale.js';
 import { TimeChart } from '#report/web/ui/time_chart.js';
 
 /** @import { Entry, Job, Progress } from '#cli/serve/web/api.js' */
@@ -49,6 +49,12 @@ function heapLook(heap) {
 function plotOf({ curve, log, progress, running }) {
   const times = curve.elapsed_ns;
   const values = curve.rss_bytes.map((size) => size ?? NaN);
+  const valueAt = (/** @type {number} */ time) => {
+    const after = Math.min(countBelow(times, time), times.length - 1);
+    const before = Math.max(after - 1, 0);
+    const share = clamp((time - times[before]) / (times[after] - times[before] || 1), 0, 1);
+    return values[before] + share * (values[after] - values[before]);
+  };
   // A line that breaks after each point is drawn as dots.
   const dumps = progress.heaps.map(({ heap }) => {
     const [name, color] = heapLook(heap);
@@ -57,7 +63,7 @@ function plotOf({ curve, log, progress, running }) {
       name: `RSS at ${name.toLowerCase()}`,
       color,
       times: moments.flatMap((time) => [time, time]),
-      values: moments.flatMap((time) => [values[nearest(times, time)] ?? NaN, NaN]),
+      values: moments.flatMap((time) => [valueAt(time), NaN]),
     };
   });
   const flags = log

@@ -84,7 +84,7 @@ function drawHeader() {
   };
   /** @type {import('#report/web/ui/controls.js').Choice[]} */
   const tabs = [
-    ['live', 'Live'],
+    ['live', 'Device'],
     ['recordings', 'Recordings'],
   ];
   refill(titles, monitor && deviceTitles(monitor));

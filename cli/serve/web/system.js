@@ -62,7 +62,7 @@ export function systemPanel() {
 
 /** Perfetto reads the kernel's own measure from Android 15. Major faults are the next best. */
 export function pressurePanel() {
-  const chart = new TimeChart('Memory pressure over time', 136);
+  const chart = new TimeChart('Memory pressure over time', 158);
   const caption = html('p', { class: 'caption' });
   const { element, tools } = card('pressure', 'Memory pressure', chart.element, caption);
 
@@ -85,8 +85,8 @@ export function pressurePanel() {
       ),
     );
     caption.textContent = hasStalls
-      ? 'Time in each second that some task waited for memory.'
-      : 'Pages read back from storage or swap each second.';
+      ? 'Time spent waiting for memory, in each second.'
+      : 'Major page faults, in each second.';
     chart.draw({
       ...frame,
       unit: hasStalls ? 'nanoseconds' : 'count',

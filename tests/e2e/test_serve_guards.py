@@ -1,0 +1,182 @@
+"""What the dashboard refuses: strangers, files outside its folder, and SQL that does harm."""
+import os
+import shutil
+import socket
+import unittest
+from pathlib import Path
+
+from dashboard import Dashboard
+from harness import DATA, Case
+from phone import APP, wait_until
+
+GALLERY = DATA / "gallery-leak.pftrace"
+FILE_ROUTES = (("files/", None), ("report/", None), ("flame/", None), ("diff/", None),
+               ("diff/run.pftrace?base=", None), ("api/query/", "SELECT 1"))
+FOREVER = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+
+
+class Guarded(Case):
+    def serve(self, *args, **options):
+        dashboard = Dashboard(self, "--via", f"unix:{self.dir}/no-traced", *args, **options)
+        shutil.copy(GALLERY, dashboard.folder / "run.pftrace")
+        return dashboard
+
+
+class Strangers(Guarded):
+    @unittest.skipUnless(Path("/proc/net/tcp").exists(), "there is no /proc to list sockets")
+    def test_it_listens_on_loopback_alone(self):
+        port = self.serve().port
+        rows = [line.split() for table in Path("/proc/net").glob("tcp*")
+                for line in table.read_text().splitlines()]
+        listening = [row[1] for row in rows if row[3] == "0A" and row[1].endswith(f":{port:04X}")]
+        self.assertEqual(listening, [f"0100007F:{port:04X}"])
+
+    def test_every_route_needs_this_runs_token(self):
+        dashboard, other = self.serve(), self.serve()
+        token = dashboard.token
+        self.assertRegex(token, "^[0-9a-f]{32}$")
+        for route in ("", "api/monitor", "files/run.pftrace", "assets/cli/serve/web/main.js"):
+            self.assertEqual(dashboard.request(route).status, 200)
+            for wrong in ("", "/", f"/{other.token}", f"/{token[:-1]}", f"/{token}0", f"/x/{token}"):
+                reply = dashboard.send(f"{wrong}/{route}")
+                self.assertEqual(reply.status, 403, f"{wrong}/{route}")
+                self.assertNotIn(token, f"{reply.headers}{reply.body}")
+        self.assertEqual(dashboard.send("/api/job", APP).status, 403)
+        self.assertEqual(dashboard.send(f"/{token}").headers["Location"], f"/{token}/")
+
+    def test_the_host_must_be_its_own(self):
+        dashboard = self.serve()
+        port = dashboard.port
+        self.assertEqual(dashboard.request("", Host=f"localhost:{port}").status, 200)
+        for host in (f"site.example:{port}", f"localhost.site.example:{port}", "127.0.0.1",
+                     f"127.0.0.1:{port + 1}", f"127.0.0.1:{port}.site.example", ""):
+            self.assertEqual(dashboard.request("", Host=host).status, 403, host)
+
+    def test_an_origin_must_be_its_own(self):
+        dashboard = self.serve()
+        own = f"http://127.0.0.1:{dashboard.port}"
+        self.assertEqual(dashboard.request("api/settings", APP, Origin=own).status, 200)
+        for origin in ("http://site.example", "null", f"{own}.site.example", "http://127.0.0.1:1",
+                       own.replace("http", "https")):
+            self.assertEqual(dashboard.request("api/settings", APP, Origin=origin).status, 403)
+            self.assertEqual(dashboard.request("api/files", Origin=origin).status, 403)
+
+    def test_a_link_changes_nothing_and_a_page_keeps_the_token(self):
+        dashboard = self.serve()
+        self.assertEqual(dashboard.request("api/job/cancel").status, 405)
+        for route in ("", "report/run.pftrace", "flame/run.pftrace"):
+            headers = dashboard.request(route).headers
+            self.assertEqual(headers["Referrer-Policy"], "same-origin")
+            self.assertEqual(headers["X-Frame-Options"], "SAMEORIGIN")
+            self.assertRegex(headers["Content-Security-Policy"], "^default-src '(self|none)'")
+
+    def test_a_large_request_is_refused(self):
+        self.assertIn("256 KiB", self.serve().refusal("api/settings", "#" * 2**20, 413))
+
+    def test_the_browser_is_given_a_ticket_that_works_once(self):
+        for name in ("xdg-open", "open"):
+            self.write(name, '#!/bin/sh\necho "$1" >new && mv new opened\n').chmod(0o755)
+        dashboard = self.serve("--open", env={"PATH": f"{self.dir}:{self.env['PATH']}"})
+        wait_until((self.dir / "opened").exists, "the browser")
+        ticket = (self.dir / "opened").read_text().split("/")[3]
+        self.assertNotEqual(ticket, dashboard.token)
+        self.assertEqual(dashboard.send(f"/{ticket}/").headers["Location"], f"/{dashboard.token}/")
+        self.assertEqual(dashboard.send(f"/{ticket}/").status, 403)
+
+    def test_a_port_that_is_taken_is_named(self):
+        with socket.create_server(("127.0.0.1", 0)) as taken:
+            port = str(taken.getsockname()[1])
+            run = self.heaplapse("serve", "--port", port, "--via", "unix:no-traced", exit=4)
+        self.assertIn(f"cannot listen on port {port}", run.stderr)
+
+
+class Files(Guarded):
+    def assert_unserved(self, dashboard, name):
+        for route, body in FILE_ROUTES:
+            reply = dashboard.request(route + name, body)
+            self.assertIn(b"there is no recording named", reply.body, route + name)
+            self.assertIn(reply.status, (404, 422))
+
+    def test_no_path_leads_out_of_the_folder(self):
+        dashboard = self.serve()
+        outside = shutil.copy(GALLERY, self.dir / "outside.pftrace")
+        (dashboard.folder / "inner").mkdir()
+        for route, body in FILE_ROUTES:
+            self.assertEqual(dashboard.request(route + "run.pftrace", body).status, 200, route)
+        for name in ("../outside.pftrace", "..%2Foutside.pftrace", "%2e%2e/outside.pftrace",
+                     "inner/../../outside.pftrace", str(outside), "../outside.pftrace%00.db", ".."):
+            self.assert_unserved(dashboard, name)
+        self.assertEqual(dashboard.request("assets/../../outside.pftrace").status, 404)
+
+    def test_links_pipes_and_other_files_are_neither_listed_nor_served(self):
+        dashboard = self.serve()
+        folder = dashboard.folder
+        (folder / "link.pftrace").symlink_to(shutil.copy(GALLERY, self.dir / "outside.pftrace"))
+        (folder / "up").symlink_to(self.dir)
+        (folder / "folder.db").mkdir()
+        os.mkfifo(folder / "pipe.pftrace")
+        for name in (".hidden.pftrace", "notes.txt"):
+            shutil.copy(GALLERY, folder / name)
+        for name in ("link.pftrace", "up/outside.pftrace", "folder.db", "pipe.pftrace",
+                     ".hidden.pftrace", "notes.txt"):
+            self.assert_unserved(dashboard, name)
+        self.assertEqual([f["name"] for f in dashboard.json("api/files")["files"]], ["run.pftrace"])
+
+    def test_html_in_the_folder_is_only_ever_a_download(self):
+        dashboard = self.serve()
+        (dashboard.folder / "run.html").write_text("<!doctype html><script>stolen()</script>")
+        headers = dashboard.request("files/run.html").headers
+        self.assertEqual((headers["Content-Type"], headers["Content-Disposition"]),
+                         ("application/octet-stream", "attachment"))
+        reply = dashboard.request("report/run.html")
+        self.assertEqual(reply.status, 422)
+        self.assertNotIn(b"stolen", reply.body)
+
+    def test_settings_name_no_file_and_no_command(self):
+        dashboard = self.serve()
+        self.write("more.args", "--peak\n")
+        for line, cause in (
+                ("--output=made.pftrace", "unknown option"), ("-omade.pftrace", "unknown option"),
+                ("--symbols=.", "unknown option"), ("--history=made.db", "unknown option"),
+                ("--via=usb", "unknown option"), ("--config=more.args", "does not take --config"),
+                ("@more.args", "cannot name another file"), ("--detach", "does not take --detach"),
+                ("--\ntouch\nmade", "does not take a command")):
+            for route in ("api/settings", "api/job"):
+                self.assertIn(cause, dashboard.refusal(route, f"{APP}\n{line}\n"))
+        self.assertEqual(list(self.dir.glob("made*")), [])
+
+    def test_a_graph_names_no_file(self):
+        dashboard = self.serve()
+        self.write("more.args", "--inverted\n")
+        for query, cause in (("output=made.svg", "no file"), ("symbols=.", "unknown option"),
+                             ("top=1%0A@more.args", "cannot name another file")):
+            self.assertIn(cause, dashboard.refusal(f"flame/run.pftrace?{query}"))
+        self.assertFalse((self.dir / "made.svg").exists())
+
+
+class SqlBox(Guarded):
+    def test_it_changes_nothing_and_reaches_no_other_file(self):
+        dashboard = self.serve()
+        other = self.ingest(GALLERY)
+        database = Path(shutil.copy(other, dashboard.folder / "run.db"))
+        for statement in ("DELETE FROM _dump", "CREATE TABLE t(x)", "PRAGMA user_version = 7",
+                          "PRAGMA temp_store_directory = '.'", f"ATTACH '{other}' AS other",
+                          "ATTACH 'made.db' AS made", "VACUUM INTO 'made.db'"):
+            self.assertIn("reading only", dashboard.refusal("api/query/run.db", statement))
+        for statement in ("SELECT load_extension('none')", "SELECT readfile('made.db')"):
+            dashboard.refusal("api/query/run.db", statement)
+        self.assertEqual(database.read_bytes(), other.read_bytes())
+        self.assertFalse((self.dir / "made.db").exists())
+
+    def test_it_has_a_time_limit(self):
+        dashboard = self.serve("--query-timeout", "100ms")
+        self.assertIn("longer than 100 ms", dashboard.refusal(
+            "api/query/run.pftrace", FOREVER + "SELECT count(*) FROM n", 422))
+
+    def test_it_has_a_limit_on_rows_and_on_bytes(self):
+        dashboard = self.serve()
+        answer = dashboard.json("api/query/run.pftrace", FOREVER + "SELECT i FROM n")
+        self.assertEqual((len(answer["results"][0]["rows"]), answer["cut_short"]), (1000, True))
+        for statement, cause in (("SELECT zeroblob(9e8)", "too big"),
+                                 (FOREVER + "SELECT printf('%3000000d', i) FROM n", "16.0 MiB")):
+            self.assertIn(cause, dashboard.refusal("api/query/run.pftrace", statement))
