@@ -142,7 +142,7 @@ const struct command serve_command = {
         (const struct option_group[]){
             {"Options", options, 0},
             {"Device", connect_options, offsetof(struct settings, connect)},
-            {"Names", input_option_table, offsetof(struct settings, input)},
+            {"Names", NAMES_OPTION_TABLE, offsetof(struct settings, input)},
             {0},
         },
     .settings_size = sizeof(struct settings),

@@ -13,7 +13,7 @@ import { DATA, folder, heaplapse, startBrowser } from './harness.js';
 const APP = 'org.example.app';
 const stage = spawn(
   process.env.PYTHON,
-  ['-B', path.join(DATA, '../browser/stage.py'), '--interval', '300ms'],
+  ['-B', path.join(DATA, '../browser/stage.py'), '--interval', '500ms'],
   { stdio: ['pipe', 'pipe', 'inherit'] },
 );
 const lines = createInterface({ input: stage.stdout })[Symbol.asyncIterator]();
@@ -82,7 +82,7 @@ test('a name from the device stays text', async () => {
 
 test('settings are saved as a file that the command line takes, and loaded again', async () => {
   await choose('Profile memory');
-  await fill('Duration', '90s');
+  await page.keyboard.type('90s');
   await page.getByLabel('Java heap').uncheck();
   await page.getByLabel('Java allocations').check();
   await press('Peak');
@@ -174,7 +174,8 @@ test('recordings are compared, downloaded and queried', async () => {
   assert.deepEqual(readFileSync(file), readFileSync(path.join(DATA, 'gallery-leak.pftrace')));
 
   await row.getByRole('link', { name: 'SQL' }).click();
-  await page.locator('textarea').fill('SELECT live_bytes, NULL FROM heap_dump WHERE dump = 21');
+  await page.locator('textarea').fill('SELECT live_bytes, NULL FROM heap_dump WHERE dump = ');
+  await page.keyboard.type('21');
   await page.keyboard.press('Control+Enter');
   await sees('#sql tbody', '35247472NULL');
   await page.locator('textarea').fill('SELECT nothing_such FROM heap_dump');

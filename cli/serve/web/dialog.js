@@ -111,7 +111,9 @@ export class ProfileDialog {
       autofocus: key === 'duration',
       spellcheck: 'false',
       oninput: (event) => this.#change({ [key]: event.target.value.trim() }),
-      onkeydown: (event) => event.key === 'Enter' && this.#start(),
+      onkeydown: (event) => {
+        if (event.key === 'Enter') this.#start();
+      },
     });
   }
 

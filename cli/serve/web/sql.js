@@ -44,7 +44,9 @@ export function sqlPanel(input) {
       spellcheck: 'false',
       'aria-label': 'SQL',
       oninput: () => (statement = editor.value),
-      onkeydown: (event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && run(),
+      onkeydown: (event) => {
+        if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) run();
+      },
     },
     statement,
   );
