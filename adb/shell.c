@@ -11,7 +11,6 @@ enum packet_id { PACKET_INPUT, PACKET_OUTPUT, PACKET_ERRORS, PACKET_EXIT, PACKET
 enum { HEADER_SIZE = 5, PIECE_SIZE = 32 * 1024 };
 
 struct shell {
-    struct stream stream;
     struct stream *service;
     uint8_t header[HEADER_SIZE]; /* of the packet being read */
     size_t header_size;
@@ -210,47 +209,4 @@ void shell_result_destroy(struct shell_result *result)
 {
     buf_destroy(&result->output);
     buf_destroy(&result->errors);
-}
-
-static ssize_t shell_read(struct stream *stream, void *data, size_t size, struct wait wait,
-                          struct error *err)
-{
-    struct shell *self = CONTAINER_OF(stream, struct shell, stream);
-    ssize_t got;
-    do
-        got = piece_receive(self, data, size, wait, err);
-    while (got > 0 && self->header[0] != PACKET_OUTPUT);
-    return got;
-}
-
-static bool shell_write(struct stream *stream, struct bytes bytes, struct wait wait,
-                        struct error *err)
-{
-    (void)stream, (void)bytes, (void)wait;
-    return error_set(err, ERROR_USAGE, "a streamed command takes no input");
-}
-
-static void shell_close(struct stream *stream)
-{
-    struct shell *self = CONTAINER_OF(stream, struct shell, stream);
-    stream_close(self->service);
-    free(self);
-}
-
-struct stream *shell_open(struct device *device, const char *command, struct wait wait,
-                          struct error *err)
-{
-    static const struct stream_ops ops = {shell_read, shell_write, shell_close};
-    if (!device_has_feature(device, "shell_v2"))
-        return command_start(device, "exec:exec 2>/dev/null </dev/null; %s", command, wait, err);
-
-    struct shell *self = mem_new(1, sizeof *self, err);
-    if (!self)
-        return NULL;
-    self->stream.ops = &ops;
-    self->service = command_start(device, "shell,v2,raw:%s", command, wait, err);
-    if (self->service && packet_send(self, PACKET_END_INPUT, bytes_of("", 0), wait, err))
-        return &self->stream;
-    shell_close(&self->stream);
-    return NULL;
 }

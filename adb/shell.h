@@ -16,8 +16,3 @@ struct shell_result {
 bool shell_run(struct device *device, const char *command, struct bytes input, struct wait wait,
                struct shell_result *result, struct error *err);
 void shell_result_destroy(struct shell_result *result);
-
-/* Starts a command that may run for long, such as logcat. Reading gives its standard output, and
- * 0 once it has ended; its standard error is dropped. Closing hangs up on it. */
-struct stream *shell_open(struct device *device, const char *command, struct wait wait,
-                          struct error *err);

@@ -262,19 +262,6 @@ class Shell(Scripted):
         self.adbd.send(message(b"CLSE", *self.accept(50, shell_packet(1, b"half"))))
         self.probe.failure("gone", "cannot run 'id'")
 
-    def test_a_streamed_command_survives_a_timeout_inside_a_header(self):
-        self.connect()
-        self.probe.begin("shell", "logcat")
-        self.accept(50)
-        self.take()
-        stream = self.probe.end()
-        packets = shell_packet(2, b"noise") + shell_packet(1, b"line\n") + shell_packet(3, b"\0")
-        self.give(packets[:12])
-        self.probe.do("patience", "1ms")
-        self.probe.fails("timeout", "", "read", stream, 1)
-        self.give(packets[12:])
-        self.assertEqual(self.probe.read(stream, 100), b"line\n")
-
     def test_without_shell_v2_input_ends_and_errors_stay_apart(self):
         self.connect(features=b"")
         data = bytes(range(256)) + b"/heaplapse-exit/0:"

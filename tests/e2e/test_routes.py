@@ -57,7 +57,7 @@ class EveryShellRoute(EveryRoute):
     def test_commands_run_side_by_side_with_streams_that_are_not_read(self):
         self.probe.do("connect", self.via)
         self.probe.do("write", self.probe.do("traced"), BIND)
-        logcat = self.probe.do("shell", "logcat -s Tag")
+        logcat = self.probe.do("service", "exec:logcat -s Tag")
         results = self.probe.do("together", *(f"echo {i}" for i in range(8)))
         self.assertEqual(list(map(shell_result, results)),
                          [(0, b"%d\n" % i, b"") for i in range(8)])

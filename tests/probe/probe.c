@@ -116,11 +116,6 @@ static json_t *step_service(struct error *err)
     return stream_keep(device_open_service(device, text_at(1), usual_wait(), err));
 }
 
-static json_t *step_shell(struct error *err)
-{
-    return stream_keep(shell_open(device, text_at(1), usual_wait(), err));
-}
-
 /* Until it has this many bytes, or the stream ends. */
 static json_t *step_read(struct error *err)
 {
@@ -234,11 +229,13 @@ static json_t *step_take(struct error *err)
         const char *name;
         json_t *(*take)(struct error *err);
     } steps[] = {
-        {"patience", step_patience}, {"fault", step_fault},       {"connect", step_connect},
-        {"reopen", step_reopen},     {"traced", step_traced},     {"service", step_service},
-        {"shell", step_shell},       {"read", step_read},         {"drain", step_drain},
-        {"write", step_write},       {"close", step_close},       {"run", step_run},
-        {"stat", step_stat},         {"together", step_together}, {"disconnect", step_disconnect},
+        {"patience", step_patience}, {"fault", step_fault},
+        {"connect", step_connect},   {"reopen", step_reopen},
+        {"traced", step_traced},     {"service", step_service},
+        {"read", step_read},         {"drain", step_drain},
+        {"write", step_write},       {"close", step_close},
+        {"run", step_run},           {"stat", step_stat},
+        {"together", step_together}, {"disconnect", step_disconnect},
         {"pull", step_pull},
     };
     for (size_t i = 0; i < COUNT_OF(steps); i++)
