@@ -20,7 +20,7 @@ static bool take_if_late(struct recorder *recorder, const struct life *life)
     const struct tracecfg_profiler *native = &recorder->summary->native;
     const struct targets packages = {.packages = recorder->preflight.targets.packages};
     uint32_t known = intern_count(&recorder->late_names);
-    return native->on && !native->all_processes && !options->only_running &&
+    return native->on && !native->all_processes && !recorder->summary->only_running &&
            !options->config_path && targets_include(&packages, &life->process) &&
            !profiler_names(native, life->process.name) &&
            intern_add_text(&recorder->late_names, life->process.name, recorder->err) == known;

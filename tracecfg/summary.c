@@ -68,6 +68,7 @@ static bool add_native(struct tracecfg_summary *summary, const Cfg__Heapprofd *n
             summary->native.phase = native->continuous_dump_config->dump_phase_ms * MILLISECOND;
         }
         summary->peak = native->dump_at_max;
+        summary->only_running = native->no_startup;
         summary->blocks = native->block_client;
         summary->sampling = clamp_signed(native->sampling_interval_bytes);
         summary->shared_memory = native->shmem_size_bytes ? clamp_signed(native->shmem_size_bytes)

@@ -42,7 +42,7 @@ struct tracecfg_summary {
     struct tracecfg_profiler oom, cpu;
 
     text_vec heaps; /* those that heapprofd is asked for by name or by default */
-    bool all_heaps, peak, blocks;
+    bool all_heaps, peak, blocks, only_running;
     int64_t sampling, shared_memory;
 
     int64_t counter_interval; /* between polls of each process's memory; zero if there are none */

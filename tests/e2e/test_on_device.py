@@ -118,7 +118,17 @@ class OnDevice(RecordingCase):
         run = self.begin(phone, *NATIVE, "--on-device", app=["--package", APP])
         run.wait_for("state", state="recording")
         run.wait_for("process_start", pid=phone.do("launch", f"{APP}:sync"))
-        self.assertIn(":sync started late", run.finish(signal.SIGINT, exit=5).problem("late_process"))
+        verdict = run.finish(signal.SIGINT, exit=5)
+        self.assertIn(":sync started late", verdict.problem("late_process"))
+
+    def test_collect_knows_whether_late_starters_were_wanted(self):
+        for options, losses in (((), {"late_process"}), (("--only-running",), set())):
+            phone = Phone(self)
+            self.detach(phone, *NATIVE, "--package", APP, *options)
+            phone.wait_for("dump")
+            phone.do("launch", f"{APP}:sync")
+            verdict = self.collect(phone, "--trace-only", exit=5 if losses else 0)
+            self.assertEqual(verdict.codes("loss"), losses)
 
     def test_one_that_traced_stopped_at_max_size_is_foretold_and_not_called_whole(self):
         phone = Phone(self, speed=100)

@@ -50,7 +50,8 @@ class Commands(RecordingCase):
     def test_restart_starts_the_apps_own_launcher_activity_and_minds_no_frozen_app(self):
         phone = Phone(self, fault="frozen", speed=100)
         self.record(phone, *NATIVE, "--restart", "--duration", "1s", exit=5)
-        started, = [run["argv"] for run in phone.events("run") if run["argv"][:2] == ["am", "start"]]
+        commands = [event["argv"] for event in phone.events("run")]
+        started, = [argv for argv in commands if argv[:2] == ["am", "start"]]
         self.assertEqual(started[-1], f"{APP}/.MainActivity")
         self.assertNotIn("in the background", self.last.warnings())
 
