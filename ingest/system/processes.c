@@ -160,25 +160,6 @@ void processes_add_art_package(struct import *import, const char *name, int64_t 
     (void)vec_push(&import->processes.art_packages, ((struct package){name, uid}), import->err);
 }
 
-/* It waits for the end, since the device's list can come after ART's word, and says more. */
-static void merge_art_packages(struct import *import)
-{
-    struct processes *all = &import->processes;
-    struct intern seen = {0};
-    for (size_t i = 0; i < all->art_packages.count; i++) {
-        const struct package *package = &all->art_packages.at[i];
-        uint32_t listed = map_get(&all->package_by_name, (uintptr_t)package->name);
-        if (listed < all->packages.count && all->packages.at[listed].uid == package->uid)
-            continue;
-        const int64_t key[] = {cell_text(package->name), package->uid};
-        uint32_t next = intern_count(&seen);
-        if (intern_add(&seen, bytes_of(key, sizeof key), import->err) == next)
-            (void)vec_push(&all->packages, *package, import->err);
-    }
-    intern_destroy(&seen);
-    vec_free(&all->art_packages);
-}
-
 /* The first entry for a name stays. */
 static void add_package(struct import *import, struct package package)
 {
@@ -228,7 +209,8 @@ void processes_finish(struct import *import)
     }
     rows_close(&rows);
 
-    merge_art_packages(import);
+    for (size_t i = 0; i < all->art_packages.count; i++)
+        (void)vec_push(&all->packages, all->art_packages.at[i], import->err);
     rows = import_rows(import, "package_list", "#tnnnn");
     for (size_t i = 0; i < all->packages.count; i++) {
         const struct package *p = &all->packages.at[i];
@@ -239,6 +221,7 @@ void processes_finish(struct import *import)
     vec_free(&all->list);
     vec_free(&all->threads);
     vec_free(&all->packages);
+    vec_free(&all->art_packages);
     map_destroy(&all->by_pid);
     map_destroy(&all->by_tid);
     map_destroy(&all->package_by_name);

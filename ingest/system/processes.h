@@ -47,7 +47,7 @@ uint32_t processes_get_thread(struct import *import, int32_t tid, int32_t pid);
 void processes_describe(struct import *import, int32_t pid, const char *name, int64_t uid);
 void processes_end(struct import *import, int32_t pid, int64_t ts, const char *reason,
                    const char *detail);
-/* A package as ART names it. It is listed unless the device's list has it under that uid, which it
- * does not for a second user. The name must come from import_text(). */
+/* A package as ART names it. As in Perfetto, each mention is a row, after those of the device's
+ * list, which say more. The name must come from import_text(). */
 void processes_add_art_package(struct import *import, const char *name, int64_t uid);
 void processes_finish(struct import *import);

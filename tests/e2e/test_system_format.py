@@ -19,11 +19,11 @@ class System(Case):
         self.assertEqual(self.metadata(gen.packet({89: {1: 3, 2: 4}}) + config)["trace_uuid"],
                          "00000000-0000-0003-0000-000000000004")
 
-    def test_art_adds_a_package_only_for_a_uid_that_the_devices_list_lacks(self):
+    def test_art_adds_its_packages_after_the_devices_list(self):
         art = [gen.packet({131: {1: 7, 2: uid, 4: "app"}}, 5) for uid in (10001, 1010001, 1010001)]
         database = self.ingest(b"".join(art) + gen.packet({47: {1: {1: "app", 2: 10001, 3: 1}}}))
         self.assertEqual(sql(database, "SELECT uid, debuggable FROM package_list"),
-                         [(10001, 1), (1010001, 0)])
+                         [(10001, 1), (10001, 0), (1010001, 0), (1010001, 0)])
 
     def test_the_watermark_keeps_the_ends_of_a_level_stretch(self):
         sizes = [5, 4, 3, 2, 6, 1, 1, 1]
