@@ -135,7 +135,8 @@ def elf(wide, order):
         return (struct.pack(order + "II6Q", kind, 5, *place, 4) if wide else
                 struct.pack(order + "8I", kind, *place, 5, 4))
     header = struct.pack(f"{order}4s3B9xHHI3{word}I6H", b"\x7fELF", 1 + wide, 1 + (order == ">"), 1,
-                         3, 0, 1, 0, size, size + 2 * entry, 0, size, entry, 2, 40 + 24 * wide, 1, 0)
+                         3, 0, 1, 0, size, size + 2 * entry, 0,
+                         size, entry, 2, 40 + 24 * wide, 1, 0)
     section = struct.pack(f"{order}II4{word}II2{word}", 0, 7, 0, 0, 0, 20, 0, 0, 4, 0)
     return header + segment(1, 0) + segment(4, size + 2 * entry + len(section)) + section + note
 
@@ -160,7 +161,8 @@ def services(modern):
     """adbd's features, and its answers to a command, a stat and a pull."""
     pulled = b"DATA\2\0\0\0hiDONE\0\0\0\0"
     if modern:
-        return b"shell_v2,stat_v2", [b"\1\2\0\0\0hi\2\1\0\0\0!\3\1\0\0\0\0", b"STA2" + bytes(68), pulled]
+        framed = b"\1\2\0\0\0hi\2\1\0\0\0!\3\1\0\0\0\0"
+        return b"shell_v2,stat_v2", [framed, b"STA2" + bytes(68), pulled]
     return b"cmd", [b"hi/heaplapse-exit/0:oops", b"STAT" + bytes(12), pulled]
 
 
@@ -229,7 +231,8 @@ def write(folder):
     for target, seeds in all_seeds().items():
         (folder / target).mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(seeds):
-            (folder / target / str(number)).write_bytes(seed.encode() if isinstance(seed, str) else seed)
+            content = seed.encode() if isinstance(seed, str) else seed
+            (folder / target / str(number)).write_bytes(content)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A database is not trusted: whatever is in it, each command ends with a result or a clear error."""
+"""A database is not trusted: each command ends with a result or a clear error."""
 import contextlib
 import os
 import random
@@ -83,7 +83,8 @@ class DamagedDatabases(Case):
             rng = random.Random(case)
             changes = [damage(rng) for _ in range(rng.choice([2, 6, 12]))]
             with self.subTest(case=case, changes=[change for _, change in changes]):
-                self.damaged("".join(without_constraints(table) + change for table, change in changes))
+                self.damaged("".join(without_constraints(table) + change
+                                     for table, change in changes))
                 for command in COMMANDS:
                     self.run_command(command)
 
@@ -93,8 +94,8 @@ class DamagedDatabases(Case):
             self.assertIn("cannot read the database", self.heaplapse("leaks", "DB", exit=3).stderr)
 
     def test_a_view_that_never_ends_is_given_up(self):
-        tables = ["problem", "_dump", "_process", "mark", "stack_profile_callsite", "stack_function",
-                  "heap_stack_change", "java_tree_node", "java_path_size", "_counter"]
+        tables = ["problem", "_dump", "_process", "mark", "stack_profile_callsite", "_counter",
+                  "stack_function", "heap_stack_change", "java_tree_node", "java_path_size"]
         for table in tables if FULL else tables[:1]:
             for rows in ("n < 0", "1") if FULL else ("n < 0",):
                 self.damaged(

@@ -57,7 +57,7 @@ class Faults(Case):
                 faults = pool.map(
                     lambda step: self.judge(command, kind, step, sound, sound_files), steps)
                 faults = list(filter(None, faults))
-                self.assertFalse(faults, f"{len(faults)} of {len(steps)}:\n" + "\n".join(faults[:8]))
+                self.assertEqual(len(faults), 0, "\n".join([f"of {len(steps)}", *faults[:8]]))
 
     def test_ingest(self):
         mapping = self.write("mapping.txt", seeds.MAPPING)

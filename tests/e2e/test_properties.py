@@ -26,7 +26,8 @@ class Recording:
     def __init__(self, seed):
         rng = random.Random(seed)
         stacks = sorted({tuple(rng.choices("abcd", k=rng.randint(1, 6))) for _ in range(40)})
-        self.totals = {stack: (rng.randrange(2**20, 2**40), rng.randrange(2**20)) for stack in stacks}
+        self.totals = {stack: (rng.randrange(2**20, 2**40), rng.randrange(2**20))
+                       for stack in stacks}
         self.heap = JavaHeap()
         for number in range(80):
             self.heap.add(f"a.{rng.choice('ABCD')}", rng.randrange(8, 999),
@@ -78,7 +79,8 @@ class Properties(GraphCase):
             self.assertEqual(sql(database, """
                 SELECT node_id FROM java_tree_size s WHERE total_bytes != self_bytes + (
                   SELECT total(total_bytes) FROM java_tree_node n JOIN java_tree_size c
-                  ON c.node_id = n.id AND c.dump_id = s.dump_id WHERE n.parent_id = s.node_id)"""), [])
+                  ON c.node_id = n.id AND c.dump_id = s.dump_id
+                  WHERE n.parent_id = s.node_id)"""), [])
 
     def test_a_diff_with_itself_is_empty(self):
         for seed in SEEDS:
