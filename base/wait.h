@@ -6,6 +6,11 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#ifdef __APPLE__ /* has a `union wait`, and tags share one name space */
+#include <sys/wait.h>
+#define wait heaplapse_wait
+#endif
+
 /* Nanoseconds on a clock that never goes back. */
 int64_t clock_now(void);
 
