@@ -5,6 +5,7 @@
 #include <assert.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const struct fuzz_target targets[] = {
     {"trace", fuzz_trace, true},

@@ -4,6 +4,7 @@
 
 #include <ftw.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static char scratch[] = "/tmp/heaplapse-test-XXXXXX";
 static struct intern paths;
