@@ -27,7 +27,9 @@ after(async () => {
   stage.stdin.end();
   assert.deepEqual(await once(stage, 'exit'), [0, null]);
 });
-afterEach(() => assert.deepEqual(tab.faults.splice(0), []));
+// Chromium logs each refusal, such as that of a half-typed duration.
+const isFault = (fault) => !fault.includes('status of 400');
+afterEach(() => assert.deepEqual(tab.faults.splice(0).filter(isFault), []));
 
 function phone(...words) {
   stage.stdin.write(`${JSON.stringify(words)}\n`);
@@ -155,13 +157,12 @@ test('CPU samples end as a table, if that was asked for', async () => {
   await sees('#command', /--no-native --no-java --cpu --duration 10s.*--format table/s);
   await press('Start recording');
   await sees('#graphs pre', /samples.*gallery::/s);
-  await page.goto(served.url);
 });
 
 test('recordings are compared, downloaded and queried', async () => {
   for (const name of ['gallery-fixed.pftrace', 'gallery-leak.pftrace'])
     copyFileSync(path.join(DATA, name), path.join(served.folder, name));
-  await page.reload();
+  await press('Device');
   await press('Recordings');
   await page.getByLabel('Compare gallery-fixed').check();
   await page.getByLabel('Compare gallery-leak').check();
@@ -181,7 +182,6 @@ test('recordings are compared, downloaded and queried', async () => {
   await page.locator('textarea').fill('SELECT nothing_such FROM heap_dump');
   await press('Run');
   await sees('#sql [role=alert]', 'No such column: nothing_such');
-  assert.match(tab.faults.shift(), /status of 400/);
 });
 
 test('an unplugged device is waited for', async () => {

@@ -10,6 +10,7 @@ import { html, refill } from '#report/web/ui/dom.js';
 /** @import { Plan } from '#cli/serve/web/plan.js' */
 /** @import { Child } from '#report/web/ui/dom.js' */
 
+const TYPING_PAUSE_MS = 350;
 const AS_TABLE = ' -o run.pftrace\nheaplapse flame run.db --format table';
 
 /** @type {Record<string, Failure>} */
@@ -110,7 +111,7 @@ export class ProfileDialog {
       placeholder,
       autofocus: key === 'duration',
       spellcheck: 'false',
-      oninput: (event) => this.#change({ [key]: event.target.value.trim() }),
+      oninput: (event) => this.#change({ [key]: event.target.value.trim() }, TYPING_PAUSE_MS),
       onkeydown: (event) => {
         if (event.key === 'Enter') this.#start();
       },
@@ -129,11 +130,16 @@ export class ProfileDialog {
     this.#change(plan);
   }
 
-  /** @param {Partial<Plan>} changes */
-  async #change(changes) {
+  /**
+   * @param {Partial<Plan>} changes
+   * @param {number} pause in milliseconds, so that a half-typed value draws no complaint
+   */
+  async #change(changes, pause = 0) {
     this.#plan = { ...this.#plan, ...changes };
     this.#draw();
     const round = ++this.#round;
+    await new Promise((resume) => setTimeout(resume, pause));
+    if (round !== this.#round) return;
     const { value, failure } = await ask('api/settings', this.#settings());
     if (round !== this.#round) return;
     this.#command = value ? value.settings.command + (this.#plan.table ? AS_TABLE : '') : '';
