@@ -26,7 +26,7 @@ class Watch(Case):
                 time.sleep(0.2)
                 dashboard.json("api/monitor")
                 phone.do("kill", f"{APP}:job{number}_{step}", "exit")
-            rss = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(dashboard.process.pid)]))
+            rss = int(subprocess.check_output(["ps", "-o", "rss=", f"-p{dashboard.process.pid}"]))
             print(f"serve after {number * SECONDS:3} s: {rss * 1024 / 1e6:5.1f} MB", flush=True)
 
 

@@ -48,7 +48,8 @@ class Watching(Served):
         self.assertEqual(named(monitor)["rss_history_bytes"][-1], named(monitor)["rss_bytes"])
         sample = monitor["system"][-1]
         self.assertNotIn(None, sample.values())
-        self.assertLess(sample["available_bytes"] + sample["anonymous_bytes"], sample["total_bytes"])
+        self.assertLess(sample["available_bytes"] + sample["anonymous_bytes"],
+                        sample["total_bytes"])
         self.assertEqual(len(self.phone.state()["recordings"]), 1)
         dashboard.finish()
         self.assertEqual(self.phone.state()["recordings"], [])
@@ -216,23 +217,27 @@ class Saved(Case):
         leak, fixed = "leak #1.pftrace", "fixed #1.pftrace"
         for route, command in (
                 ("report/LEAK", ("report", leak, "-o", "-")),
-                ("flame/LEAK?format=table&dump=peak", ("flame", leak, "--format=table", "--dump=peak")),
-                ("diff/LEAK?base=fixed%20%231.pftrace&inverted", ("diff", fixed, leak, "--inverted"))):
+                ("flame/LEAK?format=table&dump=peak",
+                 ("flame", leak, "--format=table", "--dump=peak")),
+                ("diff/LEAK?base=fixed%20%231.pftrace&inverted",
+                 ("diff", fixed, leak, "--inverted"))):
             reply = dashboard.request(route.replace("LEAK", "leak%20%231.pftrace"))
             self.assertEqual(reply.body.decode(), self.heaplapse(*command).stdout, route)
         self.assertEqual(dashboard.request("files/leak%20%231.pftrace").body,
                          (self.dir / leak).read_bytes())
 
         answer = dashboard.json("api/query/leak%20%231.pftrace", """
-            SELECT max(dump) AS n FROM heap_dump; SELECT NULL, 0.5, x'ff', 9007199254740993, '<b>'""")
+            SELECT max(dump) AS n FROM heap_dump;
+            SELECT NULL, 0.5, x'ff', 9007199254740993, '<b>'""")
         self.assertEqual(answer["results"][0], {"columns": ["n"], "rows": [[21]]})
-        self.assertEqual(answer["results"][1]["rows"], [[None, 0.5, "ff", "9007199254740993", "<b>"]])
+        self.assertEqual(answer["results"][1]["rows"],
+                         [[None, 0.5, "ff", "9007199254740993", "<b>"]])
 
 
 class PsWatch(Case):
-    def watch(self, phone, *args, **options):
+    def watch(self, phone, *args, stdout=subprocess.PIPE):
         return self.start(HEAPLAPSE, "ps", "--watch", "--interval", "100ms", *phone.via("tcp"),
-                          *args, **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options})
+                          *args, stdout=stdout, stderr=subprocess.PIPE)
 
     def test_json_lines_follow_the_device_through_an_unplug(self):
         phone = Phone(self)

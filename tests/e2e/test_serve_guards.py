@@ -37,7 +37,8 @@ class Strangers(Guarded):
         self.assertRegex(token, "^[0-9a-f]{32}$")
         for route in ("", "api/monitor", "files/run.pftrace", "assets/cli/serve/web/main.js"):
             self.assertEqual(dashboard.request(route).status, 200)
-            for wrong in ("", "/", f"/{other.token}", f"/{token[:-1]}", f"/{token}0", f"/x/{token}"):
+            for wrong in ("", "/", f"/{other.token}", f"/{token[:-1]}", f"/{token}0",
+                          f"/x/{token}"):
                 reply = dashboard.send(f"{wrong}/{route}")
                 self.assertEqual(reply.status, 403, f"{wrong}/{route}")
                 self.assertNotIn(token, f"{reply.headers}{reply.body}")
