@@ -150,12 +150,12 @@ static bool check_traced(struct preflight *preflight, struct service *service,
     return false;
 }
 
-static void check_rivals(struct preflight *preflight, const struct service *service)
+static void check_rivals(struct preflight *preflight, const struct service *service, int own_count)
 {
     /* Android keeps recordings of its own, which old versions count among ours. */
     bool is_exact = service->version >= LISTS_RECORDINGS_SINCE;
     int count = is_exact ? service->listed_count : service->recording_count;
-    if (count <= 0) {
+    if (count <= own_count) {
         preflight_add(preflight, "rivals", CHECK_PASSED, "no other recording runs");
         return;
     }
@@ -219,7 +219,7 @@ bool preflight_run(struct preflight *preflight, struct device *device,
         preflight->traits.lacks_packages =
             !device_has_shell(device) && !preflight->processes.packages.count;
         if (!preflight->socket_refused)
-            check_rivals(preflight, &service);
+            check_rivals(preflight, &service, request->is_monitored);
         if (request->options)
             check_request(preflight, request, err);
     }

@@ -26,7 +26,7 @@ struct preflight {
 
 struct preflight_request {
     const struct tracecfg_options *options; /* NULL checks the device alone */
-    bool app_may_come_later;
+    bool app_may_come_later, is_monitored;
     const struct cancel *cancel;
 };
 

@@ -52,6 +52,7 @@ static bool run_preflight(struct recorder *recorder)
     struct preflight_request request = {
         .options = options->collects ? NULL : &options->config,
         .app_may_come_later = options->waits || options->command,
+        .is_monitored = options->is_monitored,
         .cancel = recorder->control.stop,
     };
     if (!preflight_run(preflight, recorder->device, &request, recorder->err))

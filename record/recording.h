@@ -23,6 +23,7 @@ struct recording_options {
 
     const char *const *command; /* runs once profiling is armed, and its end stops the recording */
     bool command_to_stderr;
+    bool is_monitored; /* the caller has a monitor on the device, which is no rival to warn of */
 };
 
 enum recording_state {

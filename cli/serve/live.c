@@ -101,6 +101,7 @@ static bool take_order(const struct call *call, struct order *order, const struc
     if (!order_parse(order, buf_bytes(&call->request->body), err))
         return false;
     order->job.folder = call->dashboard->folder;
+    order->job.recording.is_monitored = true;
     order->job.input = call->dashboard->input;
     return !route || recording_job_check(&order->job, route, err);
 }

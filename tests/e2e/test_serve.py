@@ -161,6 +161,7 @@ class Recording(Served):
         job = dashboard.wait_for_job(lambda j: dump_count(j) > 1 and any(j["curve"]["rss_bytes"]))
         self.assertIn("heapprofd", [buffer["label"] for buffer in job["progress"]["buffers"]])
         self.assertIn("dump", [entry["type"] for entry in job["log"]])
+        self.assertNotIn("other recording", str(job["log"]))
         dashboard.json("api/job/stop", "")
         verdict = dashboard.verdict()
         self.assertEqual(verdict["exit_code"], 0, verdict)
