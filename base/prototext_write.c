@@ -36,7 +36,7 @@ static void add_value(struct buf *out, const ProtobufCFieldDescriptor *type,
         add_string(out, field->bytes);
     else if (type->type == PROTOBUF_C_TYPE_BOOL)
         buf_add_text(out, field->value ? "true" : "false");
-    else if (type->type == PROTOBUF_C_TYPE_INT32)
+    else if (type->type == PROTOBUF_C_TYPE_INT32 || type->type == PROTOBUF_C_TYPE_ENUM)
         buf_printf(out, "%" PRId32, (int32_t)field->value);
     else
         buf_printf(out, "%" PRIu64, field->value);
