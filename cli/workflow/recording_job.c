@@ -8,6 +8,7 @@
 #include "cli/workflow/report_file.h"
 
 #include <ctype.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -76,7 +77,8 @@ static char *make_default_path(const struct recording_job *job, struct error *er
     stem.failed |= name.failed;
     buf_destroy(&name);
     char *path = buf_check(&stem, err) ? mem_format(err, "%s.pftrace", buf_text(&stem)) : NULL;
-    for (int copy = 2; path && access(path, F_OK) == 0; copy++) {
+    struct stat status; /* a link to nothing takes its name too, or it would be written through */
+    for (int copy = 2; path && lstat(path, &status) == 0; copy++) {
         free(path);
         path = mem_format(err, "%s-%d.pftrace", buf_text(&stem), copy);
     }

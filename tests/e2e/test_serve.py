@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
 from dashboard import Dashboard
 from harness import DATA, HEAPLAPSE, TIMEOUT, Case, full_only, needs_perfetto, sql
@@ -168,6 +169,16 @@ class Recording(Served):
         self.assertEqual([f"served/{name}" for name in dashboard.files()],
                          [verdict[kind] for kind in ("database", "report", "trace")])
         self.assertIsNone(dashboard.json("api/job/dismiss", "")["job"])
+
+    def test_a_link_in_the_folder_is_not_written_through(self):
+        dashboard = self.serve()
+        now = int(time.time())
+        for second in range(now - 1, now + int(TIMEOUT)):
+            date = time.strftime("%Y%m%d-%H%M%S", time.localtime(second))
+            (dashboard.folder / f"{APP}-{date}.pftrace").symlink_to(self.dir / "outside")
+        dashboard.record(*NATIVE, "--duration=5s")
+        self.assertRegex(dashboard.verdict()["trace"], r"-2\.pftrace$")
+        self.assertFalse((self.dir / "outside").exists())
 
     def test_cancel_leaves_nothing_here_or_there(self):
         dashboard = self.serve()
