@@ -29,6 +29,8 @@ static bool distrust(sqlite3 *db, struct error *err)
     sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
+    /* Debian's SQLite lets fts3_tokenizer() take a blob as the address of code to call. */
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
     sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
     return sql_script(db, "PRAGMA cell_size_check = ON; PRAGMA cache_size = -32768", err) &&
            sql_limit_steps(db, err);

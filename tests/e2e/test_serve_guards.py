@@ -169,6 +169,10 @@ class SqlBox(Guarded):
         self.assertEqual(database.read_bytes(), other.read_bytes())
         self.assertFalse((self.dir / "made.db").exists())
 
+    def test_it_takes_no_address_for_code(self):
+        self.serve().refusal("api/query/run.pftrace",
+                             "SELECT fts3_tokenizer('mine', fts3_tokenizer('simple'))")
+
     def test_it_has_a_time_limit(self):
         dashboard = self.serve("--query-timeout", "100ms")
         self.assertIn("longer than 100 ms", dashboard.refusal(
