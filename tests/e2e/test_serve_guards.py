@@ -175,8 +175,12 @@ class SqlBox(Guarded):
 
     def test_it_has_a_time_limit(self):
         dashboard = self.serve("--query-timeout", "100ms")
-        self.assertIn("longer than 100 ms", dashboard.refusal(
-            "api/query/run.pftrace", FOREVER + "SELECT count(*) FROM n", 422))
+        slow = "length(randomblob(4e6))"
+        for script in (FOREVER + "SELECT count(*) FROM n",
+                       FOREVER + f"SELECT sum({slow}) FROM (SELECT i FROM n LIMIT 500)",
+                       f"SELECT {slow};" * 500):
+            self.assertIn("longer than 100 ms",
+                          dashboard.refusal("api/query/run.pftrace", script, 422))
 
     def test_it_has_a_limit_on_rows_and_on_bytes(self):
         dashboard = self.serve()

@@ -5,7 +5,8 @@
 #include "base/units.h"
 #include "cli/workflow/query/dialect.h"
 
-enum { STEPS_BETWEEN_CHECKS = 20000 };
+/* Few, since a step that calls a function on a large value takes milliseconds. */
+enum { STEPS_BETWEEN_CHECKS = 100 };
 
 struct run {
     struct query *query;
@@ -48,10 +49,15 @@ static int authorize(void *context, int action, const char *first, const char *s
     return SQLITE_OK;
 }
 
+static bool is_over(const struct run *run)
+{
+    const struct query *query = run->query;
+    return cancel_is_requested(query->cancel) || (query->time_limit && clock_now() > run->deadline);
+}
+
 static int must_stop(void *context)
 {
-    const struct run *run = context;
-    return cancel_is_requested(run->query->cancel) || clock_now() > run->deadline;
+    return is_over(context);
 }
 
 static int line_of(const char *script, const char *place)
@@ -62,11 +68,8 @@ static int line_of(const char *script, const char *place)
     return line;
 }
 
-static bool fail_in_database(const struct run *run, struct error *err)
+static bool fail_as_over(const struct run *run, struct error *err)
 {
-    sqlite3 *db = run->query->db;
-    if (sqlite3_errcode(db) != SQLITE_INTERRUPT)
-        return sql_fail(db, err);
     if (cancel_is_requested(run->query->cancel))
         return error_set(err, ERROR_CANCELLED, "the query was interrupted");
     error_set(err, ERROR_TIMEOUT, "the query ran for longer than %s",
@@ -90,8 +93,10 @@ static bool fail(const struct run *run, const char *statement, struct error *err
     case SQLITE_TOOBIG:
         error_set(err, ERROR_USAGE, "%s", sqlite3_errmsg(db));
         return dialect_advise(db, statement, err);
+    case SQLITE_INTERRUPT:
+        return fail_as_over(run, err);
     default:
-        return fail_in_database(run, err);
+        return sql_fail(db, err);
     }
 }
 
@@ -139,6 +144,8 @@ static bool run_statement(const struct run *run, const char **rest, struct error
     const char *text = *rest;
     sqlite3_stmt *statement = NULL;
     const char *tail;
+    if (is_over(run)) /* SQLite counts each statement's steps afresh, so short ones go unchecked */
+        return fail_as_over(run, err);
     if (sqlite3_prepare_v2(db, text, -1, &statement, &tail) != SQLITE_OK) {
         *rest = place_of_fault(db, text);
         return fail(run, text, err);
@@ -171,7 +178,7 @@ bool query_run(struct query *query, const char *sql, struct error *err)
     if (!script)
         return false;
     dialect_mend_spaces(script);
-    struct run run = {query, query->time_limit ? clock_now() + query->time_limit : INT64_MAX};
+    struct run run = {query, clock_now() + query->time_limit};
     query->cut_short = query->read_objects = false;
     sqlite3_set_authorizer(query->db, authorize, &run);
     sqlite3_progress_handler(query->db, STEPS_BETWEEN_CHECKS, must_stop, &run);
