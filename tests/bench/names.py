@@ -3,15 +3,12 @@
 usage: python3 tests/bench/names.py
 """
 import shutil
-import sys
-import time
 import unittest
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+from measure import HEAPLAPSE, measure, show
 
-from harness import DATA, Case  # noqa: E402
-import test_mappings  # noqa: E402
+import test_mappings
+from harness import DATA, Case
 
 CLASSES, IN_HEAP, FILES = 50_000, 10_000, 50_000
 
@@ -25,16 +22,11 @@ def map_entry(n, methods):
 
 class Names(Case):
     def measure(self, what, trace, *args):
-        def best(*args):
-            times = []
-            for _ in range(3):
-                start = time.monotonic()
-                run = self.heaplapse("ingest", trace, "-o", "run.db", *args)
-                times.append(time.monotonic() - start)
-            return min(times), run.stderr
-        (plain, _), (named, messages) = best(), best(*args)
-        self.assertNotIn("warning", messages)
-        print(f"{what}: {named:.2f} s, against {plain:.2f} s without")
+        ingest = ("ingest", trace, "-o", "run.db")
+        self.assertNotIn("warning", self.heaplapse(*ingest, *args).stderr)
+        plain, named = (measure(HEAPLAPSE, *ingest, *more, env=self.env, cwd=self.dir)
+                        for more in ((), args))
+        show(what, named, f"{plain.seconds:.2f} s without")
 
     def test_map(self):
         heap = test_mappings.heap_of("".join(map_entry(n, 0) for n in range(IN_HEAP)))
