@@ -93,10 +93,12 @@ static struct stream *connect_to(const struct sockaddr *address, socklen_t size,
     int code = connect(fd, address, size) == 0 ? 0 : errno;
     if (code == EINPROGRESS) {
         socklen_t code_size = sizeof code;
-        if (wait_until_ready(wait, fd, POLLOUT, err))
-            getsockopt(fd, SOL_SOCKET, SO_ERROR, &code, &code_size);
-        else
+        if (!wait_until_ready(wait, fd, POLLOUT, err)) {
+            stream_close(stream);
             error_prefix(err, "cannot connect to %s", name);
+            return NULL;
+        }
+        getsockopt(fd, SOL_SOCKET, SO_ERROR, &code, &code_size);
     }
     if (code == 0)
         return stream;

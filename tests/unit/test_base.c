@@ -4,11 +4,14 @@
 #include "base/file.h"
 #include "base/intern.h"
 #include "base/out_file.h"
+#include "base/socket.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/wire.h"
 
+#include <netinet/in.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static void the_first_error_and_its_remedy_stay(void **state)
@@ -156,6 +159,26 @@ static void an_output_appears_whole_or_not_at_all(void **state)
     buf_destroy(&content);
 }
 
+/* A listener that accepts nobody stops answering once its queue is full. */
+static void a_connection_that_times_out_can_be_given_a_remedy(void **state)
+{
+    (void)state;
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    assert_true(listener >= 0 && bind(listener, (struct sockaddr *)&address, size) == 0 &&
+                listen(listener, 1) == 0 &&
+                getsockname(listener, (struct sockaddr *)&address, &size) == 0);
+    struct error err = {0};
+    for (int i = 0; i < 16 && !error_is_set(&err); i++)
+        stream_close(socket_connect_tcp("127.0.0.1", ntohs(address.sin_port),
+                                        wait_for(50 * MILLISECOND, NULL), &err));
+    close(listener);
+    assert_int_equal(err.kind, ERROR_TIMEOUT);
+    error_advise(&err, "Check the address.");
+    assert_string_equal(err.remedy, "Check the address.");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +191,7 @@ int main(void)
         cmocka_unit_test(tables_align_by_columns),
         cmocka_unit_test(wire_takes_padded_lengths_and_refuses_short_ones),
         cmocka_unit_test(an_output_appears_whole_or_not_at_all),
+        cmocka_unit_test(a_connection_that_times_out_can_be_given_a_remedy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
