@@ -7,7 +7,7 @@
 
 static const char *heap_name(const char *configured)
 {
-    return strcmp(configured, HEAP_MALLOC) == 0 ? "native" : configured;
+    return (const char *)heap_name_of_profile(bytes_of_text(configured)).data;
 }
 
 int64_t account_dumps_received(struct recorder *recorder, const char *heap)

@@ -84,3 +84,6 @@ enum file_damage {
 };
 bool audit_damage_file(struct audit *audit, enum file_damage damage, uint64_t offset, uint64_t size,
                        struct error *err);
+
+/* What we call the heap that heapprofd calls `name`: a part of that, or a constant text. */
+struct bytes heap_name_of_profile(struct bytes name);

@@ -114,8 +114,6 @@ const char *evidence_text(struct evidence *evidence, struct bytes text, struct e
 struct process_evidence *evidence_process(struct evidence *evidence, int32_t pid,
                                           struct error *err);
 struct audit_heap *audit_find_heap(struct audit *audit, struct bytes name, struct error *err);
-/* What we call the heap that heapprofd calls `name`. */
-struct bytes heap_name_of_profile(struct bytes name);
 
 bool audit_profile(struct audit *audit, const struct packet *packet, struct error *err);
 bool audit_graph(struct audit *audit, const struct packet *packet, struct error *err);

@@ -69,6 +69,13 @@ class WholeRecordings(RecordingCase):
         self.record(Phone(self, speed=50), "--no-native", "--no-java", "--duration", "3s", app=())
         self.assertGreater(sql(self.database(), "SELECT count(*) FROM counter")[0][0], 0)
 
+    def test_a_custom_heap_may_have_the_name_of_one_of_ours(self):
+        for name in ("java", "native"):
+            with self.subTest(name):
+                verdict = self.record(Phone(self, speed=50, custom_heap=name), *QUICK,
+                                      "--no-native", "--no-java", "--custom-heap", name)
+                self.assertEqual(list(verdict.dumps()), [f"heapprofd.{name}"])
+
     def test_cpu_samples_come_beside_the_heaps_and_a_dump_selects_its_own(self):
         self.assertEqual(self.record(Phone(self, speed=50), *QUICK, "--cpu")["problems"], [])
         database = self.database()
