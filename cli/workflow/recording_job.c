@@ -216,13 +216,13 @@ static enum exit_code digest(const struct recording_job *job, struct paths *path
     if (input_ingest(&input, &ingestion, &options, err) &&
         add_stored_losses(outcome, input.db, err)) {
         outcome->database = take(&paths->database);
-        struct error failure = {0};
+        struct error failure = {0}; /* apart, or it would keep the budgets from being judged */
         if (report_file_write(outcome->database, paths->report, &failure))
             outcome->report = take(&paths->report);
         struct budget_outputs outputs = {.text = &outcome->budget_text,
                                          .json = &outcome->budget_json};
         if (budget_options_given(&job->budgets))
-            code = budgets_judge(&job->budgets, &input, &outputs, &failure);
+            code = budgets_judge(&job->budgets, &input, &outputs, err);
         if (error_is_set(&failure))
             error_copy(err, &failure);
     }

@@ -93,6 +93,13 @@ class WholeRecordings(RecordingCase):
         self.assertIsNotNone(verdict["budgets"])
         self.record(phone, *QUICK, "--max", "native=1GiB", full=True)
 
+    def test_budgets_are_judged_even_if_the_report_cannot_be_written(self):
+        verdict = self.record(Phone(self, speed=50), "--max", "java=1KiB", "--",
+                              "mkdir", "run.html", full=True, exit=3)
+        self.assertIn("run.html", verdict["error"]["cause"])
+        self.assertEqual((verdict["database"], verdict["report"]), ("run.db", None))
+        self.assertIsNotNone(verdict["budgets"])
+
     def test_the_host_compresses_what_traced_does_not(self):
         for options, compressed in (((), True), (("--compression", "none"), False)):
             self.record(Phone(self, android=13, speed=50), *QUICK, *options)
