@@ -98,9 +98,12 @@ bool recorder_reconnect(struct recorder *recorder, const struct error *loss)
             return check_same_boot(recorder, &before);
         nap(200 * MILLISECOND, wait.cancel);
     }
-    if (recorder_is_sound(recorder))
-        error_set(recorder->err, ERROR_GONE, "%s, and the device did not come back", loss->cause);
-    return false;
+    if (!recorder_is_sound(recorder))
+        return false;
+    error_set(recorder->err, ERROR_GONE, "%s, and the device did not come back", loss->cause);
+    return error_advise(
+        recorder->err,
+        "Check the cable or the network. --reconnect-timeout sets how long to wait.");
 }
 
 bool recorder_compresses(const struct recorder *recorder)

@@ -147,8 +147,10 @@ static bool write_junit(const char *path, const struct check_report *report, str
 static bool append_markdown(const char *path, const struct check_report *report, struct error *err)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return error_set_errno(err, ERROR_OUTPUT, "cannot write %s", path);
+    if (fd < 0) {
+        error_set_errno(err, ERROR_OUTPUT, "cannot write %s", path);
+        return error_advise(err, "Name a file in a folder that exists and that you may write to.");
+    }
     struct buf text = {0};
     verdict_write_markdown(&text, report);
     bool ok = buf_check(&text, err) && file_write(fd, text.data, text.size, path, err);

@@ -267,3 +267,4 @@ class Hours(RecordingCase):
         phone.at("5s", "unplug")
         verdict = self.record(phone, *NATIVE, "--reconnect", "--reconnect-timeout", "200ms", exit=4)
         self.assertIn("did not come back", verdict["error"]["cause"])
+        self.assertIn("--reconnect-timeout", verdict["error"]["remedy"])
