@@ -40,7 +40,7 @@ static bool adapt_config(struct recorder *recorder)
     bool ok =
         buf_check(&bytes, recorder->err) &&
         tracecfg_read(&recorder->adapted, buf_bytes(&bytes), &preflight->traits, recorder->err) &&
-        tracecfg_write_into_file(&recorder->adapted, NULL, size_limit(recorder), &preflight->traits,
+        tracecfg_write_into_file(&recorder->adapted, size_limit(recorder), &preflight->traits,
                                  recorder->err);
     buf_destroy(&bytes);
     return ok;

@@ -190,7 +190,6 @@ static bool on_enable(struct session *session, const struct ipc_reply *reply, st
     proto_free(body);
 
     int64_t stop_timeout = session->plan->config->summary.stop_timeout;
-    session->result->ended_by_itself = session->phase <= PHASE_RUNNING;
     session->result->stop_timed_out = session->phase == PHASE_DISABLING &&
                                       clock_now() - session->phase_start >= stop_timeout / 100 * 99;
     session->enable_answered = true;

@@ -26,8 +26,7 @@ struct session_listener {
 };
 
 struct session_result {
-    bool ended_by_itself; /* its duration was over, or its trigger's */
-    bool stop_timed_out;  /* traced gave up waiting for the final dumps */
+    bool stop_timed_out; /* traced gave up waiting for the final dumps */
 };
 
 static inline bool error_is_link_loss(const struct error *failure)

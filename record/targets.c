@@ -65,7 +65,7 @@ bool targets_add_config(struct targets *targets, const struct tracecfg_summary *
     return true;
 }
 
-bool name_matches(const char *pattern, const char *name)
+static bool name_matches(const char *pattern, const char *name)
 {
     pattern = text_base_name(pattern);
     size_t fixed = strcspn(pattern, "*@");

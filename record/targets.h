@@ -28,7 +28,6 @@ static inline bool targets_exist(const struct targets *targets)
     return targets->names.count + targets->packages.count + targets->pids.count > 0;
 }
 
-bool name_matches(const char *pattern, const char *name);
 /* Whether a profiler's list of names has this one. */
 bool profiler_names(const struct tracecfg_profiler *profiler, const char *name);
 

@@ -35,7 +35,6 @@ struct audit_dump {
 struct audit_heap {
     const char *name;
     bool requested;                      /* by our recorder, so that its absence is a loss */
-    bool configured;                     /* by a config in the trace */
     uint32_t expected_dumps;             /* 0 if unknown */
     uint32_t whole_dumps, partial_dumps; /* of those that have ended */
 };

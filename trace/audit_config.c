@@ -35,14 +35,6 @@ static bool add_targets(struct evidence *evidence, bool is_java, char **names, s
     return true;
 }
 
-static bool configure_heap(struct audit *audit, struct bytes name, struct error *err)
-{
-    struct audit_heap *heap = audit_find_heap(audit, name, err);
-    if (heap)
-        heap->configured = true;
-    return heap != NULL;
-}
-
 static const char *fault_of(const Cfg__Heapprofd *config)
 {
     uint64_t shared = config->shmem_size_bytes;
@@ -64,16 +56,16 @@ static bool read_native_source(struct audit *audit, const Cfg__Heapprofd *config
     if (!audit->evidence->config_fault)
         audit->evidence->config_fault = fault_of(config);
     if (config->n_heaps == 0)
-        configure_heap(audit, bytes_of_text("native"), err);
+        audit_find_heap(audit, bytes_of_text("native"), err);
     for (size_t i = 0; i < config->n_heaps; i++)
-        configure_heap(audit, heap_name_of_profile(bytes_of_text(config->heaps[i])), err);
+        audit_find_heap(audit, heap_name_of_profile(bytes_of_text(config->heaps[i])), err);
     return add_targets(audit->evidence, false, config->process_cmdline, config->n_process_cmdline,
                        config->pid, config->n_pid, err);
 }
 
 static bool read_java_source(struct audit *audit, const Cfg__JavaHprof *config, struct error *err)
 {
-    return configure_heap(audit, bytes_of_text("java"), err) &&
+    return audit_find_heap(audit, bytes_of_text("java"), err) &&
            (!config || add_targets(audit->evidence, true, config->process_cmdline,
                                    config->n_process_cmdline, config->pid, config->n_pid, err));
 }

@@ -113,6 +113,7 @@ const char *evidence_text(struct evidence *evidence, struct bytes text, struct e
 /* The pointers that these return are valid until their next call. */
 struct process_evidence *evidence_process(struct evidence *evidence, int32_t pid,
                                           struct error *err);
+/* It adds a heap that is new, so that the verdict expects its dumps. */
 struct audit_heap *audit_find_heap(struct audit *audit, struct bytes name, struct error *err);
 
 bool audit_profile(struct audit *audit, const struct packet *packet, struct error *err);

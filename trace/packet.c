@@ -13,7 +13,7 @@ enum {
     FIELD_CLOCK = 58,
     FIELD_DEFAULTS = 59,
 };
-enum { FLAG_CLEARS_STATE = 1, FLAG_NEEDS_STATE = 2 };
+enum { FLAG_CLEARS_STATE = 1 };
 
 static void take_number(struct packet *packet, const struct wire_field *field)
 {
@@ -27,7 +27,6 @@ static void take_number(struct packet *packet, const struct wire_field *field)
         break;
     case FIELD_FLAGS:
         packet->clears_state |= (field->value & FLAG_CLEARS_STATE) != 0;
-        packet->needs_state = field->value & FLAG_NEEDS_STATE;
         break;
     case FIELD_STATE_CLEARED:
         packet->clears_state |= field->value != 0;

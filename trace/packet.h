@@ -52,7 +52,7 @@ struct packet {
     uint64_t timestamp;
     uint32_t clock; /* field 58, or 0 */
 
-    bool clears_state, needs_state;
+    bool clears_state;
     bool follows_loss; /* field 42, which is also set on every sequence's first packet */
 };
 

@@ -5,7 +5,6 @@
 #include "base/units.h"
 
 #define DEFAULT_TIMEOUT (5 * SECOND)
-#define DEFAULT_SHARED_MEMORY (8 * MIB)
 
 static int64_t clamp_signed(uint64_t value)
 {
@@ -67,15 +66,10 @@ static bool add_native(struct tracecfg_summary *summary, const Cfg__Heapprofd *n
                 native->continuous_dump_config->dump_interval_ms * MILLISECOND;
             summary->native.phase = native->continuous_dump_config->dump_phase_ms * MILLISECOND;
         }
-        summary->peak = native->dump_at_max;
         summary->only_running = native->no_startup;
-        summary->blocks = native->block_client;
         summary->sampling = clamp_signed(native->sampling_interval_bytes);
-        summary->shared_memory = native->shmem_size_bytes ? clamp_signed(native->shmem_size_bytes)
-                                                          : DEFAULT_SHARED_MEMORY;
     }
     summary->native.all_processes |= native->all != 0;
-    summary->all_heaps |= native->all_heaps != 0;
     for (size_t i = 0; i < native->n_heaps; i++)
         if (!add_heap(summary, native, native->heaps[i], err))
             return false;
@@ -144,15 +138,12 @@ bool tracecfg_summarize(struct tracecfg_summary *summary, const Cfg__TraceConfig
     const Cfg__Triggers *triggers = config->trigger_config;
     *summary = (struct tracecfg_summary){
         .duration = config->duration_ms * MILLISECOND,
-        .duration_counts_suspend = config->prefer_suspend_clock_for_duration,
         .flush_timeout = timeout_of(config->flush_timeout_ms),
         .stop_timeout = timeout_of(config->data_source_stop_timeout_ms),
         .compressed = config->compression_type || config->compression,
         .deferred_start = config->deferred_start,
         .has_triggers = triggers && triggers->n_triggers,
-        .trigger_timeout = triggers ? triggers->trigger_timeout_ms * MILLISECOND : 0,
         .writes_into_file = config->write_into_file,
-        .output_path = config->output_path,
     };
     if (!vec_resize(&summary->buffers, config->n_buffers, err))
         return false;

@@ -42,19 +42,16 @@ struct tracecfg_summary {
     struct tracecfg_profiler oom, cpu;
 
     text_vec heaps; /* those that heapprofd is asked for by name or by default */
-    bool all_heaps, peak, blocks, only_running;
-    int64_t sampling, shared_memory;
+    bool only_running;
+    int64_t sampling;
 
     int64_t counter_interval; /* between polls of each process's memory; zero if there are none */
     int64_t duration;         /* zero: until stopped */
-    bool duration_counts_suspend;
     int64_t flush_timeout, stop_timeout;
-    bool compressed;     /* asked for; traced up to Android 14 does not do it */
-    bool deferred_start; /* nothing starts before StartTracing */
-    bool has_triggers;   /* ReadBuffers gives nothing until one fires */
-    int64_t trigger_timeout;
-    bool writes_into_file;   /* ReadBuffers gives nothing at all */
-    const char *output_path; /* or NULL */
+    bool compressed;       /* asked for; traced up to Android 14 does not do it */
+    bool deferred_start;   /* nothing starts before StartTracing */
+    bool has_triggers;     /* ReadBuffers gives nothing until one fires */
+    bool writes_into_file; /* ReadBuffers gives nothing at all */
 };
 
 bool tracecfg_summarize(struct tracecfg_summary *summary, const Cfg__TraceConfig *config,

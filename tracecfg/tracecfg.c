@@ -97,15 +97,12 @@ bool tracecfg_set_duration(struct tracecfg *config, int64_t duration, struct err
     return amend(config, &change, err);
 }
 
-bool tracecfg_write_into_file(struct tracecfg *config, const char *path, int64_t max_size,
+bool tracecfg_write_into_file(struct tracecfg *config, int64_t max_size,
                               const struct tracecfg_device *device, struct error *err)
 {
     bool is_recent = device_knows(device, (struct since){ANDROID_11});
-    if (path && !is_recent)
-        return error_set(err, ERROR_USAGE, "traced opens its own file only from Android 11");
     Cfg__TraceConfig change = CFG__TRACE_CONFIG__INIT;
     PROTO_SET(&change, write_into_file, true);
-    change.output_path = (char *)path;
     if (max_size)
         PROTO_SET(&change, max_file_size_bytes, (uint64_t)max_size);
     if (!config->message->file_write_period_ms)

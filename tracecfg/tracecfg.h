@@ -39,9 +39,8 @@ size_t tracecfg_add_text(struct buf *out, const struct tracecfg *config);
 /* Zero means until stopped. With triggers, it is how long to wait for one. */
 bool tracecfg_set_duration(struct tracecfg *config, int64_t duration, struct error *err);
 /* Has traced write the trace on the device as it goes, and stop at `max_size` unless that is zero.
- * `path` must be a new file in /data/misc/perfetto-traces/ and needs Android 11; it is NULL when
- * the perfetto command opens the file. */
-bool tracecfg_write_into_file(struct tracecfg *config, const char *path, int64_t max_size,
+ * The perfetto command opens the file. */
+bool tracecfg_write_into_file(struct tracecfg *config, int64_t max_size,
                               const struct tracecfg_device *device, struct error *err);
 
 /* Small recordings beside the main one. None is compressed, and all run until stopped. */

@@ -47,7 +47,8 @@ bool device_knows(const struct tracecfg_device *device, struct since since)
            (!version || version >= since.perfetto_version);
 }
 
-struct label since_label(struct since since)
+/* "Android 12" or "Perfetto v58" */
+static struct label since_label(struct since since)
 {
     struct label label;
     if (!since.api_level)

@@ -12,7 +12,6 @@ struct since {
 
 bool device_knows(const struct tracecfg_device *device, struct since since);
 
-struct label since_label(struct since since); /* "Android 12" or "Perfetto v58" */
 /* The device, in the terms in which it falls short of `since`. */
 struct label device_label(const struct tracecfg_device *device, struct since since);
 

@@ -72,7 +72,7 @@ static void a_file_on_the_device_is_flushed_unless_that_dumps(void **state)
     const struct tracecfg_device *devices[] = {&android_10, &newest};
     for (size_t i = 0; i < COUNT_OF(devices); i++) {
         assert_ok(tracecfg_build(&config, &usual, devices[i], &err) &&
-                      tracecfg_write_into_file(&config, NULL, GIB, devices[i], &err),
+                      tracecfg_write_into_file(&config, GIB, devices[i], &err),
                   &err);
         assert_true(config.summary.writes_into_file && config.summary.native.on);
         assert_int_equal(config.message->max_file_size_bytes, GIB);
