@@ -28,19 +28,11 @@ static const struct option options[] = {
     {0},
 };
 
-static json_t *append(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
 static json_t *json_of_texts(const text_vec *texts)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < texts->count; i++)
-        array = append(array, json_of_text(texts->at[i]));
+        array = json_push(array, json_of_text(texts->at[i]));
     return array;
 }
 
@@ -50,7 +42,7 @@ static json_t *json_of_profiler(const struct tracecfg_profiler *profiler)
         return json_null();
     json_t *pids = json_array();
     for (size_t i = 0; i < profiler->pids.count; i++)
-        pids = append(pids, json_integer(profiler->pids.at[i]));
+        pids = json_push(pids, json_integer(profiler->pids.at[i]));
     return json_pack("{so so sb sI sI}", "names", json_of_texts(&profiler->names), "pids", pids,
                      "all_processes", profiler->all_processes, "buffer",
                      (json_int_t)profiler->buffer, "dump_interval_ms",
@@ -63,12 +55,12 @@ static json_t *json_of_config(const struct tracecfg *config, struct bytes text)
     json_t *buffers = json_array(), *notes = json_array();
     for (size_t i = 0; i < summary->buffers.count; i++) {
         const struct tracecfg_buffer *buffer = &summary->buffers.at[i];
-        buffers = append(buffers, json_pack("{so sI ss}", "label", json_of_text(buffer->label),
-                                            "size_bytes", (json_int_t)buffer->size, "policy",
-                                            buffer->discards ? "discard" : "ring"));
+        buffers = json_push(buffers, json_pack("{so sI ss}", "label", json_of_text(buffer->label),
+                                               "size_bytes", (json_int_t)buffer->size, "policy",
+                                               buffer->discards ? "discard" : "ring"));
     }
     for (struct bytes rest = buf_bytes(&config->notes); rest.size;)
-        notes = append(notes, json_of_bytes(bytes_cut(&rest, '\n')));
+        notes = json_push(notes, json_of_bytes(bytes_cut(&rest, '\n')));
     // clang-format off
     return json_pack("{so so so so so so sI sI sI sI sI so so}",
         "buffers", buffers,
@@ -150,8 +142,7 @@ const struct command config_command = {
     .details = "APP is a process's name, such as com.example.app. The text form is the one that "
                "'perfetto --txt' takes.\n"
                "Values that would crash the app or traced, or silently record nothing, are "
-               "refused. With --config, "
-               "your own config is checked in the same way.",
+               "refused. With --config, your own config is checked in the same way.",
     .examples = "heaplapse config com.example.app --duration 5m\n"
                 "heaplapse config com.example.app --android 11 --format binary -o config.pb",
     .max_operands = SIZE_MAX,

@@ -6,22 +6,6 @@
 /* Android writes its record a moment after the process has gone. */
 enum { POLLS_TO_WAIT = 2 };
 
-static const char *describe(const char *reason)
-{
-    static const struct {
-        const char *reason, *phrase;
-    } phrases[] = {
-        {"stopped", "was stopped on request"},
-        {"crash", "crashed"},
-        {"low_memory", "was killed for lack of memory"},
-        {"out_of_memory", "died of an OutOfMemoryError"},
-    };
-    for (size_t i = 0; i < COUNT_OF(phrases); i++)
-        if (strcmp(phrases[i].reason, reason) == 0)
-            return phrases[i].phrase;
-    return "exited";
-}
-
 static void note_exit(struct recorder *recorder, struct life *life, const char *reason,
                       const char *detail)
 {
@@ -37,7 +21,7 @@ static void note_exit(struct recorder *recorder, struct life *life, const char *
                                     .reason = reason};
     snprintf(event.name, sizeof event.name, "%s", life->process.name);
     news_post(&recorder->news, &event, "%s (pid %d) %s", life->process.name, life->process.pid,
-              describe(reason));
+              exit_reason_phrase(reason));
 }
 
 /* A life that began and ended between two polls, or while nobody was polling. */

@@ -270,12 +270,10 @@ void record_on_device(struct recorder *recorder)
 static bool borrow_texts(text_vec *to, struct intern *keep, char **texts, size_t count,
                          struct error *err)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint32_t index = intern_add_text(keep, texts[i], err);
-        if (index == NONE || !vec_push(to, intern_text(keep, index), err))
+    for (size_t i = 0; i < count; i++)
+        if (!vec_push(to, intern_keep(keep, texts[i], err), err))
             return false;
-    }
-    return true;
+    return !error_is_set(err);
 }
 
 /* Without a handover the file can still be fetched: only what was expected of it is unknown. */

@@ -86,3 +86,5 @@ bool audit_damage_file(struct audit *audit, enum file_damage damage, uint64_t of
 
 /* What we call the heap that heapprofd calls `name`: a part of that, or a constant text. */
 struct bytes heap_name_of_profile(struct bytes name);
+/* A reason of the table process_exit, as it follows a process's name: "crashed". */
+const char *exit_reason_phrase(const char *reason);

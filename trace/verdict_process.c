@@ -34,8 +34,7 @@ static void judge_profile_flags(struct audit *audit, const struct process_eviden
          "allocated faster than heapprofd could read: the memory that they share overran, and the "
          "profile ends there",
          "Earlier dumps are whole. Record with a larger --shared-memory or --sampling, and let the "
-         "app "
-         "block: leave out --no-block."},
+         "app block: leave out --no-block."},
         {PROFILE_CORRUPTED, "shared_memory_corrupt",
          "corrupted the memory that it shares with heapprofd, and the profile ends there",
          "Earlier dumps are whole. The app may be writing out of bounds: try it under HWASan."},
@@ -96,30 +95,42 @@ static bool has_gone(const struct process_evidence *process)
            (process->flags & PROFILE_DISCONNECTED && !(process->flags & dropped));
 }
 
+static const struct exit_kind {
+    const char *reason, *phrase;
+    enum severity severity;
+} exit_kinds[] = {
+    {"stopped", "was stopped on request", SEVERITY_NOTE},
+    {"crash", "crashed", SEVERITY_WARNING},
+    {"low_memory", "was killed for lack of memory", SEVERITY_WARNING},
+    {"out_of_memory", "died of an OutOfMemoryError", SEVERITY_WARNING},
+    {NULL, "exited", SEVERITY_NOTE},
+};
+
+/* `reason` may be NULL. */
+static const struct exit_kind *exit_kind_of(const char *reason)
+{
+    const struct exit_kind *kind = exit_kinds;
+    while (kind->reason && !(reason && strcmp(reason, kind->reason) == 0))
+        kind++;
+    return kind;
+}
+
+const char *exit_reason_phrase(const char *reason)
+{
+    return exit_kind_of(reason)->phrase;
+}
+
 static void judge_exit(struct audit *audit, const struct process_evidence *process,
                        struct error *err)
 {
-    static const struct {
-        const char *reason, *phrase;
-        enum severity severity;
-    } exits[] = {
-        {"stopped", "was stopped on request", SEVERITY_NOTE},
-        {"crash", "crashed", SEVERITY_WARNING},
-        {"low_memory", "was killed for lack of memory", SEVERITY_WARNING},
-        {"out_of_memory", "died of an OutOfMemoryError", SEVERITY_WARNING},
-        {NULL, "exited", SEVERITY_NOTE},
-    };
-    size_t i = 0;
-    while (exits[i].reason &&
-           !(process->exit_reason && strcmp(process->exit_reason, exits[i].reason) == 0))
-        i++;
+    const struct exit_kind *kind = exit_kind_of(process->exit_reason);
     char age[96] = "";
     if (process->last_java_ts && process->exit_ts > process->last_java_ts)
         snprintf(age, sizeof age, ", %s after its last whole Java dump",
                  TIME(process->exit_ts - process->last_java_ts));
-    verdict_add(audit, (struct problem){exits[i].severity, "process_exited", process->pid}, err,
+    verdict_add(audit, (struct problem){kind->severity, "process_exited", process->pid}, err,
                 "%s %s during the recording%s", title_of(audit->evidence, process->pid).text,
-                exits[i].phrase, age);
+                kind->phrase, age);
 }
 
 bool verdict_judge_processes(struct audit *audit, struct error *err)
