@@ -147,6 +147,11 @@ struct life *lives_find(struct recorder *recorder, int32_t pid);
 /* Notes the lives that have ended, once the device has told why or had its time to. */
 void exits_note(struct recorder *recorder, bool is_last);
 
+/* logcat.c */
+
+/* Acts on the lines that are new since the last call. It needs a shell. */
+void logcat_read(struct recorder *recorder);
+
 /* java_dumps.c */
 
 /* Whether the config's repeated dumps reach this life. */
