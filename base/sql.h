@@ -1,7 +1,9 @@
 /* SQLite, with sticky errors and one call per statement.
  *
- *     sqlite3_stmt *rows = sql_query(db, err, "SELECT ts FROM heap_dump WHERE upid = ?", "i",
- * upid); while (sql_next(rows, err)) ... sqlite3_finalize(rows); return !error_is_set(err);
+ *     sqlite3_stmt *rows = sql_query(db, err, "SELECT ts FROM heap_dump WHERE upid = ?", "i", id);
+ *     while (sql_next(rows, err)) ...
+ *     sqlite3_finalize(rows);
+ *     return !error_is_set(err);
  *
  * Once `err` is set, every call here does nothing. `types` has a letter for each parameter:
  *

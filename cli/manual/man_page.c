@@ -35,6 +35,7 @@ static const struct entry environment[] = {
     {"ADB_SERVER_SOCKET, ANDROID_ADB_SERVER_ADDRESS, ANDROID_ADB_SERVER_PORT",
      "Where the adb server is, as in adb."},
     {"ADB", "The adb program that starts a server when none runs."},
+    {"ADB_USB", "If 0, the default route never falls back to USB."},
     {"ADB_VENDOR_KEYS", "More keys for the routes usb and tcp:."},
     {"ANDROID_HOME, ANDROID_NDK_HOME", "Searched for adb and llvm-symbolizer, after PATH."},
     {"PERFETTO_BINARY_PATH, PERFETTO_PROGUARD_MAP", "Add to --symbols and --mapping."},

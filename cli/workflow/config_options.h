@@ -2,8 +2,9 @@
  *
  *     struct settings { struct tracecfg_options config; ... };
  *     static const struct option_group groups[] = {
- *         {"Options", own_options, 0}, CONFIG_OPTION_GROUPS(offsetof(struct settings, config)),
- * {0}};
+ *         {"Options", own_options, 0},
+ *         CONFIG_OPTION_GROUPS(offsetof(struct settings, config)),
+ *         {0}};
  *
  * The APP operands are not options: `settings->config.names = arguments->operands` borrows them. */
 #pragma once
