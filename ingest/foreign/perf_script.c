@@ -206,9 +206,9 @@ void perf_script_read(struct profile *profile)
         } else if ((isblank(line.data[0]) || (reader.is_open && line.data[line.size - 1] == ')')) &&
                    parse_frame(line, &function)) {
             uint32_t frame = profile_frame(profile, function);
-            if (vec_push(&seen_frames, frame, profile->err) &&
-                vec_push(&reader.frames, frame, profile->err))
-                intern_add(&seen, line, profile->err);
+            if (vec_push(&reader.frames, frame, profile->err) &&
+                intern_add(&seen, line, profile->err) == seen_frames.count)
+                (void)vec_push(&seen_frames, frame, profile->err);
         } else if (!reader.frames.count || !is_source_line(line)) {
             lines_refuse(&lines, line, "a sample's header or a frame");
         }

@@ -158,6 +158,11 @@ class Formats(ProfileCase):
         self.assertEqual(self.stacks(text), {("main",): 1, ("load",): 1})
         self.assertEqual(self.stacks(text, "--metric", "faults"), {("load",): 1})
 
+    def test_perf_script_tells_frames_apart_when_only_some_are_indented(self):
+        kernel, user = "ffffffff81000001 idle ([kernel.kallsyms])\n", "    7f01 main (/bin/app)\n"
+        text = "".join(f"app 7 1.0: cycles:\n{lines}\n" for lines in (kernel, kernel + user, user))
+        self.assertEqual(self.stacks(text), {("idle",): 1, ("main", "idle"): 1, ("main",): 1})
+
     def test_each_pprof_sample_type_is_a_metric_and_the_last_the_default(self):
         self.assertEqual(self.stacks(PPROF), {("main", "outer", "inlined"): 4096})
         self.assertEqual(self.stacks(PPROF, "--metric", "alloc_objects"),
