@@ -71,14 +71,21 @@ static bool is_allowed(struct judge *judge, const struct findings *findings,
     return false;
 }
 
-/* The findings on an axis. Those of the last call are kept, since most checks have one axis. */
-static const struct findings *search(struct judge *judge, const char *per)
+static bool is_same_choice(const char *a, const char *b)
 {
-    const char *before = judge->findings.per;
-    if (judge->has_findings && (before && per ? strcmp(before, per) == 0 : before == per))
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* The findings on an axis, in one heap or in all. Those of the last call are kept, since most
+ * checks ask for the same each time. */
+static const struct findings *search(struct judge *judge, const char *per, const char *heap)
+{
+    if (judge->has_findings && is_same_choice(judge->findings.per, per) &&
+        is_same_choice(judge->searched_heap, heap))
         return &judge->findings;
     struct leak_query query = judge->query->leaks;
     query.scope.per = per;
+    query.scope.heaps.heap = judge->searched_heap = heap;
     query.scope.dump = NULL;
     findings_destroy(&judge->findings);
     judge->has_findings =
@@ -107,7 +114,8 @@ static int64_t add_suspects(struct judge *judge, const struct findings *findings
 
 void judge_no_leaks(struct judge *judge)
 {
-    const struct findings *findings = search(judge, judge->query->leaks.scope.per);
+    const struct scope *scope = &judge->query->leaks.scope;
+    const struct findings *findings = search(judge, scope->per, scope->heaps.heap);
     if (!findings)
         return;
     int64_t count = add_suspects(judge, findings, NULL);
@@ -222,7 +230,11 @@ static bool misses_process(const struct findings *findings, const char *name)
 
 void judge_growth(struct judge *judge, const struct budget *budget)
 {
-    const struct findings *findings = search(judge, budget->period ? NULL : budget->per);
+    /* A budget that names its heap is not bound by --heap. */
+    const char *only = judge->query->leaks.scope.heaps.heap;
+    if (only && budget->gauge == GAUGE_HEAP)
+        only = budget->subject;
+    const struct findings *findings = search(judge, budget->period ? NULL : budget->per, only);
     double rate = findings ? find_worst_rate(judge, findings, budget) : 0;
     const struct heap *heap = judge->result->heap;
     if (!findings || error_is_set(judge->err))

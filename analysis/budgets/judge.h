@@ -16,6 +16,7 @@ struct judge {
     struct buf text;       /* for putting a text together */
     struct findings findings;
     bool has_findings;
+    const char *searched_heap; /* the one that the findings are limited to, or NULL */
 };
 
 /* Starts a result, which passes until it is told otherwise. */

@@ -83,6 +83,14 @@ class Budgets(Check):
         self.budget(trace, "--max-growth", "native=200KiB/repetition", "--per", "round")
         self.budget(trace, "--max-growth", "native=1MiB/unmarked", exit=5)
 
+    def test_growth_is_measured_in_its_own_heap_whichever_is_searched_for_leaks(self):
+        alone = self.budget(LEAK, "--max-growth", "java=1KiB/s", exit=1)
+        verdict = self.json("check", LEAK, "--no-leaks", "--heap", "native",
+                            "--max-growth", "java=1KiB/s", exit=1)
+        results = {result["kind"]: result for result in verdict["budgets"]}
+        self.assertEqual(results["max-growth"], alone)
+        self.assertEqual(results["no-leaks"]["measured_count"], 1)
+
     def test_a_warmup_is_skipped(self):
         trace = native({("main",): [9 * MIB] * 3 + [MIB] * 5})
         self.budget(trace, "--max", "native=2MiB", exit=1)
