@@ -217,12 +217,25 @@ static double find_worst_rate(struct judge *judge, const struct findings *findin
     return worst;
 }
 
-/* Whether a process has the heap, and too few dumps of it in all its lifetimes. */
-static bool misses_process(const struct findings *findings, const char *name)
+static bool was_searched(const struct findings *findings, const char *process)
+{
+    for (size_t i = 0; i < findings->searches.count; i++) {
+        const struct heap_search *entry = &findings->searches.at[i];
+        if (entry->state == SEARCH_DONE && strcmp(entry->window.heap->process, process) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether a process has what the budget measures, and too few dumps for it in all its lifetimes.
+ * A counter is read at the dumps of any heap. */
+static bool misses_process(const struct findings *findings, const struct budget *budget)
 {
     for (size_t i = 0; i < findings->searches.count; i++) {
         const struct heap *heap = findings->searches.at[i].window.heap;
-        if (strcmp(heap->name, name) == 0 && !findings_cover(findings, heap))
+        if (budget->gauge == GAUGE_HEAP
+                ? strcmp(heap->name, budget->subject) == 0 && !findings_cover(findings, heap)
+                : !was_searched(findings, heap->process))
             return true;
     }
     return false;
@@ -249,7 +262,7 @@ void judge_growth(struct judge *judge, const struct budget *budget)
     enum outcome outcome =
         judge_measure(judge, budget->period ? "bytes_per_second" : "bytes_per_repetition", rate,
                       (double)budget->limit / period);
-    bool is_partial = outcome == OUTCOME_PASS && misses_process(findings, budget->subject);
+    bool is_partial = outcome == OUTCOME_PASS && misses_process(findings, budget);
     judge_conclude(judge, is_partial ? OUTCOME_INCONCLUSIVE : outcome, "%s/%s in %s (pid %lld)%s",
                    size_change_label(llround(fmin(rate * period, 0x1p62))).text, budget->per,
                    heap->process, (long long)heap->pid,

@@ -137,6 +137,13 @@ class Outcomes(Check):
         self.budget(memory(100, SECOND, 1000), "--max", "rss=1GiB", exit=5)
         self.budget(DATA / "clang-wrapped.pftrace", "--max", "native=1GiB", exit=5)
 
+    def test_growth_of_rss_does_not_pass_while_a_process_is_unmeasured(self):
+        steady = native({("main",): [MIB] * 5}) + memory(100, SECOND, 1000)
+        self.budget(steady, "--max-growth", "rss=1GiB/s")
+        brief = process(200, APP + ":sync") + native({("main",): [MIB]}, pid=200, sequence=4)
+        result = self.budget(steady + brief, "--max-growth", "rss=1GiB/s", exit=5)
+        self.assertIn("another process has too few dumps", result["summary"])
+
     def test_a_process_or_heap_that_is_not_there_is_named_and_never_passes(self):
         result = self.budget(FIXED, "--history", "h.db", "--process", "com.typo", exit=5)
         self.assertEqual(result["summary"], "it has no heap dumps of 'com.typo'")
