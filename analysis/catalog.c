@@ -127,6 +127,11 @@ void catalog_destroy(struct catalog *catalog)
     intern_destroy(&catalog->texts);
 }
 
+const char *heap_name_in_prose(const char *name)
+{
+    return strcmp(name, "java") == 0 ? "Java" : name;
+}
+
 void heap_add_title(struct buf *out, const struct heap *heap)
 {
     if (heap->kind == HEAP_SAMPLES) {
@@ -136,9 +141,16 @@ void heap_add_title(struct buf *out, const struct heap *heap)
     if (heap->kind == HEAP_ALLOCATIONS && strcmp(heap->name, HEAP_NAME_ART) == 0)
         buf_add_text(out, "Java allocations");
     else
-        buf_printf(out, "%s heap", heap->kind == HEAP_JAVA ? "Java" : heap->name);
+        buf_printf(out, "%s heap", heap_name_in_prose(heap->name));
     if (*heap->process)
         buf_printf(out, " of %s (pid %" PRId64 ")", heap->process, heap->pid);
     else
         buf_printf(out, " of pid %" PRId64, heap->pid);
+}
+
+bool database_damaged(const char *table, struct error *err)
+{
+    error_set(err, ERROR_INPUT, "the database is damaged: %s refers to a row that is not there",
+              table);
+    return error_advise(err, "Make it again with 'heaplapse ingest'.");
 }

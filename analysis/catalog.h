@@ -56,5 +56,11 @@ bool catalog_load(struct catalog *catalog, sqlite3 *db, struct error *err);
 /* Call it after a failed load too. */
 void catalog_destroy(struct catalog *catalog);
 
+/* A heap's name as a sentence has it: "Java" for "java". */
+const char *heap_name_in_prose(const char *name);
+
 /* Appends "native heap of com.example.app (pid 4242)". */
 void heap_add_title(struct buf *out, const struct heap *heap);
+
+/* Fails with ERROR_INPUT, for a row of this table that refers to one that is not there. */
+bool database_damaged(const char *table, struct error *err);

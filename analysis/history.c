@@ -3,13 +3,6 @@
 /* It leaves room to add the totals of two histories. */
 #define MAX_MAGNITUDE (INT64_MAX / 2 - 1)
 
-bool history_damaged(const char *table, struct error *err)
-{
-    error_set(err, ERROR_INPUT, "the database is damaged: %s refers to a row that is not there",
-              table);
-    return error_advise(err, "Make it again with 'heaplapse ingest'.");
-}
-
 int64_t history_read_number(sqlite3_stmt *row, int column)
 {
     int64_t number = sqlite3_column_int64(row, column);

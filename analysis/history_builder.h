@@ -35,5 +35,3 @@ bool history_end_dump(struct history_builder *builder, struct error *err);
 /* Reads a size or a count, and cuts it to a range in which two can be added safely. What is cut
  * is still too large for history_check_sums(). */
 int64_t history_read_number(sqlite3_stmt *row, int column);
-/* Fails with ERROR_INPUT. */
-bool history_damaged(const char *table, struct error *err);

@@ -23,7 +23,7 @@ static bool read_tree(struct history_builder *builder, bool by_dominator, struct
         uint32_t parent_id = sql_index(rows, 1);
         uint32_t parent = parent_id == NONE ? 0 : map_get(nodes, parent_id);
         if (parent == NONE) {
-            history_damaged("java_tree_node", err);
+            database_damaged("java_tree_node", err);
             break;
         }
         uint32_t frame = frame_add_class(history->frames, sql_text(rows, 2), err);

@@ -39,7 +39,7 @@ static bool read_callsites(struct merger *merger, struct error *err)
         struct callsite callsite = {.parent = (uint32_t)parent,
                                     .frame_id = (uint32_t)sqlite3_column_int64(rows, 2)};
         if (sqlite3_column_int64(rows, 0) != id || parent < -1 || parent >= id)
-            history_damaged("stack_profile_callsite", err);
+            database_damaged("stack_profile_callsite", err);
         else if (!vec_push(&merger->callsites, callsite, err))
             break;
     }
@@ -57,7 +57,7 @@ static bool weigh_callsites(struct merger *merger, struct error *err)
         if (change->node == NONE)
             continue;
         if (change->node >= merger->callsites.count)
-            return history_damaged("a sample", err);
+            return database_damaged("a sample", err);
         callsites[change->node].heft += change->size + change->allocated_size / 1024;
     }
     for (size_t i = 0; i < history->changes.count; i++) {
@@ -91,7 +91,7 @@ static uint32_t read_calls(struct merger *merger, uint32_t frame_id, struct erro
             break;
     }
     if (merger->calls.count == first)
-        history_damaged("stack_profile_callsite", err);
+        database_damaged("stack_profile_callsite", err);
     else
         vec_last(&merger->calls).is_last = true;
     return error_is_set(err) ? NONE : first;

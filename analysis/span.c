@@ -224,8 +224,10 @@ bool span_of_samples(const struct catalog *catalog, const struct heap_choice *ch
         return false;
     span->from_ts = ends[0].ts;
     span->to_ts = ends[1].ts;
-    return span->from_ts < span->to_ts ||
-           error_set(err, ERROR_USAGE, "the range '%s' does not end after it starts", range);
+    if (span->from_ts < span->to_ts)
+        return true;
+    error_set(err, ERROR_USAGE, "the range '%s' does not end after it starts", range);
+    return error_advise(err, "Put the earlier time first, as in 10s..20s.");
 }
 
 bool span_is_whole(const struct heap *heap, struct span span)

@@ -48,7 +48,7 @@ static void add_suspect(struct judge *judge, const struct findings *findings,
     suspect_add_title(&judge->text, suspect);
     buf_printf(&judge->text, ": %s at ", size_change_label(suspect->growth).text);
     suspect_add_rate(&judge->text, findings, suspect);
-    buf_printf(&judge->text, " in the %s heap", suspect->heap->name);
+    buf_printf(&judge->text, " in the %s heap", heap_name_in_prose(suspect->heap->name));
 }
 
 /* Whether --allow hides it. If so the verdict lists it, once. */
@@ -135,7 +135,7 @@ void judge_no_leaks(struct judge *judge)
         search_add_text(&judge->text, findings, &findings->searches.at[i]);
         judge_add_note(judge, ".");
     }
-    if (count == 0 && !findings_are_conclusive(findings))
+    if (count == 0 && findings->searches.count > 0 && !findings_are_conclusive(findings))
         judge_add_note(judge, "Record for longer, or with a shorter --dump-interval.");
     for (size_t i = 0; i < findings->unexplained.count; i++) {
         buf_add_text(&judge->text, "Anonymous RSS and swap grow beyond the heaps, at ");

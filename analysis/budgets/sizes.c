@@ -10,7 +10,7 @@ enum { MOST_PATHS = 3, MOST_OTHERS = 5 };
 static void conclude_unrecorded(struct judge *judge, const char *heap)
 {
     judge_conclude(judge, OUTCOME_INCONCLUSIVE, "there is no whole dump of the %s heap to measure",
-                   heap);
+                   heap_name_in_prose(heap));
 }
 
 /* Ends a summary with where the peak was. */

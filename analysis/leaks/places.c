@@ -133,8 +133,7 @@ uint32_t places_find_node(struct places *places, int64_t id, struct error *err)
             break;
         if (!sql_rebind(select, err, "I", id) || !sql_next(select, err) ||
             sqlite3_column_int64(select, 0) >= id) {
-            error_set(err, ERROR_INPUT, "the database's Java paths are damaged");
-            error_advise(err, "Ingest the trace again.");
+            database_damaged("java_path_node", err);
             break;
         }
         struct node_row row = {id, sqlite3_column_int64(select, 1), sqlite3_column_int64(select, 2),

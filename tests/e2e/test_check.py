@@ -28,6 +28,7 @@ class Budgets(Check):
         first, second = self.budget(LEAK, "--no-leaks", exit=1)["causes"]
         self.assertIn("on_scroll > gallery::Analytics::record_event", first)
         self.assertIn("Inbox$ThreadScreen held by Inbox$EventBus.listeners", second)
+        self.assertIn(" in the Java heap, through ", second)
         allow = ["--allow", "Analytics::record_event"]
         self.assertEqual(self.budget(LEAK, "--no-leaks", *allow, exit=1)["causes"], [second])
         text = self.heaplapse("check", LEAK, "--no-leaks", *allow, "--allow", "*Screen").stdout
@@ -149,6 +150,7 @@ class Outcomes(Check):
         self.assertEqual(result["summary"], "it has no heap dumps of 'com.typo'")
         result = self.budget(native({("main",): [MIB] * 5}), "--no-leaks", "--heap", "java", exit=5)
         self.assertEqual(result["summary"], "no such heap was recorded")
+        self.assertEqual(result["notes"], [])
 
     def test_lost_data_can_fail_but_not_pass(self):
         cut = native({("main",): [MIB] * 7})[:-30]
