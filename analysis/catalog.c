@@ -9,13 +9,6 @@ static int64_t read_time(sqlite3_stmt *row, int column)
     return MIN_OF(MAX_OF(ts, 0), INT64_MAX / 2);
 }
 
-static const char *read_text(struct catalog *catalog, sqlite3_stmt *row, int column,
-                             struct error *err)
-{
-    uint32_t index = intern_add_text(&catalog->texts, sql_text(row, column), err);
-    return index == NONE ? "" : intern_text(&catalog->texts, index);
-}
-
 static enum heap_kind read_kind(sqlite3_stmt *row, int column)
 {
     struct bytes kind = sql_bytes(row, column);
@@ -39,10 +32,10 @@ static void load_dumps(struct catalog *catalog, sqlite3 *db, struct error *err)
         if (!heap || heap->upid != sql_index(rows, 0) ||
             strcmp(heap->name, sql_text(rows, 1)) != 0) {
             struct heap next = {.upid = sql_index(rows, 0),
-                                .name = read_text(catalog, rows, 1, err),
+                                .name = intern_keep(&catalog->texts, sql_text(rows, 1), err),
                                 .kind = read_kind(rows, 2),
                                 .pid = sqlite3_column_int64(rows, 3),
-                                .process = read_text(catalog, rows, 4, err),
+                                .process = intern_keep(&catalog->texts, sql_text(rows, 4), err),
                                 .from_startup = sqlite3_column_int(rows, 6),
                                 .unit = "bytes"};
             if (!vec_push(&catalog->heaps, next, err))
@@ -72,8 +65,8 @@ static void load_sample_types(struct catalog *catalog, sqlite3 *db, struct error
                             .upid = NONE,
                             .process = "",
                             .metric_id = sqlite3_column_int64(rows, 0),
-                            .name = read_text(catalog, rows, 1, err),
-                            .unit = read_text(catalog, rows, 2, err),
+                            .name = intern_keep(&catalog->texts, sql_text(rows, 1), err),
+                            .unit = intern_keep(&catalog->texts, sql_text(rows, 2), err),
                             .has_times = sqlite3_column_int(rows, 3)};
         if (!vec_push(&catalog->heaps, heap, err))
             break;
@@ -85,7 +78,8 @@ static void load_marks(struct catalog *catalog, sqlite3 *db, struct error *err)
 {
     sqlite3_stmt *rows = sql_query(db, err, "SELECT name, ts FROM mark ORDER BY ts, id", "");
     while (sql_next(rows, err)) {
-        struct mark mark = {read_text(catalog, rows, 0, err), read_time(rows, 1)};
+        struct mark mark = {intern_keep(&catalog->texts, sql_text(rows, 0), err),
+                            read_time(rows, 1)};
         if (!vec_push(&catalog->marks, mark, err))
             break;
     }

@@ -6,8 +6,7 @@ const char *const overview_severity_names[] = {"note", "warning", "loss"};
 static const char *text_of(struct overview *overview, sqlite3_stmt *row, int column,
                            struct error *err)
 {
-    uint32_t index = intern_add(&overview->texts, sql_bytes(row, column), err);
-    return index == NONE ? "" : intern_text(&overview->texts, index);
+    return intern_keep(&overview->texts, sql_text(row, column), err);
 }
 
 static struct amount amount_of(sqlite3_stmt *row, int column)

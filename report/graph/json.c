@@ -28,7 +28,7 @@ static void add_number(struct buf *out, const char *key, int64_t number, bool is
 static void add_text(struct buf *out, const char *key, const char *text)
 {
     buf_printf(out, ", \"%s\": ", key);
-    json_add_value(out, json_of_text(*text ? text : NULL));
+    json_add_value(out, json_of_optional_text(text));
 }
 
 static void add_weight(struct buf *out, const char *key, const char *suffix, int64_t weight)

@@ -62,17 +62,17 @@ json_t *holders_json(const struct holders *holders, const struct heap *heap, str
         const struct class_total *total = &holders->classes.at[i];
         json_t *class = instances_json(total->name, total->count, total->bytes, total->retained);
         class = json_with(class, "garbage_count", json_integer(total->garbage_count));
-        classes = json_with_item(classes, class);
+        classes = json_push(classes, class);
     }
     for (size_t i = 0; i < holders->paths.count; i++) {
         const struct holder *holder = &holders->paths.at[i];
         json_t *path =
             instances_json(holder->class, holder->count, holder->bytes, holder->retained);
-        path = json_with(path, "root_type", json_of_optional(holder->root));
-        paths = json_with_item(paths, json_with_path(path, &holders->frames, &holder->path));
+        path = json_with(path, "root_type", json_of_optional_text(holder->root));
+        paths = json_push(paths, json_with_path(path, &holders->frames, &holder->path));
     }
-    return json_pack("{so sI sI sI sI so so sI}", "process", json_of_optional(heap->process), "pid",
-                     (json_int_t)heap->pid, "upid", (json_int_t)heap->upid, "dump",
+    return json_pack("{so sI sI sI sI so so sI}", "process", json_of_optional_text(heap->process),
+                     "pid", (json_int_t)heap->pid, "upid", (json_int_t)heap->upid, "dump",
                      (json_int_t)span.to, "ts", (json_int_t)span.to_ts, "classes", classes, "paths",
                      paths, "omitted_paths", (json_int_t)holders->omitted_paths);
 }

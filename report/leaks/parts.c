@@ -78,28 +78,15 @@ json_t *json_with(json_t *object, const char *key, json_t *value)
     return NULL;
 }
 
-json_t *json_with_item(json_t *array, json_t *value)
-{
-    if (json_array_append_new(array, value) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
-json_t *json_of_optional(const char *text)
-{
-    return json_of_text(*text ? text : NULL);
-}
-
 static json_t *step_json(const struct frame_table *frames, const struct step *step)
 {
     const struct frame *frame = &frames->frames.at[step->frame];
     struct site site = step->site == NONE ? (struct site){""} : frames->sites.at[step->site];
     return json_pack("{so ss so so so so}", "name", json_of_text(frame->name), "origin",
-                     origin_name(frame->origin), "library", json_of_optional(frame->library),
-                     "file", json_of_optional(site.file), "line",
+                     origin_name(frame->origin), "library", json_of_optional_text(frame->library),
+                     "file", json_of_optional_text(site.file), "line",
                      site.line ? json_integer(site.line) : json_null(), "field",
-                     json_of_optional(step->field));
+                     json_of_optional_text(step->field));
 }
 
 json_t *json_with_path(json_t *object, const struct frame_table *frames, const step_vec *path)
@@ -109,8 +96,8 @@ json_t *json_with_path(json_t *object, const struct frame_table *frames, const s
     for (size_t i = 0; i < path->count; i++) {
         text.size = 0;
         step_add_text(&text, frames, &path->at[i]);
-        texts = json_with_item(texts, text.failed ? NULL : json_of_bytes(buf_bytes(&text)));
-        steps = json_with_item(steps, step_json(frames, &path->at[i]));
+        texts = json_push(texts, text.failed ? NULL : json_of_bytes(buf_bytes(&text)));
+        steps = json_push(steps, step_json(frames, &path->at[i]));
     }
     buf_destroy(&text);
     return json_with(json_with(object, "path", texts), "frames", steps);

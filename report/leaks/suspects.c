@@ -139,7 +139,7 @@ void findings_write_text(struct buf *out, const struct findings *findings, size_
 static json_t *heap_json(const struct heap *heap)
 {
     return json_pack("{so so sI sI}", "heap", json_of_text(heap->name), "process",
-                     json_of_optional(heap->process), "pid", (json_int_t)heap->pid, "upid",
+                     json_of_optional_text(heap->process), "pid", (json_int_t)heap->pid, "upid",
                      (json_int_t)heap->upid);
 }
 
@@ -147,8 +147,8 @@ static json_t *with_series(json_t *object, const struct suspect *suspect)
 {
     json_t *dumps = json_array(), *sizes = json_array();
     for (size_t i = 0; i < suspect->sizes.count; i++) {
-        dumps = json_with_item(dumps, json_integer(suspect->dumps.at[i]));
-        sizes = json_with_item(sizes, json_integer(suspect->sizes.at[i]));
+        dumps = json_push(dumps, json_integer(suspect->dumps.at[i]));
+        sizes = json_push(sizes, json_integer(suspect->sizes.at[i]));
     }
     object = json_with(object, "from_dump", json_integer(suspect->dumps.at[suspect->from]));
     object = json_with(object, "to_dump", json_integer(suspect->dumps.at[suspect->to]));
@@ -159,11 +159,11 @@ static json_t *with_holders(json_t *object, const struct suspect *suspect)
 {
     json_t *others = json_array();
     for (size_t i = 0; i < suspect->also_held_by.count; i++)
-        others = json_with_item(others, json_of_text(suspect->also_held_by.at[i]));
+        others = json_push(others, json_of_text(suspect->also_held_by.at[i]));
     object = json_with(object, "instance_growth", json_integer(suspect->instance_growth));
-    object = json_with(object, "holder", json_of_optional(suspect->holder));
+    object = json_with(object, "holder", json_of_optional_text(suspect->holder));
     object = json_with(object, "other_holders", others);
-    return json_with(object, "root_type", json_of_optional(suspect->root));
+    return json_with(object, "root_type", json_of_optional_text(suspect->root));
 }
 
 static json_t *suspect_json(const struct findings *findings, const struct suspect *suspect)
@@ -189,7 +189,7 @@ static json_t *list_json(const struct findings *findings, const suspect_vec *lis
 {
     json_t *array = json_array();
     for (size_t i = 0; i < list->count; i++)
-        array = json_with_item(array, suspect_json(findings, &list->at[i]));
+        array = json_push(array, suspect_json(findings, &list->at[i]));
     return array;
 }
 
@@ -204,7 +204,7 @@ json_t *findings_json(const struct findings *findings, bool is_conclusive)
         json_t *heap = heap_json(search->window.heap);
         heap = json_with(heap, "state", json_string(states[search->state]));
         heap = json_with(heap, "dump_count", json_integer((json_int_t)search->window.dumps.count));
-        heaps = json_with_item(heaps, json_with(heap, "floor_bytes", json_integer(search->floor)));
+        heaps = json_push(heaps, json_with(heap, "floor_bytes", json_integer(search->floor)));
     }
     return json_pack("{so so so so so sb}", "suspects", list_json(findings, &findings->suspects),
                      "levelled_off", list_json(findings, &findings->levelled), "unexplained",

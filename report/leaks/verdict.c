@@ -184,7 +184,7 @@ static json_t *lines_json(const text_vec *lines)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < lines->count; i++)
-        array = json_with_item(array, json_of_text(lines->at[i]));
+        array = json_push(array, json_of_text(lines->at[i]));
     return array;
 }
 
@@ -208,7 +208,7 @@ static json_t *result_json(const struct result *result)
         object = with_amount(object, "limit", result->unit, result->limit);
     }
     if (result->heap) {
-        object = json_with(object, "process", json_of_optional(result->heap->process));
+        object = json_with(object, "process", json_of_optional_text(result->heap->process));
         object = json_with(object, "pid", json_integer(result->heap->pid));
     }
     if (result->dump)
@@ -221,7 +221,7 @@ static json_t *drift_json(const struct drift *drift)
 {
     json_t *sizes = json_array();
     for (size_t i = 0; i < drift->sizes.count; i++)
-        sizes = json_with_item(sizes, json_integer(drift->sizes.at[i]));
+        sizes = json_push(sizes, json_integer(drift->sizes.at[i]));
     return json_pack("{ss so so}", "name", drift->name, "first_label",
                      json_of_text(drift->first_label), "sizes_bytes", sizes);
 }
@@ -231,9 +231,9 @@ json_t *verdict_json(const struct check_report *report)
     const struct verdict *verdict = report->verdict;
     json_t *results = json_array(), *drifts = json_array();
     for (size_t i = 0; i < verdict->results.count; i++)
-        results = json_with_item(results, result_json(&verdict->results.at[i]));
+        results = json_push(results, result_json(&verdict->results.at[i]));
     for (size_t i = 0; i < report->drifts->all.count; i++)
-        drifts = json_with_item(drifts, drift_json(&report->drifts->all.at[i]));
+        drifts = json_push(drifts, drift_json(&report->drifts->all.at[i]));
     return json_pack("{ss so so so}", "outcome", outcome_name(verdict->outcome), "budgets", results,
                      "allowed", lines_json(&verdict->allowed), "history", drifts);
 }

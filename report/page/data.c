@@ -16,25 +16,17 @@ json_t *column_json(const struct column *column)
                      (json_int_t)column->count, "delta", column->delta);
 }
 
-json_t *array_with(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
 json_t *page_frames(const struct frame_table *frames)
 {
     json_t *list = json_array();
     for (size_t i = 0; list && i < frames->frames.count; i++) {
         const struct frame *frame = &frames->frames.at[i];
-        list = array_with(list, json_pack("{so so so so ss sb}", "name", json_of_text(frame->name),
-                                          "short_name", json_of_text(frame->short_name), "library",
-                                          json_of_text(frame->library), "package",
-                                          json_of_text(frame->package), "origin",
-                                          origin_name(frame->origin), "is_allocator",
-                                          frame->is_allocator));
+        list = json_push(list, json_pack("{so so so so ss sb}", "name", json_of_text(frame->name),
+                                         "short_name", json_of_text(frame->short_name), "library",
+                                         json_of_text(frame->library), "package",
+                                         json_of_text(frame->package), "origin",
+                                         origin_name(frame->origin), "is_allocator",
+                                         frame->is_allocator));
     }
     return list;
 }
@@ -44,8 +36,8 @@ json_t *page_sites(const struct frame_table *frames)
     json_t *list = json_array();
     for (size_t i = 0; list && i < frames->sites.count; i++) {
         const struct site *site = &frames->sites.at[i];
-        list = array_with(list, json_pack("{so sI}", "file", json_of_text(site->file), "line",
-                                          (json_int_t)site->line));
+        list = json_push(list, json_pack("{so sI}", "file", json_of_text(site->file), "line",
+                                         (json_int_t)site->line));
     }
     return list;
 }

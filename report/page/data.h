@@ -45,9 +45,6 @@ static inline json_int_t page_time(const struct page_data *data, int64_t ts)
     return MAX_OF(ts, 0) - data->catalog.start_ts;
 }
 
-/* Appends `item`, and returns the array. If that fails it drops both, and returns NULL. */
-json_t *array_with(json_t *array, json_t *item);
-
 json_t *page_heaps(struct page_data *data, struct error *err);
 json_t *page_findings(struct page_data *data, struct error *err);
 /* The device, the verdict, processes, threads, gaps, marks, mappings and bitmaps. */

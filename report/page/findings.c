@@ -11,10 +11,10 @@ static json_t *path_json(struct page_data *data, const step_vec *path, struct er
         const struct step *step = &path->at[i];
         const struct site *site = step->site == NONE ? NULL : &frames->sites.at[step->site];
         uint32_t index = site ? frame_add_site(&data->frames, site->file, site->line, err) : NONE;
-        list = array_with(list, json_pack("{so so sI}", "name",
-                                          json_of_text(frames->frames.at[step->frame].short_name),
-                                          "field", json_of_text(step->field), "site",
-                                          signed_index(index)));
+        list = json_push(list,
+                         json_pack("{so so sI}", "name",
+                                   json_of_text(frames->frames.at[step->frame].short_name), "field",
+                                   json_of_text(step->field), "site", signed_index(index)));
     }
     return list;
 }
@@ -33,7 +33,7 @@ static json_t *suspect_json(struct page_data *data, const struct suspect *suspec
 {
     json_t *sizes = json_array();
     for (size_t i = 0; i < suspect->sizes.count; i++)
-        sizes = array_with(sizes, json_integer(suspect->sizes.at[i]));
+        sizes = json_push(sizes, json_integer(suspect->sizes.at[i]));
     return json_pack("{sI so so so so sI sI so sI so}", "heap",
                      (json_int_t)(suspect->heap - data->catalog.heaps.at), "name",
                      json_of_text(suspect->name), "holder", json_of_text(suspect->holder), "root",
@@ -47,7 +47,7 @@ static json_t *suspects_json(struct page_data *data, const suspect_vec *suspects
 {
     json_t *list = json_array();
     for (size_t i = 0; list && i < suspects->count; i++)
-        list = array_with(list, suspect_json(data, &suspects->at[i], err));
+        list = json_push(list, suspect_json(data, &suspects->at[i], err));
     return list;
 }
 

@@ -103,7 +103,7 @@ static json_t *history_json(struct page_data *data, const struct history *histor
 {
     json_t *ends = json_array();
     for (size_t i = 0; i < history->dump_ends.count; i++)
-        ends = array_with(ends, json_integer(history->dump_ends.at[i]));
+        ends = json_push(ends, json_integer(history->dump_ends.at[i]));
     json_t *object = json_pack("{so}", "dump_ends", ends);
 
     int failed = 0;
@@ -138,8 +138,8 @@ static json_t *heap_json(struct page_data *data, const struct heap *heap, struct
     json_t *dumps = json_array();
     for (size_t i = 0; i < heap->dumps.count; i++) {
         const struct dump *dump = &heap->dumps.at[i];
-        dumps = array_with(dumps, json_pack("{sI sI sb}", "time", page_time(data, dump->ts), "size",
-                                            (json_int_t)dump->size, "whole", dump->whole));
+        dumps = json_push(dumps, json_pack("{sI sI sb}", "time", page_time(data, dump->ts), "size",
+                                           (json_int_t)dump->size, "whole", dump->whole));
     }
     json_t *history = load_history_json(data, heap, METRIC_LIVE, err);
     json_t *retained = history && heap_has_metric(heap, METRIC_RETAINED)
@@ -156,6 +156,6 @@ json_t *page_heaps(struct page_data *data, struct error *err)
 {
     json_t *list = json_array();
     for (size_t i = 0; list && i < data->catalog.heaps.count; i++)
-        list = array_with(list, heap_json(data, &data->catalog.heaps.at[i], err));
+        list = json_push(list, heap_json(data, &data->catalog.heaps.at[i], err));
     return list;
 }

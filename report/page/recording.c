@@ -58,7 +58,7 @@ static json_t *rows_json(const struct page_data *data, const char *sql, struct e
     json_t *list = json_array();
     while (list && sql_next(rows, err)) {
         json_t *row = json_object();
-        list = array_with(list, row);
+        list = json_push(list, row);
         for (int i = 0; list && i < sqlite3_column_count(rows); i++)
             if (json_object_set_new(row, sqlite3_column_name(rows, i), cell_json(rows, i)) != 0)
                 error_out_of_memory(err);

@@ -154,8 +154,8 @@ json_t *page_sources(const struct frame_table *frames, const text_vec *folders,
     for (size_t i = 0; i < search.sources.count; i++) {
         struct source *source = &search.sources.at[i];
         if (source->found && !source->is_tied && !error_is_set(err))
-            list = array_with(list, json_pack("{so so}", "file", json_of_text(source->named),
-                                              "lines", lines_json(source, err)));
+            list = json_push(list, json_pack("{so so}", "file", json_of_text(source->named),
+                                             "lines", lines_json(source, err)));
         free(source->found);
         vec_free(&source->lines);
     }
