@@ -61,9 +61,6 @@ struct span span_at(const struct heap *heap, uint32_t number);
 /* Whether the dumps at its ends are whole. */
 bool span_is_whole(const struct heap *heap, struct span span);
 
-/* The number of the first whole dump at or after `ts`, or 0 if there is none. */
-uint32_t heap_dump_after(const struct heap *heap, int64_t ts);
-
 /* Appends "dump 3 of 21, at 4.5 s" or "dumps 3 to 9, 4.5 s to 12 s". */
 void span_add_title(struct buf *out, const struct catalog *catalog, const struct heap *heap,
                     struct span span);

@@ -16,7 +16,8 @@ struct moment {
     int64_t ts;
 };
 
-uint32_t heap_dump_after(const struct heap *heap, int64_t ts)
+/* The number of the first whole dump at or after `ts`, or 0 if there is none. */
+static uint32_t dump_after(const struct heap *heap, int64_t ts)
 {
     for (uint32_t i = 0; i < heap->dumps.count; i++)
         if (heap->dumps.at[i].whole && heap->dumps.at[i].ts >= ts)
@@ -98,7 +99,7 @@ static uint32_t dump_named(const struct heap *heap, const char *word)
     if (integer_parse(word, &number, &ignored))
         return number > 0 && number <= (int64_t)heap->dumps.count ? (uint32_t)number : 0;
     if (strcmp(word, "first") == 0)
-        return MAX_OF(heap_dump_after(heap, 0), 1);
+        return MAX_OF(dump_after(heap, 0), 1);
     if (strcmp(word, "last") == 0)
         return last_dump(heap);
     return strcmp(word, "peak") == 0 ? peak_dump(heap) : 0;
@@ -149,7 +150,7 @@ static bool moment_fit(const struct heap *heap, struct moment moment, enum role 
         *number = moment.dump;
     else if (role == ROLE_START && moment.kind != MOMENT_MARK)
         *number = moment.kind == MOMENT_TIME ? dump_before(heap, moment.ts) : 0;
-    else if ((*number = heap_dump_after(heap, moment.ts)) != 0)
+    else if ((*number = dump_after(heap, moment.ts)) != 0)
         return true;
     else if (role == ROLE_END && moment.kind != MOMENT_MARK)
         *number = last_dump(heap);

@@ -20,7 +20,8 @@ int64_t heap_sampling_interval(const struct heap *heap)
                                        : DEFAULT_INTERVAL;
 }
 
-int64_t heap_growth_floor(const struct heap *heap)
+/* The least growth that counts in a heap. */
+static int64_t heap_growth_floor(const struct heap *heap)
 {
     if (heap->kind == HEAP_JAVA)
         return JAVA_FLOOR;
@@ -216,8 +217,6 @@ void step_add_text(struct buf *out, const struct frame_table *frames, const stru
     if (step->site == NONE)
         return;
     const struct site *site = &frames->sites.at[step->site];
-    if (strcmp(site->file, "??") == 0)
-        return;
     buf_printf(out, " (%s", text_base_name(site->file));
     if (site->line)
         buf_printf(out, ":%" PRIu32, site->line);

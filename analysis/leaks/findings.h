@@ -81,8 +81,6 @@ static inline bool heap_is_like(const struct heap *a, const struct heap *b)
 
 /* The heap's own, or heapprofd's default if the trace does not tell. Zero for Java. */
 int64_t heap_sampling_interval(const struct heap *heap);
-/* The least growth that counts in a heap. */
-int64_t heap_growth_floor(const struct heap *heap);
 
 /* The catalog must outlive the findings. Having no heap to search is no error. */
 bool findings_search(struct findings *findings, sqlite3 *db, const struct catalog *catalog,

@@ -20,12 +20,6 @@ static const double least_length = 0.18; /* of growth; anything shorter is a loa
 static const double late_start = 0.7;
 static const double late_share = 0.06; /* what is left after 0.7 of growth that ends at 0.745 */
 
-const char *behaviour_name(enum behaviour behaviour)
-{
-    static const char *const names[] = {"steady", "growing", "levelled", "spike", "churn"};
-    return names[behaviour];
-}
-
 /* A load can take a while. The sooner it ends, the longer growth must have lasted to be more. */
 static bool is_brief(const struct sketch *sketch, const struct climb *climb)
 {

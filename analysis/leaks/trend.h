@@ -7,6 +7,7 @@
 
 enum { TREND_MIN_POINTS = 5 };
 
+/* BEHAVIOURS in report/web/model/history.js has the same order. */
 enum behaviour {
     BEHAVIOUR_STEADY,   /* none of the others */
     BEHAVIOUR_GROWING,  /* rose again and again, and had not stopped before the last fifth */
@@ -14,9 +15,6 @@ enum behaviour {
     BEHAVIOUR_SPIKE,    /* rose and fell back, once or more: a burst, a pool */
     BEHAVIOUR_CHURN,    /* frees many times what it ever holds */
 };
-
-/* "steady", "growing", "levelled", "spike", "churn". */
-const char *behaviour_name(enum behaviour behaviour);
 
 struct trend_series {
     size_t count;

@@ -79,7 +79,8 @@ static void add_meaning(struct buf *out, const struct graph *graph)
         buf_printf(out, " %s", metric_name(source->measure.metric));
 }
 
-void caption_add_total(struct buf *out, const struct graph *graph)
+/* "33.6 MiB live", or for a diff "+12.5 MiB live, from 21.1 MiB to 33.6 MiB". */
+static void add_total(struct buf *out, const struct graph *graph)
 {
     const struct tree_node *root = &graph->tree->nodes.at[0];
     enum unit unit = graph_unit(graph);
@@ -102,7 +103,8 @@ static void add_side(struct buf *out, const struct graph_side *side, bool with_i
     span_add_title(out, side->catalog, side->source.history->heap, side->source.span);
 }
 
-void caption_add_span(struct buf *out, const struct graph *graph)
+/* "dump 21 of 21, at 40 s", with the base's too for a diff. */
+static void add_span(struct buf *out, const struct graph *graph)
 {
     bool two_inputs = graph->tree->is_diff && strcmp(graph->now.input, graph->base.input) != 0;
     if (graph->tree->is_diff) {
@@ -161,9 +163,9 @@ void caption_add_summary(struct buf *out, const struct graph *graph)
 {
     struct buf filters = {0};
     caption_add_filters(&filters, graph);
-    caption_add_total(out, graph);
+    add_total(out, graph);
     buf_add_text(out, " · ");
-    caption_add_span(out, graph);
+    add_span(out, graph);
     if (graph->scale > 0)
         buf_printf(out, " · the full width is %s",
                    weight_label(graph_unit(graph), graph->scale).text);

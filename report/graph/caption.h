@@ -19,10 +19,6 @@ typedef void caption_writer(struct buf *out, const struct graph *graph);
 
 /* "Native heap of com.example.app (pid 4242)". */
 void caption_add_title(struct buf *out, const struct graph *graph);
-/* "33.6 MiB live", or for a diff "+12.5 MiB live, from 21.1 MiB to 33.6 MiB". */
-void caption_add_total(struct buf *out, const struct graph *graph);
-/* "dump 21 of 21, at 40 s", with the base's too for a diff. */
-void caption_add_span(struct buf *out, const struct graph *graph);
 /* "--focus decode --inverted", or nothing. */
 void caption_add_filters(struct buf *out, const struct graph *graph);
 /* A sentence if a dump is partial, or nothing. */
