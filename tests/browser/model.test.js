@@ -76,6 +76,8 @@ test('sets in patterns are read as POSIX has them', () => {
   assert.ok(textMatcher('^a[]]$')('a]'));
   assert.ok(textMatcher('^a[\\]$')('a\\'));
   assert.ok(!textMatcher('^[^[:upper:]]')('Main'));
+  assert.ok(textMatcher('^[[:graph:]]+[[:print:]]new[[:cntrl:]]$')('operator new\t'));
+  assert.ok(!textMatcher('^[[:graph:]]+$')('operator new'));
 });
 
 test('a balance is the same however it was reached', () => {
