@@ -13,7 +13,7 @@ void path_add_lines(struct buf *out, const struct frame_table *frames, const ste
                     size_t named, const char *root);
 
 /* Sets "path" to the steps as texts, and "frames" to the same as objects. Returns the object, or
- * NULL when memory runs out; so does the next, and both when given NULL. */
+ * NULL when memory runs out or it was NULL. */
 json_t *json_with_path(json_t *object, const struct frame_table *frames, const step_vec *path);
-/* It takes over the reference to `value`. */
+/* Sets one member, and takes over the reference to `value`. Returns the same. */
 json_t *json_with(json_t *object, const char *key, json_t *value);
