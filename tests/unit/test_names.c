@@ -108,7 +108,8 @@ static void each_failed_allocation_is_an_error(void **state)
     assert_ok(ingest(&plain, &report, &err), &err);
     sqlite3 *db;
     assert_int_equal(sqlite3_open(plain.database, &db), SQLITE_OK);
-    assert_ok(sql_script(db, "DELETE FROM unnamed_library; DELETE FROM stack_function", &err), &err);
+    assert_ok(sql_script(db, "DELETE FROM unnamed_library; DELETE FROM stack_function", &err),
+              &err);
 
     const char *files[] = {scratch_path("mapping.txt")}, *dirs[] = {TESTS_DIR "/unit"};
     write_file(files[0], bytes_of_text(map));
