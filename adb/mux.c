@@ -11,7 +11,7 @@
 #include "adb/mux.h"
 
 #include "adb/message.h"
-#include "adb/thread.h"
+#include "base/thread.h"
 
 #include <assert.h>
 

@@ -1,8 +1,8 @@
 #include "adb/read_ahead.h"
 
 #include "adb/inbox.h"
-#include "adb/thread.h"
 #include "base/mem.h"
+#include "base/thread.h"
 #include "base/units.h"
 
 /* A reader that is only a little slower than the socket should not make the backlog grow. So past

@@ -82,51 +82,6 @@ bool file_load_text(const char *path, size_t limit, struct buf *out, struct erro
     return ok && buf_check(out, err);
 }
 
-static void add_utf16(struct buf *out, struct bytes text, bool big_endian)
-{
-    uint32_t high = 0;
-    for (size_t i = 0; i + 1 < text.size; i += 2) {
-        uint32_t unit = (uint32_t)text.data[i + !big_endian] << 8 | text.data[i + big_endian];
-        bool is_high = (unit & 0xfc00) == 0xd800, is_low = (unit & 0xfc00) == 0xdc00;
-        if (high && is_low)
-            utf8_add(out, 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff)));
-        else if (high || is_low)
-            utf8_add(out, 0xfffd);
-        if (!is_high && !is_low)
-            utf8_add(out, unit);
-        high = is_high ? unit : 0;
-    }
-}
-
-static void add_with_line_feeds(struct buf *out, struct bytes text)
-{
-    if (bytes_start_with(text, "\xef\xbb\xbf"))
-        text = bytes_after(text, 3);
-    while (text.size) {
-        size_t size = text.size;
-        struct bytes run = bytes_cut(&text, '\r');
-        buf_add_bytes(out, run);
-        if (run.size < size && !bytes_start_with(text, "\n"))
-            buf_add_char(out, '\n');
-    }
-}
-
-void text_normalize(struct buf *out, struct bytes text)
-{
-    /* With no BOM, UTF-16 shows by the NUL beside a first character that is ASCII. */
-    bool big = bytes_start_with(text, "\xfe\xff") || (text.size > 1 && !text.data[0]);
-    bool little = bytes_start_with(text, "\xff\xfe") || (text.size > 1 && !text.data[1]);
-    if (big == little) {
-        add_with_line_feeds(out, text);
-        return;
-    }
-    struct buf utf8 = {0};
-    add_utf16(&utf8, text, big);
-    add_with_line_feeds(out, buf_bytes(&utf8));
-    out->failed |= utf8.failed;
-    buf_destroy(&utf8);
-}
-
 bool file_is_same(const char *a, const char *b)
 {
     struct stat one, other;

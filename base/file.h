@@ -16,8 +16,6 @@ bool file_write(int fd, const void *data, size_t size, const char *path, struct 
 bool file_load(const char *path, size_t limit, struct buf *out, struct error *err);
 /* The same for text, which goes through text_normalize(). */
 bool file_load_text(const char *path, size_t limit, struct buf *out, struct error *err);
-/* Appends text as editors save it (UTF-8 or UTF-16, a BOM, CRLF or CR) as UTF-8 with LF. */
-void text_normalize(struct buf *out, struct bytes text);
 
 /* Whether both paths name one existing file. */
 bool file_is_same(const char *a, const char *b);

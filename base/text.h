@@ -21,6 +21,9 @@ void utf8_add(struct buf *out, uint32_t character);
 /* The columns that the text takes on a terminal. */
 size_t text_width(struct bytes text);
 
+/* Appends text as editors save it (UTF-8 or UTF-16, a BOM, CRLF or CR) as UTF-8 with LF. */
+void text_normalize(struct buf *out, struct bytes text);
+
 /* Each of these appends valid UTF-8. */
 void text_add_valid(struct buf *out, struct bytes text);
 /* On one line, with control characters spelt out as \n or \x1b. */

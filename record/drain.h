@@ -1,7 +1,7 @@
 /* A thread that does nothing but move one recording from traced into the trace file. */
 #pragma once
 
-#include "adb/thread.h"
+#include "base/thread.h"
 #include "record/news.h"
 #include "record/session.h"
 #include "record/splice.h"

@@ -2,7 +2,7 @@
  * becomes the verdict. The drain never waits for it. A zeroed one has not started. */
 #pragma once
 
-#include "adb/thread.h"
+#include "base/thread.h"
 #include "record/news.h"
 #include "record/spool.h"
 #include "trace/reader.h"

@@ -4,7 +4,7 @@
  * Between monitor_start() and monitor_stop(), any thread may call the other functions. */
 #pragma once
 
-#include "adb/thread.h"
+#include "base/thread.h"
 #include "record/roster.h"
 
 /* A zeroed one is empty. Give its roster to roster_destroy(). */

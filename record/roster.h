@@ -3,6 +3,7 @@
 #pragma once
 
 #include "record/processes.h"
+#include "record/system_meter.h"
 
 enum { MEMBER_HISTORY = 60, SYSTEM_HISTORY = 600 }; /* updates */
 
@@ -16,27 +17,6 @@ struct member {
 
 /* How far its RSS has moved in the time that its history covers. */
 int64_t member_change(const struct member *member);
-
-/* A plain value. What the device does not tell is not given. */
-struct system_sample {
-    int64_t time; /* since the monitor started, on the host's clock */
-    bool follows_gap;
-    struct amount total, available, anonymous, cached, swap_used; /* in bytes */
-    struct amount stall_rate; /* nanoseconds a second in which a task waited for memory */
-    struct amount fault_rate; /* major page faults a second */
-};
-
-/* Turns the counters of one recording into samples. Start from a zeroed one. */
-struct system_meter {
-    struct system_sample latest;
-    bool is_fresh; /* set with each new sample */
-    uint64_t ts;
-    struct amount stall_total, fault_total, swap_total, swap_free;
-};
-
-/* A packet of any other kind adds nothing. */
-bool system_meter_add_packet(struct system_meter *meter, const struct packet *packet,
-                             struct error *err);
 
 struct roster {
     VEC(struct member) members;       /* by pid */

@@ -1,7 +1,7 @@
 #include "tracecfg/tracecfg.h"
 
-#include "base/file.h"
 #include "base/prototext.h"
+#include "base/text.h"
 #include "tracecfg/check.h"
 #include "tracecfg/versions.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/out_file.h"
-#include "report/leaks/verdict.h"
+#include "report/budgets/verdict.h"
 
 #include <fcntl.h>
 #include <unistd.h>

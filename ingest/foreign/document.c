@@ -1,6 +1,5 @@
 #include "ingest/foreign/document.h"
 
-#include "base/file.h"
 #include "base/text.h"
 
 #include <ctype.h>

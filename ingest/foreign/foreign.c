@@ -1,6 +1,5 @@
 #include "ingest/foreign/foreign.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "ingest/foreign/formats.h"

@@ -1,6 +1,6 @@
 #include "ingest/foreign/lines.h"
 
-#include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #include <ctype.h>

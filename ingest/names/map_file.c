@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/proto.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/wire.h"
 #include "ingest/names/proguard.h"

@@ -4,7 +4,7 @@
 #include "base/fault.h"
 #include "cli/workflow/database.h"
 #include "ingest/ingest.h"
-#include "report/leaks/verdict.h"
+#include "report/budgets/verdict.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "adb/thread.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <signal.h>

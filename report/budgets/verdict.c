@@ -1,4 +1,4 @@
-#include "report/leaks/verdict.h"
+#include "report/budgets/verdict.h"
 
 #include "base/text.h"
 #include "report/leaks/parts.h"
