@@ -184,7 +184,7 @@ bool remote_stop(struct remote *remote, struct device *device, int64_t patience,
         (!remote->pid || remote_interrupt(remote, device, wait_for(DEVICE_PATIENCE, cancel), err));
     for (int64_t deadline = clock_now() + patience; ok && remote->pid;) {
         if (clock_now() > deadline) {
-            error_set(err, ERROR_TIMEOUT, "the device has not ended the recording in %s",
+            error_set(err, ERROR_DEVICE, "the device has not ended the recording in %s",
                       duration_label(patience).text);
             return error_advise(err, "'heaplapse collect --list' shows when it has.");
         }

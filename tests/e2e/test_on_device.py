@@ -2,7 +2,7 @@
 import resource
 import signal
 
-from harness import needs_perfetto, sql
+from harness import full_only, needs_perfetto, sql
 from perfetto_daemons import error_statistics, trace_processor
 from phone import APP, Phone, wait_until
 from recording import TRACE, RecordingCase, Run
@@ -85,6 +85,17 @@ class OnDevice(RecordingCase):
         self.assertEqual((verdict["on_device"], list(self.dir.glob("run*"))), (name, []))
         phone.set(fault="none")
         self.assertEqual(self.collect(phone, "--trace-only").dumps(), {"native": 3})
+
+    @full_only
+    def test_one_that_will_not_end_is_given_up_and_can_be_collected_later(self):
+        phone = Phone(self, fault="deaf", speed=1)
+        run = self.begin(phone, *NATIVE, "--on-device", "--flush-timeout", "1s",
+                         "--stop-timeout", "5s")
+        run.wait_for("state", state="recording")
+        verdict = run.finish(signal.SIGINT, exit=4)
+        self.assertIn("has not ended the recording", verdict["error"]["cause"])
+        phone.set(fault="none")
+        self.assertIn("native", self.collect(phone, verdict["on_device"], "--trace-only").dumps())
 
     def test_what_was_written_before_a_reboot_is_collected_as_unfinished(self):
         phone = Phone(self, speed=50)

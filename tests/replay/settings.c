@@ -45,7 +45,7 @@ static bool fault_parse(const char *text, int64_t *value, struct error *err)
 {
     return choose(text,
                   "none overrun timeout guardrail corrupt stack_bounds vfork idle malloc_debug "
-                  "frozen stuck no_java java_cut unwind abi32 no_launch checksum",
+                  "frozen stuck no_java java_cut unwind abi32 no_launch checksum deaf",
                   value, err);
 }
 

@@ -23,6 +23,7 @@ enum fault {
     FAULT_ABI32,
     FAULT_NO_LAUNCH,
     FAULT_CHECKSUM,
+    FAULT_DEAF,
 };
 
 struct settings {

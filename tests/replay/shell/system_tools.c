@@ -1,3 +1,4 @@
+#include "settings.h"
 #include "shell/tools.h"
 
 #include "base/text.h"
@@ -138,6 +139,8 @@ int tool_kill(struct invocation *call)
                         process_find(pid) ? "Operation not permitted" : "No such process");
     bool is_polite =
         same(signal, "-TERM") || same(signal, "-INT") || same(signal, "-15") || same(signal, "-2");
+    if (is_polite && settings.fault == FAULT_DEAF)
+        return 0;
     if (is_polite && !recording->tool_was_signalled) { /* its handler works once */
         recording->tool_was_signalled = true;
         recording_flush(recording);
