@@ -26,11 +26,16 @@ enum { LINE_LIMIT = 16384, LONGEST_BASE = 64 };
 bool mark_request_init(struct mark_request *request, const char *name, bool dumps,
                        struct error *err)
 {
-    if (!*name || strlen(name) > MARK_NAME_LIMIT)
-        return error_set(err, ERROR_USAGE, "a mark's name takes 1 to %d bytes", MARK_NAME_LIMIT);
-    snprintf(request->name, sizeof request->name, "%s", name);
+    struct buf valid = {0};
+    text_add_valid(&valid, bytes_of_text(name));
+    bool ok = buf_check(&valid, err);
+    if (ok && (valid.size == 0 || valid.size > MARK_NAME_LIMIT))
+        ok = error_set(err, ERROR_USAGE, "a mark's name takes 1 to %d bytes of UTF-8",
+                       MARK_NAME_LIMIT);
+    snprintf(request->name, sizeof request->name, "%s", buf_text(&valid));
     request->dumps = dumps;
-    return true;
+    buf_destroy(&valid);
+    return ok;
 }
 
 /* A socket's path is short, so a base that is too long is passed over. */

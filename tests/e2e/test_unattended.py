@@ -1,5 +1,6 @@
 """Recording around a command, of apps that come and go, with marks, and without a steady link."""
 import json
+import os
 import signal
 import sys
 
@@ -192,6 +193,10 @@ class Marks(RecordingCase):
             self.assertTrue(before - SECOND / 100 <= ts <= phone.state()["now"])
             run.finish(signal.SIGINT)
             self.assertEqual(sql(self.database(), "SELECT name, ts FROM mark"), [("here", ts)])
+
+    def test_a_mark_s_name_must_fit_once_it_is_valid_text(self):
+        for name in ("", "x" * 256, os.fsdecode(b"\xff" * 100)):
+            self.assertIn("1 to 255 bytes", self.heaplapse("mark", name, exit=2).stderr)
 
     def test_logged_marks_count_once_each(self):
         phone = Phone(self, speed=50)
