@@ -76,6 +76,7 @@ static bool start_command(struct recorder *recorder)
         if (!child_start(&recorder->command, &options, &failure) &&
             recorder_tolerate(recorder, &failure)) {
             recorder->command.status = failure.kind == ERROR_GONE ? 127 : 126; /* as a shell's */
+            error_advise(&failure, "What follows -- is run with no shell, from this folder.");
             news_warn(&recorder->news, &failure);
         }
     }

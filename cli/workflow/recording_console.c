@@ -176,8 +176,6 @@ static void print_outcome(const struct recording_outcome *outcome, struct error 
     console_print(&out, err);
     for (size_t i = 0; i < outcome->problems.count; i++)
         problem_print(&outcome->problems.at[i]);
-    if (result->command_failed)
-        console_warn("the command failed, with status %d", (int)result->command_status.value);
 
     add_file(&out, "Trace", outcome->trace);
     add_file(&out, "Database", outcome->database);
@@ -188,6 +186,8 @@ static void print_outcome(const struct recording_outcome *outcome, struct error 
         buf_add_char(&out, '\n');
     buf_add_bytes(&out, buf_bytes(&outcome->budget_text));
     console_print(&out, err);
+    if (result->command_failed)
+        console_warn("the command failed, with status %d", (int)result->command_status.value);
     if (*result->name_on_device)
         console_note("The recording is on the device: 'heaplapse collect %s' fetches it.",
                      result->name_on_device);
