@@ -73,6 +73,13 @@ test('it shows the device, its memory, and processes to sort and search', async 
   assert.equal(await page.locator('#processes .sparkline polyline').count(), 1);
 });
 
+test('a wide font hides no button', async () => {
+  const style = await page.addStyleTag({ content: '* { letter-spacing: 2px !important; }' });
+  await choose('CPU flame graph');
+  await press('Close');
+  await style.evaluate((element) => element.remove());
+});
+
 test('a name from the device stays text', async () => {
   const name = '<img src=x onerror=alert(1)>';
   await phone('install', name);
