@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -63,9 +64,15 @@ json_t *folder_list(const char *folder, struct error *err)
 
 bool folder_find(struct folder_file *file, const char *folder, const char *name, struct error *err)
 {
-    *file = (struct folder_file){mem_format(err, "%s/%s", folder, name)};
-    if (file->path && kind_of(name) && lstat(file->path, &file->found) == 0 &&
-        S_ISREG(file->found.st_mode))
+    *file = (struct folder_file){mem_format(err, "%s/%s", folder, name), .fd = -1};
+    if (file->path && kind_of(name)) {
+        /* Opening a pipe must not block. */
+        file->fd = open(file->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+        if (file->fd < 0 && (errno == EACCES || errno == EMFILE))
+            return error_set_errno(err, ERROR_INPUT, "cannot read %s", name);
+    }
+    if (file->fd >= 0 && fstat(file->fd, &file->found) == 0 && S_ISREG(file->found.st_mode) &&
+        fcntl(file->fd, F_SETFL, 0) == 0)
         return true;
     error_set(err, ERROR_INPUT, "there is no recording named %s", name);
     return error_advise(err, "Only recordings directly in %s are served, and no links.", folder);
@@ -80,24 +87,22 @@ bool folder_file_confirm(const struct folder_file *file, struct error *err)
         now.st_ino == found->st_ino && now.st_ctim.tv_sec == found->st_ctim.tv_sec &&
         now.st_ctim.tv_nsec == found->st_ctim.tv_nsec)
         return true;
+    error_clear(err);
     error_set(err, ERROR_BUSY, "%s changed while it was read", text_base_name(file->path));
     return error_advise(err, "Try again once it is written.");
 }
 
-int folder_file_open(const struct folder_file *file, struct error *err)
+int folder_file_take(struct folder_file *file)
 {
-    /* Should a pipe have taken its place, opening that must not block. */
-    int fd = open(file->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0)
-        return fd;
-    error_set_errno(err, ERROR_INPUT, "cannot read %s", text_base_name(file->path));
-    if (fd >= 0)
-        close(fd);
-    return -1;
+    int fd = file->fd;
+    file->fd = -1;
+    return fd;
 }
 
 void folder_file_destroy(struct folder_file *file)
 {
+    if (file->path && file->fd >= 0)
+        close(file->fd);
     free(file->path);
     file->path = NULL;
 }

@@ -8,6 +8,7 @@
 
 struct folder_file {
     char *path;
+    int fd; /* held open, so that what was checked is what is sent */
     struct stat found;
 };
 
@@ -16,8 +17,9 @@ json_t *folder_list(const char *folder, struct error *err);
 
 /* ERROR_INPUT if it is not such a file. Destroy it after a failure too. */
 bool folder_find(struct folder_file *file, const char *folder, const char *name, struct error *err);
-/* For code that has opened it by its path: fails if the name has led elsewhere in between. */
+/* Call it after opening the file by its path, even if that failed. If the name may have led
+ * elsewhere in between, it fails, and replaces any error, which could tell of that other file. */
 bool folder_file_confirm(const struct folder_file *file, struct error *err);
-/* A descriptor to close, or -1. */
-int folder_file_open(const struct folder_file *file, struct error *err);
+/* Its descriptor, which the caller is then to close. */
+int folder_file_take(struct folder_file *file);
 void folder_file_destroy(struct folder_file *file);

@@ -14,8 +14,9 @@ void route_files(struct call *call, struct error *err)
 
 void route_download(struct call *call, struct error *err)
 {
+    (void)err;
     call->reply->type = "application/octet-stream";
-    call->reply->file = folder_file_open(&call->file, err);
+    call->reply->file = folder_file_take(&call->file);
 }
 
 /* A database has its names already. */
@@ -32,8 +33,8 @@ bool call_open_input(const struct call *call, struct input *input, enum input_de
                      struct error *err)
 {
     struct input_options options = names_for(call, &call->file);
-    return input_open(input, call->file.path, &options, detail, err) &&
-           folder_file_confirm(&call->file, err);
+    bool is_open = input_open(input, call->file.path, &options, detail, err);
+    return folder_file_confirm(&call->file, err) && is_open;
 }
 
 void route_report(struct call *call, struct error *err)
@@ -90,9 +91,9 @@ void route_flame(struct call *call, struct error *err)
     struct frame_table frames = {0};
     struct view view = {0};
     struct graph_side side;
-    if (drawing_parse(&drawing, call, err) &&
-        view_open(&view, call->file.path, &drawing.sides.input, &options->query, NULL, err) &&
-        folder_file_confirm(&call->file, err) && view_select(&view, options, &side, err) &&
+    bool ok = drawing_parse(&drawing, call, err) &&
+              view_open(&view, call->file.path, &drawing.sides.input, &options->query, NULL, err);
+    if (folder_file_confirm(&call->file, err) && ok && view_select(&view, options, &side, err) &&
         view_load(&view, options, &frames, err)) {
         side.input = call->name;
         graph_output(&drawing.graph, &frames, &side, NULL, err);
@@ -110,10 +111,12 @@ void route_diff(struct call *call, struct error *err)
     struct comparison comparison = {0};
     bool ok = drawing_parse(&drawing, call, err) &&
               (!base_name || folder_find(&base, call->dashboard->folder, base_name, err));
-    if (ok && base_name)
+    bool has_base = ok && base_name;
+    if (has_base)
         drawing.sides.base_input = names_for(call, &base);
-    if (ok && comparison_open(&comparison, &drawing.sides, base.path, call->file.path, err) &&
-        folder_file_confirm(&call->file, err) && (!base_name || folder_file_confirm(&base, err))) {
+    ok = ok && comparison_open(&comparison, &drawing.sides, base.path, call->file.path, err);
+    if (folder_file_confirm(&call->file, err) && (!has_base || folder_file_confirm(&base, err)) &&
+        ok) {
         comparison.now.input = call->name;
         comparison.base.input = base_name ? base_name : call->name;
         graph_output(&drawing.graph, &comparison.frames, &comparison.now, &comparison.base, err);

@@ -1,12 +1,14 @@
 """What the dashboard refuses: strangers, files outside its folder, and SQL that does harm."""
+import contextlib
 import os
 import shutil
 import socket
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from dashboard import Dashboard
-from harness import DATA, Case
+from harness import DATA, Case, sql
 from phone import APP, wait_until
 
 GALLERY = DATA / "gallery-leak.pftrace"
@@ -153,6 +155,52 @@ class Files(Guarded):
                              ("top=1%0A@more.args", "cannot name another file")):
             self.assertIn(cause, dashboard.refusal(f"flame/run.pftrace?{query}"))
         self.assertFalse((self.dir / "made.svg").exists())
+
+
+class Swaps(Guarded):
+    """A link takes a file's place after the server has checked it. The map is a pipe, so the server
+    waits in the midst of opening a trace."""
+
+    def setUp(self):
+        super().setUp()
+        self.pipe = self.dir / "mapping.txt"
+        os.mkfifo(self.pipe)
+        self.dashboard = self.serve("--mapping", self.pipe)
+
+    def open_pipe(self):
+        with contextlib.suppress(OSError):  # until the server has opened the other end
+            return open(os.open(self.pipe, os.O_WRONLY | os.O_NONBLOCK), "w")
+
+    def assert_swap_is_refused(self, route, body, name, target, and_back=False):
+        place, aside = self.dashboard.folder / name, self.dir / "aside"
+        with ThreadPoolExecutor() as pool:
+            reply = pool.submit(self.dashboard.request, route, body)
+            with wait_until(self.open_pipe, "the server to read the map") as pipe:
+                place.rename(aside)
+                place.symlink_to(target)
+                if and_back:
+                    aside.replace(place)
+                pipe.write("org.example.Thing -> a:\n")
+        self.assertIn(f"{name} changed while it was read".encode(), reply.result().body, route)
+        self.assertEqual(reply.result().status, 409)
+
+    def test_a_base_that_became_a_link_before_it_was_opened_is_not_shown(self):
+        outside = self.ingest(GALLERY)
+        # The second would fail to open, in words that tell what kind of file it is.
+        foreign = self.dir / "foreign.db"
+        sql(foreign, "CREATE TABLE t(x)")
+        for i, target in enumerate((outside, foreign)):
+            shutil.copy(GALLERY, self.dashboard.folder / f"{i}.pftrace")
+            shutil.copy(outside, self.dashboard.folder / f"{i}.db")
+            self.assert_swap_is_refused(f"diff/{i}.pftrace?base={i}.db", None, f"{i}.db", target)
+
+    def test_every_route_notices_a_swap_even_if_it_was_undone(self):
+        for i, (route, body) in enumerate((
+                ("report/{}", None), ("flame/{}", None), ("flame/{}?heap=none", None),
+                ("diff/{}", None), ("api/query/{}", "SELECT 1"))):
+            name = f"{i}.pftrace"
+            shutil.copy(GALLERY, self.dashboard.folder / name)
+            self.assert_swap_is_refused(route.format(name), body, name, GALLERY, and_back=True)
 
 
 class SqlBox(Guarded):
