@@ -38,6 +38,14 @@ static json_t *json_of_cell(sqlite3_stmt *row, int column)
     return text;
 }
 
+static bool check_size(const struct buf *out, struct error *err)
+{
+    if (out->size <= REPLY_LIMIT)
+        return buf_check(out, err);
+    error_set(err, ERROR_USAGE, "the result is larger than %s", size_label(REPLY_LIMIT).text);
+    return error_advise(err, "Select less, or run it with 'heaplapse query'.");
+}
+
 static bool begin(struct query_sink *sink, sqlite3_stmt *statement, struct error *err)
 {
     struct results *results = CONTAINER_OF(sink, struct results, sink);
@@ -48,7 +56,7 @@ static bool begin(struct query_sink *sink, sqlite3_stmt *statement, struct error
     json_add_value(results->out, names);
     buf_add_text(results->out, ", \"rows\": [");
     results->row_count = 0;
-    return buf_check(results->out, err);
+    return check_size(results->out, err);
 }
 
 static bool add_row(struct query_sink *sink, sqlite3_stmt *row, struct error *err)
@@ -59,13 +67,10 @@ static bool add_row(struct query_sink *sink, sqlite3_stmt *row, struct error *er
     for (int i = 0, count = sqlite3_column_count(row); i < count; i++) {
         json_add_value(out, json_of_cell(row, i));
         buf_add_text(out, i + 1 < count ? ", " : "]");
-        if (out->size > REPLY_LIMIT) {
-            error_set(err, ERROR_USAGE, "the result is larger than %s",
-                      size_label(REPLY_LIMIT).text);
-            return error_advise(err, "Select less, or run it with 'heaplapse query'.");
-        }
+        if (!check_size(out, err))
+            return false;
     }
-    return buf_check(out, err);
+    return true;
 }
 
 static bool end(struct query_sink *sink, struct error *err)

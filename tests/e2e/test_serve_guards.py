@@ -212,8 +212,9 @@ class SqlBox(Guarded):
                           "PRAGMA temp_store_directory = '.'", f"ATTACH '{other}' AS other",
                           "ATTACH 'made.db' AS made", "VACUUM INTO 'made.db'"):
             self.assertIn("reading only", dashboard.refusal("api/query/run.db", statement))
-        for statement in ("SELECT load_extension('none')", "SELECT readfile('made.db')"):
-            dashboard.refusal("api/query/run.db", statement)
+        for statement, cause in (("SELECT load_extension('none')", "not authorized|no such func"),
+                                 (f"SELECT readfile('{other}')", "no such function")):
+            self.assertRegex(dashboard.refusal("api/query/run.db", statement), cause)
         self.assertEqual(database.read_bytes(), other.read_bytes())
         self.assertFalse((self.dir / "made.db").exists())
 
@@ -234,6 +235,8 @@ class SqlBox(Guarded):
         dashboard = self.serve()
         answer = dashboard.json("api/query/run.pftrace", FOREVER + "SELECT i FROM n")
         self.assertEqual((len(answer["results"][0]["rows"]), answer["cut_short"]), (1000, True))
+        headings = f"CREATE TEMP VIEW v AS SELECT 1 AS {'c' * 10**5} WHERE 0;"
         for statement, cause in (("SELECT zeroblob(9e8)", "too big"),
+                                 (headings + "SELECT * FROM v;" * 200, "16.0 MiB"),
                                  (FOREVER + "SELECT printf('%3000000d', i) FROM n", "16.0 MiB")):
             self.assertIn(cause, dashboard.refusal("api/query/run.pftrace", statement))
