@@ -41,6 +41,13 @@ const sees = (selector, hasText) => page.locator(selector, { hasText }).first().
 const names = () => tab.texts('#processes td .name .clipped');
 const fill = (label, text) => page.getByLabel(label, { exact: true }).fill(text);
 
+/** Takes the one refusal that a test has asked for out of the faults. */
+function excuse(status) {
+  const index = tab.faults.findIndex((fault) => fault.includes(`status of ${status}`));
+  assert.notEqual(index, -1);
+  tab.faults.splice(index, 1);
+}
+
 async function choose(action, name = APP) {
   await fill('Search the processes', name);
   await press(action, page.locator('#processes tbody tr').first());
@@ -149,6 +156,28 @@ test('Cancel discards a recording', async () => {
   assert.deepEqual(readdirSync(served.folder), before);
 });
 
+test('a refusal to turn to another device stays for as long as the recording', async () => {
+  const list = (serial) =>
+    page.route('**/api/devices', (route) =>
+      route.fulfill({ json: { devices: [{ serial, state: 'device', ready: true, model: null }] } }),
+    );
+  await list('second');
+  await choose('Profile memory');
+  await fill('Duration', '');
+  await press('Start recording');
+  await sees('#job-state', 'Recording');
+  await page.locator('#devices button', { hasText: 'second' }).click();
+  await sees('#devices [role=alert]', 'in use');
+  excuse(409);
+  await list('third');
+  await sees('#devices', 'third');
+  assert.equal(await page.locator('#devices [role=alert]').count(), 1);
+  await page.unroute('**/api/devices');
+  await press('Cancel');
+  await sees('#job-state', 'Cancelled');
+  assert.equal(await page.locator('#devices [role=alert]').count(), 0);
+});
+
 test('a failure shows its cause and its remedy', async () => {
   await choose('Profile memory', 'org.sample.music');
   await press('Start recording');
@@ -193,8 +222,15 @@ test('recordings are compared, downloaded and queried', async () => {
 
 test('an unplugged device is waited for', async () => {
   await press('Device');
+  await choose('Profile memory');
   await phone('unplug');
   await sees('#link', 'Waiting for the device');
+  // The start fails before the typed duration is judged, and that must not wipe out its cause.
+  await page.keyboard.type('45s\n');
+  await sees('#command', '--duration 45s');
+  await page.locator('dialog [role=alert]').waitFor();
+  excuse(503);
+  await press('Close');
   await phone('plug');
   await sees('#link', 'Live');
   await page.locator('#system .gap').waitFor();

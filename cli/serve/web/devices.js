@@ -48,7 +48,7 @@ export function devicesPanel(onSwitch) {
   let devices = [];
   /** @type {Failure | undefined} */
   let refusal;
-  let watched = '';
+  let [watched, wasBusy] = ['', false];
 
   /** @param {Device} device */
   function entry({ serial, state, ready, model }) {
@@ -82,18 +82,21 @@ export function devicesPanel(onSwitch) {
     () => LISTING_PERIOD_MS,
     ({ value }) => {
       devices = value?.devices ?? [];
-      refusal = undefined;
       draw();
     },
   );
 
   return {
     element: card('devices', 'Devices', body).element,
-    /** @param {Monitor} monitor */
-    render({ live, device }) {
+    /**
+     * @param {Monitor} monitor
+     * @param {boolean} isBusy
+     */
+    render({ live, device }, isBusy) {
       const now = (live && device?.serial) || '';
       if (now !== watched) refresh();
-      watched = now;
+      if (now !== watched || isBusy !== wasBusy) refusal = undefined;
+      [watched, wasBusy] = [now, isBusy];
       draw();
     },
   };

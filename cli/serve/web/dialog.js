@@ -50,7 +50,9 @@ export class ProfileDialog {
   #onStart;
   #round = 0;
   #command = '';
-  /** @type {Failure | undefined} */
+  /** @type {Failure | undefined} to the settings as they stand */
+  #objection;
+  /** @type {Failure | undefined} of a start or a load; it stays until the next change */
   #failure;
   #isStarting = false;
 
@@ -136,6 +138,7 @@ export class ProfileDialog {
    */
   async #change(changes, pause = 0) {
     this.#plan = { ...this.#plan, ...changes };
+    this.#failure = undefined;
     this.#draw();
     const round = ++this.#round;
     await new Promise((resume) => setTimeout(resume, pause));
@@ -143,7 +146,7 @@ export class ProfileDialog {
     const { value, failure } = await ask('api/settings', this.#settings());
     if (round !== this.#round) return;
     this.#command = value ? value.settings.command + (this.#plan.table ? AS_TABLE : '') : '';
-    this.#failure = failure ?? value.objection;
+    this.#objection = failure ?? value.objection;
     this.#draw();
   }
 
@@ -216,7 +219,7 @@ export class ProfileDialog {
     this.#drawChoices();
     refill(
       this.#outcome,
-      failureNote(this.#failure ?? DOUBTS[this.#process.reason]),
+      failureNote(this.#failure ?? this.#objection ?? DOUBTS[this.#process.reason]),
       this.#command && [
         html('p', { class: 'muted' }, 'The same on the command line'),
         html(

@@ -106,8 +106,8 @@ function drawHeader() {
 function drawLive() {
   drawHeader();
   if (liveTab.hidden || !state.monitor) return;
-  for (const panel of [system, pressure, devices]) panel.render(state.monitor);
-  processes.render(state.monitor, Boolean(state.job?.running || state.outage));
+  const isBusy = Boolean(state.job?.running || state.outage);
+  for (const panel of [system, pressure, devices, processes]) panel.render(state.monitor, isBusy);
 }
 
 function navigate() {
