@@ -52,6 +52,7 @@ class Watching(Served):
         self.assertLess(sample["available_bytes"] + sample["anonymous_bytes"],
                         sample["total_bytes"])
         self.assertEqual(len(self.phone.state()["recordings"]), 1)
+        self.assertIn("1 other recording", self.heaplapse("doctor", *self.phone.via("tcp")).stdout)
         dashboard.finish()
         self.assertEqual(self.phone.state()["recordings"], [])
         self.assertEqual(self.phone.events("violation"), [])
@@ -118,6 +119,9 @@ class Watching(Served):
         self.assertEqual([len(phone.state()["recordings"]) for phone in phones], [0, 1])
         command = dashboard.json("api/settings", APP)["settings"]["command"]
         self.assertEqual(command, f"heaplapse record {APP} --via adb -s {phones[1].serial}")
+        dashboard.record(*NATIVE)
+        self.assertIn("in use", dashboard.refusal("api/device", phones[0].serial, 409))
+        self.assertEqual(dashboard.json("api/monitor")["device"]["serial"], phones[1].serial)
 
     def test_it_watches_and_records_on_every_route(self):
         for route in set(ROUTES) - {"adb", "tcp"}:
@@ -189,6 +193,27 @@ class Recording(Served):
         self.assertEqual(dashboard.verdict()["state"], "cancelled")
         self.assertEqual(dashboard.files(), [])
         wait_until(lambda: len(self.phone.state()["recordings"]) == 1, "the buffers to be freed")
+
+    def test_the_log_keeps_only_its_latest_events(self):
+        dashboard = self.serve(speed=100)
+        dashboard.record(APP, "--no-java", "--dump-interval=1s")
+        job = dashboard.wait_for_job(lambda job: dump_count(job) > 510)
+        dashboard.json("api/job/cancel", "")
+        self.assertEqual(len(job["log"]), 500)
+        self.assertNotIn("state", [entry["type"] for entry in job["log"]])
+
+    @full_only
+    def test_the_curve_is_thinned_and_keeps_its_start(self):
+        dashboard = self.serve()
+        dashboard.record(APP, "--no-java", "--dump-interval=1m")
+        before = times = []
+        while len(times) >= len(before):
+            before = times
+            times = dashboard.wait_for_job(
+                lambda job: job["curve"]["elapsed_ns"] != before)["curve"]["elapsed_ns"]
+            self.assertLessEqual(len(times), 512)
+        dashboard.json("api/job/cancel", "")
+        self.assertEqual(times[:len(before[::2])], before[::2])
 
     def test_ctrl_c_stops_a_recording_in_order(self):
         dashboard = self.serve()
