@@ -6,6 +6,9 @@ set(CMAKE_C_FLAGS_RELEASE "-O2") # assertions stay on
 
 add_compile_definitions(_XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64 _DARWIN_C_SOURCE
   HEAPLAPSE_VERSION="${PROJECT_VERSION}")
+if(APPLE)
+  add_compile_definitions(st_mtim=st_mtimespec st_ctim=st_ctimespec)
+endif()
 add_compile_options(-fwrapv) # sums of numbers from a file may wrap, but are never undefined
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla
   -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings

@@ -8,10 +8,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#ifdef __APPLE__
-#define st_ctim st_ctimespec
-#endif
-
 static const struct kind {
     const char *extension, *name;
 } kinds[] = {

@@ -13,10 +13,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#endif
-
 enum { ABANDONED_AFTER_SECONDS = 6 * 60 * 60 };
 
 /* A hash of the code that ingests, made by the build: two builds can share a version number. */
@@ -27,10 +23,15 @@ static uint64_t hash_text(const char *text)
     return hash_bytes(text, strlen(text));
 }
 
+/* A copy can keep the modification time. Nothing can set the change time back. */
 static uint64_t hash_file(const char *path, const struct stat *status)
 {
-    uint64_t parts[] = {hash_text(path), (uint64_t)status->st_size,
-                        (uint64_t)status->st_mtim.tv_sec, (uint64_t)status->st_mtim.tv_nsec};
+    uint64_t parts[] = {hash_text(path),
+                        (uint64_t)status->st_size,
+                        (uint64_t)status->st_mtim.tv_sec,
+                        (uint64_t)status->st_mtim.tv_nsec,
+                        (uint64_t)status->st_ctim.tv_sec,
+                        (uint64_t)status->st_ctim.tv_nsec};
     return hash_bytes(parts, sizeof parts);
 }
 

@@ -25,14 +25,18 @@ class Cache(Case):
         process, = self.json("info", *args, **options)["processes"]
         return process["heaps"][0]["dumps"][0]["size_bytes"]
 
-    def test_a_trace_is_read_again_only_when_its_size_or_time_changes(self):
+    def test_a_trace_is_read_again_only_when_it_changes(self):
         trace = self.write("run.pftrace", trace_of(100))
         self.assertEqual(self.size(trace), 100)
-        written = trace.stat().st_mtime_ns
-        trace.write_bytes(trace_of(101))
-        os.utime(trace, ns=(written, written))
+        entry, = self.entries()
+        os.link(entry, self.dir / "first")
         self.assertEqual(self.size("run.pftrace"), 100)
-        os.utime(trace, ns=(written, written + SECOND))
+        self.assertEqual([each.samefile(self.dir / "first") for each in self.entries()], [True])
+
+        before = trace.stat()
+        while trace.stat().st_ctime_ns == before.st_ctime_ns:  # the kernel's clock is coarse
+            trace.write_bytes(trace_of(101))
+        os.utime(trace, ns=(before.st_atime_ns, before.st_mtime_ns))  # as `cp -p` would
         self.assertEqual(self.size(trace), 101)
 
     def test_a_cached_input_exits_and_warns_as_it_first_did(self):
