@@ -140,6 +140,6 @@ export function planFilter(reportFrames, filter) {
   const grouped = filter.group === 'package' || filter.group === 'library';
   const labels = [...indexes.keys()];
   const rank = new Int32Array(labels.length);
-  labels.toSorted().forEach((text, place) => (rank[Number(indexes.get(text))] = place));
+  [...labels].sort().forEach((text, place) => (rank[Number(indexes.get(text))] = place));
   return { frames, flags, label, labels, rank, grouped };
 }
