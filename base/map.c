@@ -38,7 +38,7 @@ static size_t room_in(size_t capacity)
     return capacity <= 64 * 1024 ? capacity / 4 : capacity / 4 * 3;
 }
 
-bool map_reserve(struct map *map, size_t count, struct error *err)
+static bool map_reserve(struct map *map, size_t count, struct error *err)
 {
     if (count <= room_in(map->capacity))
         return true;

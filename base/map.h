@@ -21,8 +21,6 @@ struct map {
 
 void map_destroy(struct map *map);
 void map_clear(struct map *map);
-/* Makes room for `count` keys in all. */
-bool map_reserve(struct map *map, size_t count, struct error *err);
 
 /* The value, or NONE. */
 uint32_t map_get(const struct map *map, uint64_t key);

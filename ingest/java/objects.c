@@ -19,6 +19,9 @@ static void write_objects(const struct summary *summary, int64_t first_reference
     }
 
     struct rows rows = rows_open(summary->store, "_object", "#nnnnnnnnnnnnn", err);
+    rows.columns = "dump_id, class_id, self_size, native_size, first_reference, reference_count, "
+                   "place, root_distance, idom_id, dominated_count, dominated_bytes, "
+                   "dominated_native_bytes, depth";
     rows.next_id = summary->first_object;
     for (uint32_t i = 0; i < graph->objects.count && !error_is_set(err); i++) {
         const struct object *object = &graph->objects.at[i];
@@ -49,6 +52,7 @@ static void write_references(const struct summary *summary, int64_t first_refere
             owner_at[graph->objects.at[i].first_reference] = i;
 
     struct rows rows = rows_open(summary->store, "_reference", "#nnn", err);
+    rows.columns = "link, owned_id, field_id";
     rows.next_id = first_reference;
     for (uint32_t at = 0; at < graph->targets.count && !error_is_set(err);) {
         uint32_t owner = owner_at[at];

@@ -1,8 +1,7 @@
 -- Java objects and references, for the dumps that keep them. A dump's objects are one range of
--- ids, and so are an object's references.
+-- ids, and so are an object's references. Ids come last because rows go in faster so.
 
 CREATE TABLE _object(
-  id INTEGER PRIMARY KEY,
   dump_id INTEGER,
   class_id INTEGER,
   self_size INTEGER,
@@ -15,14 +14,15 @@ CREATE TABLE _object(
   dominated_count INTEGER,
   dominated_bytes INTEGER, -- less its own, so that a leaf has 0, which takes no room
   dominated_native_bytes INTEGER,
-  depth INTEGER
+  depth INTEGER,
+  id INTEGER PRIMARY KEY
 );
 
 CREATE TABLE _reference(
-  id INTEGER PRIMARY KEY,
   link INTEGER, -- its position among its owner's references; or for the first, -1 - the owner
   owned_id INTEGER,
-  field_id INTEGER
+  field_id INTEGER,
+  id INTEGER PRIMARY KEY
 );
 
 -- CREATE INDEX would read and sort what was just written, which takes longer than writing it. So

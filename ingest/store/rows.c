@@ -1,6 +1,6 @@
-/* A batch is shown to SQLite as a virtual table and copied with one INSERT ... SELECT, which is the
- * fastest way in that its API has: about 9 million narrow rows a second. Ids are left NULL after a
- * batch's first row, because SQLite then appends without searching for a duplicate. */
+/* A batch is shown to SQLite as a virtual table and copied with INSERT ... SELECT, which is the
+ * fastest way in that its API has. Only a batch's first row is given its id: SQLite appends the
+ * others without searching for a duplicate. */
 #include "ingest/store/rows.h"
 
 enum { BATCH_CELLS = 32 * 1024, MAX_WIDTH = 26 };
@@ -8,10 +8,12 @@ enum { BATCH_CELLS = 32 * 1024, MAX_WIDTH = 26 };
 struct batch {
     struct job job;
     struct store *store;
-    const char *table, *letters; /* a letter for each cell of a row */
+    const char *table, *columns;
+    const char *letters; /* one for each cell of a row */
     bool has_id;
     int64_t first_id;
     size_t width, row_count;
+    size_t from, to; /* the rows that the feed shows */
     int64_t cells[BATCH_CELLS];
 };
 
@@ -73,8 +75,9 @@ static int feed_rewind(sqlite3_vtab_cursor *base, int plan, const char *plan_tex
 {
     (void)plan, (void)plan_text, (void)argc, (void)argv;
     struct feed_cursor *cursor = (struct feed_cursor *)base;
-    cursor->row = cursor->batch->cells;
-    cursor->end = cursor->row + cursor->batch->row_count * cursor->batch->width;
+    const struct batch *batch = cursor->batch;
+    cursor->row = batch->cells + batch->from * batch->width;
+    cursor->end = batch->cells + batch->to * batch->width;
     return SQLITE_OK;
 }
 
@@ -126,19 +129,32 @@ bool rows_install(struct store *store, struct error *err)
            sql_fail(store->db, err);
 }
 
-static void insert_batch(struct job *job, struct error *err)
+static void insert_rows(struct batch *batch, size_t from, size_t to, struct error *err)
 {
-    struct batch *batch = CONTAINER_OF(job, struct batch, job);
+    const char *id = batch->has_id && from == 0 ? "id," : "";
     struct buf sql = {0};
-    buf_printf(&sql, "INSERT INTO %s SELECT %sa", batch->table, batch->has_id ? "id," : "");
+    buf_printf(&sql, "INSERT INTO %s", batch->table);
+    if (batch->columns)
+        buf_printf(&sql, "(%s%s)", id, batch->columns);
+    buf_printf(&sql, " SELECT %sa", id);
     for (size_t i = 1; i < batch->width; i++)
         buf_printf(&sql, ",%c", (char)('a' + i));
     buf_add_text(&sql, " FROM feed");
 
+    batch->from = from;
+    batch->to = to;
     batch->store->feeding = batch;
     if (buf_check(&sql, err) && cancel_check(batch->store->cancel, err))
         sql_script(batch->store->db, buf_text(&sql), err);
     buf_destroy(&sql);
+}
+
+static void insert_batch(struct job *job, struct error *err)
+{
+    struct batch *batch = CONTAINER_OF(job, struct batch, job);
+    insert_rows(batch, 0, batch->columns ? 1 : batch->row_count, err);
+    if (batch->columns)
+        insert_rows(batch, 1, batch->row_count, err);
 }
 
 static void free_batch(struct job *job)
@@ -173,6 +189,7 @@ bool rows_start_batch(struct rows *rows)
     batch->job = (struct job){insert_batch, free_batch};
     batch->store = rows->store;
     batch->table = rows->table;
+    batch->columns = rows->columns;
     batch->has_id = rows->shape[0] == '#';
     batch->letters = rows->shape + batch->has_id;
     batch->first_id = rows->next_id;

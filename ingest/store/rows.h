@@ -41,6 +41,9 @@ struct rows {
     size_t width; /* cells in a row */
     struct error *err;
     int64_t next_id; /* may be raised before the first row */
+    /* Optional: the names of all but the id. For a large table whose last column is its id, this
+     * spares SQLite five steps a row. */
+    const char *columns;
 
     struct batch *batch;
     int64_t *free_cell;
