@@ -123,13 +123,13 @@ static void start(struct import *import, enum ingest_objects objects)
 }
 
 /* Each part comes before those that it still needs or adds to. */
-static void finish(struct import *import)
+static void finish(struct import *import, u64_vec *callsites)
 {
     java_finish(import);
     profiles_finish(import);
     cpu_finish(import);
     interned_finish(import);
-    stacks_finish(import);
+    *callsites = stacks_finish(import);
     smaps_finish(import);
     dumps_finish(import);
     counters_finish(import);
@@ -144,17 +144,19 @@ bool import_run(struct import *import, struct trace_reader *reader,
                 const struct ingest_options *options, struct names_report *names)
 {
     struct buf found_names = {0};
+    u64_vec callsites;
     uint64_t done, size;
     start(import, options->objects);
     read_input(import, reader, options, &found_names);
     trace_reader_progress(reader, &done, &size);
     metadata_set_number(import, "trace_size_bytes", (int64_t)done);
-    finish(import);
+    finish(import, &callsites);
 
     bool ok = store_drain(&import->store, import->err) &&
-              names_resolve(import->store.db, buf_bytes(&found_names), &options->names,
+              names_resolve(import->store.db, buf_bytes(&found_names), &callsites, &options->names,
                             options->cancel, names, import->err);
     buf_destroy(&found_names);
+    vec_free(&callsites);
     return ok;
 }
 

@@ -82,8 +82,9 @@ bool names_check_options(const struct names_options *options, struct error *err)
     return true;
 }
 
-bool names_resolve(sqlite3 *db, struct bytes found, const struct names_options *options,
-                   const struct cancel *cancel, struct names_report *report, struct error *err)
+bool names_resolve(sqlite3 *db, struct bytes found, const u64_vec *callsites,
+                   const struct names_options *options, const struct cancel *cancel,
+                   struct names_report *report, struct error *err)
 {
     struct naming naming = {.db = db, .cancel = cancel, .report = report, .err = err};
     /* Names from the user's own files are in no proportion to the trace. */
@@ -97,7 +98,8 @@ bool names_resolve(sqlite3 *db, struct bytes found, const struct names_options *
     bool ok = !error_is_set(err) && names_check_options(options, err) &&
               symbols_resolve(&naming, found, &options->symbol_dirs) &&
               mappings_resolve(&naming, found, &options->mapping_files) &&
-              functions_fill(&naming) && unnamed_fill(&naming, options->symbol_dirs.count > 0) &&
+              functions_fill(&naming) &&
+              unnamed_fill(&naming, callsites, options->symbol_dirs.count > 0) &&
               buf_check(&report->packets, err);
     sqlite3_finalize(naming.insert_symbol);
     map_destroy(&naming.frame_labels);

@@ -30,6 +30,8 @@ void names_report_destroy(struct names_report *report);
 bool names_check_options(const struct names_options *options, struct error *err);
 
 /* `found` holds the trace's own symbol and mapping packets in file order, as the fields 61 and 64
- * of one message. */
-bool names_resolve(sqlite3 *db, struct bytes found, const struct names_options *options,
-                   const struct cancel *cancel, struct names_report *report, struct error *err);
+ * of one message. `callsites` has each one's map_pair(parent, frame), by id: there are too many
+ * to read back from the database. */
+bool names_resolve(sqlite3 *db, struct bytes found, const u64_vec *callsites,
+                   const struct names_options *options, const struct cancel *cancel,
+                   struct names_report *report, struct error *err);

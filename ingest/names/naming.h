@@ -51,7 +51,7 @@ bool mappings_resolve(struct naming *naming, struct bytes found, const text_vec 
 /* functions.c: fills stack_function. */
 bool functions_fill(struct naming *naming);
 /* unnamed.c: fills unnamed_library from that. */
-bool unnamed_fill(struct naming *naming, bool symbols_were_given);
+bool unnamed_fill(struct naming *naming, const u64_vec *callsites, bool symbols_were_given);
 
 /* The FILE of "FILE" or "PACKAGE=FILE". */
 const char *mapping_path(const char *argument);

@@ -52,39 +52,16 @@ static uint64_t bits_of(const struct unnamed *unnamed, uint32_t callsite)
     return callsite < unnamed->stack_bits.count ? unnamed->stack_bits.at[callsite] : 0;
 }
 
-/* Takes a callsite's parent, or -1, and its frame. */
-static void mark_stack(sqlite3_context *context, int count, sqlite3_value **values)
+static void mark_stacks(struct unnamed *unnamed, const u64_vec *callsites)
 {
-    (void)count;
-    struct unnamed *unnamed = sqlite3_user_data(context);
-    uint64_t bits = bits_of(unnamed, (uint32_t)sqlite3_value_int64(values[0]));
-    uint32_t library = map_get(&unnamed->by_frame, (uint64_t)sqlite3_value_int64(values[1]));
-    if (library != NONE && library - unnamed->first < BITS)
-        bits |= UINT64_C(1) << (library - unnamed->first);
-    if (!vec_push(&unnamed->stack_bits, bits, unnamed->naming->err))
-        sqlite3_result_error_nomem(context);
-}
-
-static void return_nothing(sqlite3_context *context)
-{
-    (void)context;
-}
-
-/* There are millions of callsites, and SQLite hands rows to an aggregate faster than to a caller.
- */
-static void mark_stacks(struct unnamed *unnamed)
-{
-    sqlite3 *db = unnamed->naming->db;
-    struct error *err = unnamed->naming->err;
-    unnamed->stack_bits.count = 0;
-    if (sqlite3_create_function(db, "mark_stack", 2, SQLITE_UTF8, unnamed, NULL, mark_stack,
-                                return_nothing) != SQLITE_OK)
-        sql_fail(db, err);
-    sql_run(db, err,
-            "SELECT mark_stack(ifnull(parent_id, -1), frame_id) FROM stack_profile_callsite NOT "
-            "INDEXED",
-            "");
-    sqlite3_create_function(db, "mark_stack", 2, SQLITE_UTF8, NULL, NULL, NULL, NULL);
+    for (size_t id = 0; id < callsites->count; id++) {
+        uint32_t parent = (uint32_t)(callsites->at[id] >> 32), frame = (uint32_t)callsites->at[id];
+        uint32_t library = map_get(&unnamed->by_frame, frame);
+        uint64_t bits = bits_of(unnamed, parent);
+        if (library != NONE && library - unnamed->first < BITS)
+            bits |= UINT64_C(1) << (library - unnamed->first);
+        unnamed->stack_bits.at[id] = bits;
+    }
 }
 
 static void add_up(const struct unnamed *unnamed, struct totals totals[BITS])
@@ -146,14 +123,15 @@ static bool report(struct naming *naming, bool symbols_were_given)
     return !error_is_set(naming->err);
 }
 
-bool unnamed_fill(struct naming *naming, bool symbols_were_given)
+bool unnamed_fill(struct naming *naming, const u64_vec *callsites, bool symbols_were_given)
 {
     struct unnamed unnamed = {naming};
-    bool ok = list_libraries(&unnamed);
+    bool ok =
+        list_libraries(&unnamed) && vec_resize(&unnamed.stack_bits, callsites->count, naming->err);
     for (uint32_t first = 0; ok && first < unnamed.count; first += BITS) {
         struct totals totals[BITS] = {0};
         unnamed.first = first;
-        mark_stacks(&unnamed);
+        mark_stacks(&unnamed, callsites);
         add_up(&unnamed, totals);
         for (uint32_t i = 0; i < BITS && first + i < unnamed.count; i++)
             sql_run(naming->db, naming->err,

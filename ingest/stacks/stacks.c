@@ -77,7 +77,7 @@ uint32_t stacks_add_callsite(struct import *import, uint32_t parent, uint32_t fr
     return vec_push(&stacks->keys, key, import->err) ? id : NONE;
 }
 
-void stacks_finish(struct import *import)
+u64_vec stacks_finish(struct import *import)
 {
     struct stacks *stacks = &import->stacks;
     rows_close(&stacks->mappings);
@@ -87,6 +87,6 @@ void stacks_finish(struct import *import)
     rows_close(&stacks->callsites);
     intern_destroy(&stacks->mapping_keys);
     intern_destroy(&stacks->frame_keys);
-    vec_free(&stacks->keys);
     map_destroy(&stacks->branches);
+    return stacks->keys;
 }

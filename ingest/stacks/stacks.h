@@ -41,4 +41,5 @@ uint32_t stacks_add_frame(struct import *import, const struct frame *frame);
 /* `frame`, called from `parent`. The outermost has no parent, and a depth of 0. */
 uint32_t stacks_add_callsite(struct import *import, uint32_t parent, uint32_t frame,
                              uint32_t depth);
-void stacks_finish(struct import *import);
+/* Returns the callsites' keys, for the caller to free. */
+u64_vec stacks_finish(struct import *import);

@@ -114,10 +114,11 @@ static void each_failed_allocation_is_an_error(void **state)
     const char *files[] = {scratch_path("mapping.txt")}, *dirs[] = {TESTS_DIR "/unit"};
     write_file(files[0], bytes_of_text(map));
     struct names_options options = {{dirs, 1}, {files, 1}};
+    u64_vec callsites = {(uint64_t[]){map_pair(NONE, 0)}, 1};
     for (long step = 1, struck = true; struck; step++) {
         assert_ok(sql_script(db, "BEGIN", &err), &err);
         fault_arm(FAULT_ALLOCATE, step);
-        bool ok = names_resolve(db, bytes_of_text(""), &options, NULL, &report, &err);
+        bool ok = names_resolve(db, bytes_of_text(""), &callsites, &options, NULL, &report, &err);
         struck = !fault_is_armed(FAULT_ALLOCATE);
         fault_arm(FAULT_ALLOCATE, 0);
         assert_int_equal(ok, !struck);
