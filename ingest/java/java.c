@@ -1,5 +1,6 @@
-/* At most two graphs are in memory: the one being read, and the one with the worker. When every
- * object is kept, SQLite alone keeps the worker busy, so this thread does the rest. */
+/* At most two graphs of a process are in memory: the one being read, and the one that is with the
+ * worker or is held as the last. When every object is kept, SQLite alone keeps the worker busy, so
+ * this thread does the rest. */
 #include "ingest/import.h"
 
 /* More dumps than this at once, each from its own writer, and the oldest is given up. */
@@ -11,7 +12,7 @@ struct summary_job {
     struct job job;
     struct java *java;
     struct summary summary;
-    bool is_whole;
+    bool is_whole, is_last;
 };
 
 void java_start(struct import *import, enum ingest_objects objects)
@@ -47,7 +48,6 @@ static void summarize(struct job *base, struct error *err)
     struct summary_job *job = CONTAINER_OF(base, struct summary_job, job);
     struct java *java = job->java;
     struct summary *summary = &job->summary;
-    bool hold = java->objects == INGEST_OBJECTS_LAST && make_room(java, job);
 
     bool ok = graph_measure(&summary->graph, err) && summary_write_names(summary, err) &&
               summary_write_classes(summary, err) && summary_write_bitmaps(summary, err) &&
@@ -55,7 +55,7 @@ static void summarize(struct job *base, struct error *err)
               summary_write_paths(summary, err);
     if (ok && java->objects == INGEST_OBJECTS_ALL)
         summary_write_objects(summary, err);
-    if (ok && hold && vec_push(&java->held, *summary, err))
+    if (ok && job->is_last && vec_push(&java->held, *summary, err))
         *summary = (struct summary){0};
 }
 
@@ -127,6 +127,23 @@ static struct summary_job *make_job(struct import *import, uint32_t id, struct g
     return job;
 }
 
+static void dispatch(struct import *import, struct summary_job *job)
+{
+    struct java *java = &import->java;
+    struct worker *worker = &import->store.worker;
+    if (java->objects == INGEST_OBJECTS_ALL) {
+        /* Queue enough rows to keep SQLite busy while the next graph is read. */
+        size_t batches = job->summary.graph.targets.count / REFERENCES_PER_QUEUED_BATCH;
+        worker->room = MAX_OF(worker->room, MIN_OF(batches, (size_t)MAX_QUEUED_BATCHES));
+    } else if (java->objects == INGEST_OBJECTS_LAST) {
+        job->is_last = worker_drain(worker, import->err) && make_room(java, job);
+    }
+    if (java->objects == INGEST_OBJECTS_NONE || job->is_last)
+        worker_submit(worker, &job->job, import->err);
+    else
+        job_run(&job->job, import->err);
+}
+
 static void close_graph(struct import *import, size_t index)
 {
     struct java *java = &import->java;
@@ -142,15 +159,8 @@ static void close_graph(struct import *import, size_t index)
     struct summary_job *job =
         error_is_set(import->err) ? NULL : make_job(import, open.dump, &open.reader);
     graph_reader_destroy(&open.reader);
-    struct worker *worker = &import->store.worker;
-    if (job && java->objects == INGEST_OBJECTS_ALL) {
-        /* Queue enough rows to keep SQLite busy while the next graph is read. */
-        size_t batches = job->summary.graph.targets.count / REFERENCES_PER_QUEUED_BATCH;
-        worker->room = MAX_OF(worker->room, MIN_OF(batches, (size_t)MAX_QUEUED_BATCHES));
-        job_run(&job->job, import->err);
-    } else if (job) {
-        worker_submit(worker, &job->job, import->err);
-    }
+    if (job)
+        dispatch(import, job);
 }
 
 static struct open_graph *find_open(struct import *import, uint64_t writer, uint32_t dump)

@@ -59,3 +59,10 @@ class Shapes(Case):
                          [(0, 1000), (0, 1000), (1, 1000)])
         self.assertEqual(sql(db, "SELECT count(*) FROM heap_graph_object"), [(1000,)])
         self.assertEqual(sorted(sql(db, question), key=str), sorted(everything, key=str))
+
+    def test_the_last_dump_is_the_latest_even_if_an_older_one_follows_it(self):
+        three, two = (subprocess.check_output([BUILD / "tests/make_trace", "heap", "1000", dumps])
+                      for dumps in "32")
+        db = self.ingest(three + two, "--objects", "last")
+        self.assertEqual(sql(db, "SELECT has_objects, live_count FROM heap_dump ORDER BY ts"),
+                         [(0, 1000)] * 4 + [(1, 1000)])
