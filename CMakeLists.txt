@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.19)
 project(heaplapse VERSION 0.1.0 DESCRIPTION "A time-lapse of an Android app's memory" LANGUAGES C)
 
 option(BUILD_TESTING "Build the tests, which need cmocka and Python" OFF)
+option(HEAPLAPSE_STATIC_SQLITE "Link the system's SQLite statically, which is faster" ON)
 option(HEAPLAPSE_WERROR "Treat compiler warnings as errors" OFF)
 set(HEAPLAPSE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 if(NOT CMAKE_BUILD_TYPE)

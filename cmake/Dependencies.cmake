@@ -25,6 +25,14 @@ pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl>=3)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 
+# A shared SQLite calls even its own functions through the PLT, several times for each cell of a row.
+find_library(SQLITE_ARCHIVE libsqlite3.a PATHS ${sqlite_LIBDIR} NO_DEFAULT_PATH)
+if(HEAPLAPSE_STATIC_SQLITE AND SQLITE_ARCHIVE AND NOT APPLE)
+  list(REMOVE_ITEM sqlite_STATIC_LIBRARIES sqlite3)
+  set_property(TARGET PkgConfig::sqlite PROPERTY INTERFACE_LINK_LIBRARIES
+    ${SQLITE_ARCHIVE} ${sqlite_STATIC_LIBRARIES} m Threads::Threads ${CMAKE_DL_LIBS})
+endif()
+
 find_program(PROTOC NAMES protoc-c protoc REQUIRED)
 find_library(CXX_RUNTIME_LIBRARY NAMES libstdc++.so.6 c++ REQUIRED)
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import unittest
 
-from harness import BUILD, ROOT, TIMEOUT, Case, full_only, sql
+from harness import BUILD, HEAPLAPSE, ROOT, TIMEOUT, Case, full_only, sql
 from phone import APP, Phone
 
 FILES = {
@@ -66,8 +66,9 @@ class Installed(Case):
     def test_the_debian_package(self):
         package = self.package("DEB", "*.deb")
         depends = self.output("dpkg-deb", "--field", package, "Depends")
-        for library in "archive", "edit", "jansson", "protobuf-c", "sqlite3", "ssl", "usb", "wslay":
+        for library in "archive", "edit", "jansson", "protobuf-c", "ssl", "usb", "wslay":
             self.assertRegex(depends, rf"\blib{library}")
+        self.assertEqual("libsqlite3" in depends, "libsqlite3" in self.output("ldd", HEAPLAPSE))
         self.assertNotRegex(depends, "cmocka|python|umockdev|node|-dev")
         self.output("dpkg-deb", "--extract", package, "root")
         self.check_files(self.dir / "root/usr", DEBIAN_FILES)
