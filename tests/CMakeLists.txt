@@ -35,4 +35,4 @@ foreach(source ${e2e_tests})
   set_tests_properties(${name} PROPERTIES TIMEOUT 1800 SKIP_RETURN_CODE 77
     ENVIRONMENT HEAPLAPSE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
-set_tests_properties(e2e.faults PROPERTIES TIMEOUT 7200) # some 60,000 runs under --full
+set_tests_properties(e2e.faults PROPERTIES TIMEOUT 7200) # up to 65,000 runs

@@ -1,5 +1,8 @@
 """The first allocation, read or write fails, then the second, and so on (see faults/faults.c).
-A seeded sample of the steps by default, and all of them under --full."""
+
+Each sweep takes a seeded sample of its steps. That of --full is larger than any of our own sweeps,
+and leaves out only most of SQLite's 60,000 allocations. HEAPLAPSE_FAULT_SAMPLE=100000 tries those.
+"""
 import json
 import os
 import random
@@ -14,7 +17,7 @@ import seeds
 import test_profiles as profiles
 from harness import BUILD, FULL, TIMEOUT, Case
 
-SAMPLE_SIZE = int(os.environ.get("HEAPLAPSE_FAULT_SAMPLE", 8))
+SAMPLE_SIZE = int(os.environ.get("HEAPLAPSE_FAULT_SAMPLE", 3000 if FULL else 8))
 NEVER = 10**6
 PREVIOUS = b"the previous output"
 
@@ -51,8 +54,9 @@ class Faults(Case):
             self.assertIn(sound.returncode, (0, 1), sound.stderr)
             steps = range(1, int(re.search(r"steps: (\d+)", sound.stderr)[1]) + 1)
             self.assertTrue(steps, kind)
-            if not FULL:
-                steps = random.Random(1).sample(steps, min(SAMPLE_SIZE, len(steps)))
+            if FULL and kind != "sqlite":
+                self.assertLessEqual(len(steps), SAMPLE_SIZE)
+            steps = random.Random(1).sample(steps, min(SAMPLE_SIZE, len(steps)))
             with ThreadPoolExecutor(os.cpu_count()) as pool, self.subTest(kind):
                 faults = pool.map(
                     lambda step: self.judge(command, kind, step, sound, sound_files), steps)
