@@ -88,7 +88,7 @@ class EveryShellRoute(EveryRoute):
     def test_any_allocation_may_fail(self):
         for step in range(1, 1000):
             self.probe.do("fault", step)
-            for words in (["connect", self.via], ["run", "echo hi", b""], ["shell", "echo hi"],
+            for words in (["connect", self.via], ["run", "echo hi", b""], ["traced"],
                           ["stat", "/nothing"]):
                 self.probe.begin(*words)
                 outcome = self.probe.outcome()

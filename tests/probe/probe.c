@@ -270,6 +270,7 @@ static void on_interrupt(int number)
 
 int main(void)
 {
+    json_set_alloc_funcs(malloc, free); /* the faults are for adb/, and not for our answers */
     struct error err = {0};
     if (!cancel_init(&cancel, &err))
         return 1;
