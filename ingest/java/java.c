@@ -135,13 +135,15 @@ static void dispatch(struct import *import, struct summary_job *job)
         /* Queue enough rows to keep SQLite busy while the next graph is read. */
         size_t batches = job->summary.graph.targets.count / REFERENCES_PER_QUEUED_BATCH;
         worker->room = MAX_OF(worker->room, MIN_OF(batches, (size_t)MAX_QUEUED_BATCHES));
-    } else if (java->objects == INGEST_OBJECTS_LAST) {
-        job->is_last = worker_drain(worker, import->err) && make_room(java, job);
-    }
-    if (java->objects == INGEST_OBJECTS_NONE || job->is_last)
-        worker_submit(worker, &job->job, import->err);
-    else
         job_run(&job->job, import->err);
+        return;
+    }
+    bool holds = java->objects == INGEST_OBJECTS_LAST;
+    job->is_last = holds && worker_drain(worker, import->err) && make_room(java, job);
+    bool is_beside_held = holds && !job->is_last;
+    worker_submit(worker, &job->job, import->err);
+    if (is_beside_held) /* reading on would make three */
+        worker_drain(worker, import->err);
 }
 
 static void close_graph(struct import *import, size_t index)
