@@ -103,7 +103,7 @@ const struct command query_command = {
         "MODULE lines for them are accepted.\n"
         "In CSV, text that a spreadsheet would take for a formula gets a leading apostrophe. "
         "JSON is an array of objects for each statement.",
-    .examples = "heaplapse query run.db 'SELECT heap, dump, live_bytes FROM heap_dump ORDER BY 1, 2'\n"
+    .examples = "heaplapse query run.db 'SELECT * FROM heap_dump ORDER BY heap, dump'\n"
                 "heaplapse query run.db .tables\n"
                 "heaplapse query run.pftrace 'SELECT * FROM process' --format csv",
     .min_operands = 1,

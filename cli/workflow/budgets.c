@@ -12,7 +12,8 @@
 
 const struct option budget_option_table[] = {
     {BUDGET("no-leaks", FLAG, no_leaks), NULL, "fail if 'heaplapse leaks' finds a suspect"},
-    {BUDGET("max", LIST, max), "WHAT=SIZE", "limit the peak of native, java, rss, anon+swap or heap:NAME"},
+    {BUDGET("max", LIST, max), "WHAT=SIZE",
+     "limit the peak of native, java, rss, anon+swap or heap:NAME"},
     {BUDGET("max-growth", LIST, max_growth), "WHAT=SIZE/PER",
      "limit its growth, as in native=1MiB/min or java=10KiB/MARK"},
     {BUDGET("max-instances", LIST, max_instances), "CLASS=N",
