@@ -31,7 +31,7 @@ class Bench:
         self.clang = self.large("clang-large", "native", 2000, 73)
 
     def make(self, shape, size, dumps):
-        path = self.dir / f"{shape}-{size}.pftrace"
+        path = self.dir / f"{shape}-{size}-{dumps}.pftrace"
         with open(path, "wb") as out:
             subprocess.run([BUILD / "tests/make_trace", shape, str(size), str(dumps)], stdout=out,
                            check=True)
@@ -72,14 +72,18 @@ class Bench:
             cost = measure(HEAPLAPSE, name, self.db, *args, env=self.env, cwd=self.dir, runs=5)
             show(f"again: {name} {' '.join(args)}"[:56], cost)
 
-    def dumps(self):
-        longer = self.dir / "sixty.pftrace"
-        with open(longer, "wb") as out:
-            subprocess.run(["cat", *[self.inbox] * 10], stdout=out, check=True)
-        six = self.ingest("6 dumps, --objects last", self.inbox, "--objects", "last")
-        sixty = self.ingest("60 dumps, --objects last", longer, "--objects", "last", runs=1)
+    def compare_lengths(self, name, short, long):
+        six = self.ingest(f"{name}: 6 dumps, --objects last", short, "--objects", "last")
+        sixty = self.ingest(f"{name}: 60 dumps, --objects last", long, "--objects", "last", runs=1)
         print(f"  {sixty.seconds / six.seconds:.1f} times the time, "
               f"{sixty.megabytes / six.megabytes:.2f} times the memory")
+
+    def dumps(self):
+        self.compare_lengths("made up", *(self.make("heap", 300_000, dumps) for dumps in (6, 60)))
+        joined = self.dir / "joined.pftrace"
+        with open(joined, "wb") as out:
+            subprocess.run(["cat", *[self.inbox] * 10], stdout=out, check=True)
+        self.compare_lengths("joined copies", self.inbox, joined)
 
     def shapes(self):
         for shape, size in SHAPES:
