@@ -16,7 +16,10 @@ static bool mentions(struct bytes text, const char *words)
 static void take_logged_mark(struct recorder *recorder, struct bytes text, int64_t ts)
 {
     char name[MARK_NAME_LIMIT + 1];
-    snprintf(name, sizeof name, "%.*s", (int)MIN_OF(text.size, MARK_NAME_LIMIT), text.data);
+    size_t size = MIN_OF(text.size, MARK_NAME_LIMIT);
+    while (size > 0 && size < text.size && (text.data[size] & 0xc0) == 0x80)
+        size--; /* a long line is cut between characters */
+    snprintf(name, sizeof name, "%.*s", (int)size, text.data);
     bool dumps = text_ends_with(name, " --dump");
     if (dumps)
         name[strlen(name) - strlen(" --dump")] = '\0';

@@ -198,6 +198,14 @@ class Marks(RecordingCase):
         for name in ("", "x" * 256, os.fsdecode(b"\xff" * 100)):
             self.assertIn("1 to 255 bytes", self.heaplapse("mark", name, exit=2).stderr)
 
+    def test_a_long_logged_mark_is_cut_between_characters(self):
+        phone = Phone(self)
+        run = self.begin(phone, *NATIVE)
+        run.wait_for("state", state="recording")
+        phone.do("log", "heaplapse", "x" * 254 + "\u00e9")
+        run.finish(signal.SIGINT)
+        self.assertEqual(sql(self.database(), "SELECT name FROM mark"), [("x" * 254,)])
+
     def test_logged_marks_count_once_each(self):
         phone = Phone(self, speed=50)
         phone.do("log", "heaplapse", "before the recording")
