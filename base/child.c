@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -93,6 +94,33 @@ bool child_start(struct child *child, const struct child_options *options, struc
     close_if_open(&input[0]);
     close_if_open(&output[1]);
     vec_free(&env);
+    return ok;
+}
+
+bool child_fork(struct child *child, void (*work)(const void *context, int output),
+                const void *context, struct error *err)
+{
+    int output[2] = {-1, -1};
+    bool ok = pipe_open(output, err);
+    *child = (struct child){.input = -1, .output = output[0]};
+    if (!ok)
+        return false;
+
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGPROF);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    pid_t pid = fork();
+    if (pid == 0) {
+        signal(SIGPROF, SIG_DFL);
+        close(output[0]);
+        work(context, output[1]);
+        _exit(0);
+    }
+    ok = pid > 0 || error_set_errno(err, ERROR_MEMORY, "cannot start a process");
+    child->pid = ok ? pid : 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    close(output[1]);
     return ok;
 }
 

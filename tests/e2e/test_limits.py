@@ -29,6 +29,14 @@ def one_dump(stack):
     return apps.start() + Heapprofd().dump(100, SECOND, {stack: (4096, 0)})
 
 
+def doubling(function, times, prefix=""):
+    """A mangled function of A<X, X>, where X is again such a pair, and so on. After the prefix
+    "Dp", a demangler searches all of that type before it writes any."""
+    digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    return (f"_Z{len(function)}{function}{prefix}1AI" + "S_I" * times + "iiE"
+            + "".join(f"S{digit}_E" for digit in digits[:times]))
+
+
 class Limits(Case):
     def capped(self, content, exit, memory=GIB):
         """The caps are many times what is needed, and far under what the input asks for."""
@@ -73,6 +81,22 @@ class Limits(Case):
             samples = packet({66: {2: 100, 3: 100, 4: 1}}, SECOND, 2) * count
             self.assertRefused(apps.start() + packet({13: 1, 12: interned}, sequence=2) + samples,
                                "more than 256 times its size")
+
+    def test_a_name_that_demangles_without_end_stays_mangled(self):
+        names = ("_ZN1a1bEi", doubling("small", 2), doubling("long", 16), doubling("endless", 34),
+                 "_ZN1c1dEv", doubling("silent", 34, "Dp"), "_ZN1e1fEv")
+        self.capped(one_dump(names), 0)
+        self.assertEqual(
+            [name for name, in sql(self.dir / "out.db",
+                                   "SELECT name FROM stack_function ORDER BY frame_id")],
+            ["a::b(int)", "small(A<A<A<int, int>, A<int, int> >, A<A<int, int>, A<int, int> > >)",
+             names[2], names[3], "c::d()", names[5], "e::f()"])
+
+    def test_names_demangle_only_so_far(self):
+        self.assertRefused(one_dump(tuple(doubling(f"f{i}", 34) for i in range(9))),
+                           "more than 8 C[+][+] names that take too long to demangle")
+        self.assertRefused(one_dump(tuple(doubling(f"f{i}", 13) for i in range(2500))),
+                           "more than 256 times its size")
 
     def test_a_packet_has_a_largest_size(self):
         path = self.write("sparse", apps.start() + record_of_zeros(256 * MIB))
