@@ -8,9 +8,9 @@ import { Branches, lineOf, markPath } from '#report/web/model/branches.js';
 import { planFilter, textMatcher } from '#report/web/model/filter.js';
 import { Balance } from '#report/web/model/history.js';
 import { indexesOfLargest, sumByLabel } from '#report/web/model/sums.js';
-import { buildTree } from '#report/web/model/tree.js';
+import { buildTree, stackOf } from '#report/web/model/tree.js';
 import { DEFAULT_VIEW, parseView, viewFragment } from '#report/web/model/view.js';
-import { Scales, sumMarked } from '#report/web/model/weights.js';
+import { heaviestOf, Scales, sumMarked } from '#report/web/model/weights.js';
 import { formatDuration, formatSize } from '#report/web/ui/format.js';
 import { timeTicks, valueTicks } from '#report/web/ui/scale.js';
 
@@ -34,13 +34,14 @@ function filtered(filter) {
     }
     sums[node] += weight;
   }
-  const stacks = { parent, frame, site: frame.map(() => -1), bulk: frame.map(() => 1) };
+  const tip = Int32Array.from(sums.keys());
+  const stacks = { parent, frame, site: frame.map(() => -1), bulk: frame.map(() => 1), tip };
   const tree = buildTree(
     stacks,
     planFilter(Object.values(table.frames), { ...DEFAULT_VIEW, ...filter }),
     true,
   );
-  const weights = new Scales(tree).weigh({ stacks: [...sums.keys()], sums });
+  const weights = new Scales(tree).weigh(sums);
   return {
     tree,
     weights,
@@ -71,6 +72,40 @@ test('a recursive function counts once, and is charged for the system code under
   assert.deepEqual([self[parse], total[parse], self[malloc], total[malloc]], [4, 4, 0, 23]);
 });
 
+test('weights that were reached step by step are those of a plain sum', () => {
+  let seed = 1;
+  const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+  for (const { filter } of table.cases) {
+    const { tree } = filtered(filter);
+    const scales = new Scales(tree);
+    const sums = new Float64Array(tree.nodeOfStack.length);
+    for (let step = 0; step < 20; step++) {
+      for (let changes = below(6); changes > 0; changes--)
+        sums[below(sums.length)] = (below(4) - 1) * (2 ** 40 + below(100));
+      const total = new Float64Array(tree.parent.length);
+      const totalOfLabel = new Float64Array(tree.plan.labels.length);
+      tree.nodeOfStack.forEach((end, stack) => {
+        if (end < 0 || sums[stack] < 0) return;
+        const nodes = stackOf(tree, end);
+        for (const node of [0, ...nodes]) total[node] += sums[stack];
+        for (const label of new Set(nodes.map((node) => tree.label[node])))
+          totalOfLabel[label] += sums[stack];
+      });
+
+      const weights = scales.weigh(sums);
+      assert.deepEqual([weights.total, weights.totalOfLabel], [total, totalOfLabel]);
+      totalOfLabel.forEach((_, label) => {
+        const heaviest = heaviestOf(tree, weights, label);
+        const most = Math.max(0, ...total.filter((_, node) => tree.label[node] === label));
+        assert.deepEqual(
+          heaviest && [tree.label[heaviest], total[heaviest]],
+          most && [label, most],
+        );
+      });
+    }
+  }
+});
+
 test('sets in patterns are read as POSIX has them', () => {
   assert.ok(textMatcher('^lib[[:digit:]x]+$')('lib4x'));
   assert.ok(textMatcher('^a[]]$')('a]'));
@@ -82,7 +117,7 @@ test('sets in patterns are read as POSIX has them', () => {
 
 test('a balance is the same however it was reached', () => {
   const weight = Array.from({ length: 12 }, (_, i) => 2 ** i);
-  const balance = new Balance({ node: weight.map(() => 0), weight }, 1);
+  const balance = new Balance({ stack: weight.map(() => 0), weight }, 1);
   for (const [from, to] of [
     [0, 12],
     [3, 5],
@@ -91,7 +126,7 @@ test('a balance is the same however it was reached', () => {
     [6, 6],
     [1, 9],
   ])
-    assert.equal(balance.moveTo(from, to).sums[0], 2 ** to - 2 ** from);
+    assert.equal(balance.moveTo(from, to)[0], 2 ** to - 2 ** from);
 });
 
 test('the largest values are found among many', () => {

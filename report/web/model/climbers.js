@@ -8,7 +8,7 @@
 
 export class Climbers {
   #tree;
-  /** Stacks, by branch. */
+  /** Stacks, as places in the tree's `ends`, by branch. */
   #order;
   #spare;
   /** By stack: the next node to show, or 0 at the end. */
@@ -25,23 +25,17 @@ export class Climbers {
    * @param {Weights | undefined} base
    * @param {Weights} width
    */
-  constructor(tree, now, base, { nodes, self }) {
-    const next = new Int32Array(nodes.length);
+  constructor(tree, now, base, { ends, self }) {
+    const order = new Int32Array(ends.length);
     let count = 0;
-    for (let i = 0; i < nodes.length; i++) if (self[nodes[i]] > 0) next[count++] = nodes[i];
-    const gather = (/** @type {Float64Array | undefined} */ byNode) => {
-      const byStack = new Float64Array(count);
-      for (let i = 0; byNode && i < count; i++) byStack[i] = byNode[next[i]];
-      return byStack;
-    };
+    for (let end = 0; end < ends.length; end++) if (self[end] > 0) order[count++] = end;
     this.#tree = tree;
-    this.#order = new Int32Array(count);
-    for (let i = 0; i < count; i++) this.#order[i] = i;
+    this.#order = order.subarray(0, count);
     this.#spare = new Int32Array(count);
-    this.#next = next;
-    this.#now = gather(now.self);
-    this.#base = gather(base?.self);
-    this.#width = gather(self);
+    this.#next = ends.slice();
+    this.#now = now.self;
+    this.#base = base?.self;
+    this.#width = self;
     this.#childOfLabel = new Int32Array(tree.plan.labels.length);
   }
 
@@ -120,7 +114,7 @@ export class Climbers {
       const child = children[index];
       const width = this.#width[stack];
       child.now += this.#now[stack];
-      child.base += this.#base[stack];
+      if (this.#base) child.base += this.#base[stack];
       child.width += width;
       if (child.end++ === 0 || width > widest[index]) {
         child.node = node;

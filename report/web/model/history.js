@@ -1,6 +1,7 @@
 // A heap's every stack as one tree, and a ledger of what changed in it, in order of time. A dump,
 // a range of dumps and a stretch of samples are all just a run of the ledger's entries.
 
+import { numberDistinct } from '#report/web/model/distinct.js';
 import { countBelow } from '#report/web/ui/scale.js';
 
 /** @import { Column, Report, StoredHistory } from '#report/web/model/report.js' */
@@ -11,16 +12,17 @@ import { countBelow } from '#report/web/ui/scale.js';
  * @property {Int32Array} frame
  * @property {Int32Array} site -1 if unknown
  * @property {Float64Array} bulk how much ever happened at or under the node
+ * @property {Int32Array} tip by stack: its innermost node. Most nodes are the tip of none
  *
  * @typedef {object} History
  * @property {StoredHistory} stored
  * @property {Stacks} stacks
- * @property {Uint8Array | undefined} behaviour by node
- * @property {Int32Array} node by change
+ * @property {Uint8Array | undefined} behaviour by stack
+ * @property {Int32Array} stack by change
  * @property {Float64Array | undefined} time by change, for samples that have times
  *
  * @typedef {object} Ledger One measure of a history.
- * @property {Int32Array} node
+ * @property {Int32Array} stack
  * @property {Float64Array} weight
  *
  * @typedef {object} Steps The points of a curve.
@@ -49,11 +51,13 @@ export function loadHistory(report, stored) {
   for (let i = 0; i < node.length; i++) bulk[node[i]] += Math.abs(size[i]);
   for (let i = parent.length - 1; i > 0; i--) bulk[parent[i]] += bulk[i];
 
+  const { distinct: tip, places: stack } = numberDistinct(node, parent.length);
+  const behaviour = stored.behaviour && report.column(stored.behaviour);
   return {
     stored,
-    stacks: { parent, frame: indexes(stored.frame), site: indexes(stored.site), bulk },
-    behaviour: stored.behaviour && new Uint8Array(report.column(stored.behaviour)),
-    node,
+    stacks: { parent, frame: indexes(stored.frame), site: indexes(stored.site), bulk, tip },
+    behaviour: behaviour && new Uint8Array(tip.map((each) => behaviour[each])),
+    stack,
     time: stored.time && report.column(stored.time),
   };
 }
@@ -67,16 +71,17 @@ export function loadHistory(report, stored) {
  * @returns {Ledger}
  */
 export function openLedger(report, history, measure, behaviour, threads) {
-  const { node, stored } = history;
+  const { stack, stored } = history;
   const weight = report.column(measure);
   const wanted = BEHAVIOURS.indexOf(behaviour);
   if (history.behaviour && wanted >= 0)
-    for (let i = 0; i < node.length; i++) if (history.behaviour[node[i]] !== wanted) weight[i] = 0;
+    for (let i = 0; i < stack.length; i++)
+      if (history.behaviour[stack[i]] !== wanted) weight[i] = 0;
   if (stored.thread && threads) {
     const thread = report.column(stored.thread);
-    for (let i = 0; i < node.length; i++) if (!threads.has(thread[i])) weight[i] = 0;
+    for (let i = 0; i < stack.length; i++) if (!threads.has(thread[i])) weight[i] = 0;
   }
-  return { node, weight };
+  return { stack, weight };
 }
 
 /**
@@ -104,29 +109,22 @@ export function stepsOf({ stored, time }, dumps, duration) {
 
 /** Each stack's sum over a run of a ledger. Moving the run costs only the entries that differ. */
 export class Balance {
-  #weight;
-  /** For each entry, its stack's place in `stacks`. */
-  #place;
+  #ledger;
+  #sums;
   #from = 0;
   #to = 0;
 
   /**
    * @param {Ledger} ledger
-   * @param {number} nodeCount
+   * @param {number} stackCount
    */
-  constructor({ node, weight }, nodeCount) {
-    const places = new Int32Array(nodeCount);
-    for (let i = 0; i < node.length; i++) places[node[i]] = 1;
-    /** @type {number[]} the nodes that have entries */
-    this.stacks = [];
-    for (let i = 0; i < nodeCount; i++) if (places[i]) places[i] = this.stacks.push(i) - 1;
-    this.sums = new Float64Array(this.stacks.length);
-    this.#place = node.map((stack) => places[stack]);
-    this.#weight = weight;
+  constructor(ledger, stackCount) {
+    this.#ledger = ledger;
+    this.#sums = new Float64Array(stackCount);
   }
 
   /**
-   * Makes the sums those of the entries from `from` up to `to`.
+   * The sums of the entries from `from` up to `to`, valid until the next move.
    * @param {number} from
    * @param {number} to
    */
@@ -134,7 +132,7 @@ export class Balance {
     this.#add(from, this.#from);
     this.#add(this.#to, to);
     [this.#from, this.#to] = [from, to];
-    return this;
+    return this.#sums;
   }
 
   /**
@@ -143,8 +141,9 @@ export class Balance {
    * @param {number} to
    */
   #add(from, to) {
-    const [sums, place, weight] = [this.sums, this.#place, this.#weight];
-    for (let i = from; i < to; i++) sums[place[i]] += weight[i];
-    for (let i = to; i < from; i++) sums[place[i]] -= weight[i];
+    const { stack, weight } = this.#ledger;
+    const sums = this.#sums;
+    for (let i = from; i < to; i++) sums[stack[i]] += weight[i];
+    for (let i = to; i < from; i++) sums[stack[i]] -= weight[i];
   }
 }

@@ -11,7 +11,7 @@ import { remember } from '#report/web/model/remember.js';
 import { parseSpan } from '#report/web/model/span.js';
 import { curvesOf, LabelCurves, sumByLabel } from '#report/web/model/sums.js';
 import { buildTree, markStacks } from '#report/web/model/tree.js';
-import { Scales } from '#report/web/model/weights.js';
+import { heaviestOf, Scales } from '#report/web/model/weights.js';
 import { formatOf } from '#report/web/ui/format.js';
 
 /** @import { Branch } from '#report/web/model/branches.js' */
@@ -136,8 +136,9 @@ function createStages() {
     now: weigher(),
     before: weigher(),
     widthScales: remember((/** @type {Tree} */ tree) => new Scales(tree)),
-    width: remember((/** @type {Scales} */ scales, /** @type {Weights[]} */ ...sides) =>
-      scales.weighLargest(...sides),
+    width: remember(
+      (/** @type {Scales} */ scales, /** @type {Weights} */ now, /** @type {Weights} */ base) =>
+        scales.weighLarger(now, base),
     ),
     branches: remember(
       (/** @type {ConstructorParameters<typeof Branches>} */ ...args) => new Branches(...args),
@@ -228,6 +229,15 @@ function buildScene(report, stages, view) {
     search: view.search ? stages.search(tree, view.search) : undefined,
     selection: stages.selection(source, view.box, view.frame, view.inverted),
   };
+}
+
+/**
+ * The node that stands for a label: its heaviest now, or else before; or 0.
+ * @param {Scene} scene
+ * @param {number} label
+ */
+export function nodeOfLabel({ tree, now, before }, label) {
+  return heaviestOf(tree, now, label) || (before ? heaviestOf(tree, before, label) : 0);
 }
 
 /**

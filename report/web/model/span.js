@@ -43,7 +43,7 @@ export function dumpSpanText(from, to) {
  * @param {number} duration
  * @returns {Span}
  */
-export function parseSpan(text, { kind, dumps }, { stored, node, time }, duration) {
+export function parseSpan(text, { kind, dumps }, { stored, stack, time }, duration) {
   const ends = /^[\d.]+$/.test(text) ? text.split('..').map(Number).filter(Number.isFinite) : [];
   ends.sort((a, b) => a - b);
   if (kind === 'samples') {
@@ -55,7 +55,7 @@ export function parseSpan(text, { kind, dumps }, { stored, node, time }, duratio
         start: 0,
         end: duration,
         firstEntry: 0,
-        endEntry: node.length,
+        endEntry: stack.length,
       };
     const [from, to] = ends.map((end) => Math.round(end * MILLISECOND));
     return {

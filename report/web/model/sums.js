@@ -7,29 +7,16 @@ import { markStacks } from '#report/web/model/tree.js';
 /** @import { Weights } from '#report/web/model/weights.js' */
 
 /**
- * By label: its own weight, its total with recursion counted once, and its heaviest node.
+ * By label: its own weight, and its total with recursion counted once.
  * @param {Tree} tree
  * @param {Weights} weights
  * @param {Int32Array} charged the node that each one's own weight is put down to
  */
-export function sumByLabel({ plan, label, outermost }, weights, charged) {
+export function sumByLabel({ plan, label }, { ends, self: selfOfEnd, totalOfLabel }, charged) {
   const self = new Float64Array(plan.labels.length);
-  const total = new Float64Array(plan.labels.length);
-  const heaviest = new Int32Array(plan.labels.length);
-  const most = new Float64Array(plan.labels.length);
-  const { nodes, self: nodeSelf, total: nodeTotal } = weights;
-  for (let i = 0; i < nodes.length; i++) {
-    const node = nodes[i];
-    if (nodeSelf[node] > 0) self[label[charged[node]]] += nodeSelf[node];
-    if (!outermost[node]) continue;
-    const own = label[node];
-    total[own] += nodeTotal[node];
-    if (nodeTotal[node] > most[own]) {
-      most[own] = nodeTotal[node];
-      heaviest[own] = node;
-    }
-  }
-  return { self, total, heaviest };
+  for (let end = 0; end < ends.length; end++)
+    if (selfOfEnd[end] > 0) self[label[charged[ends[end]]]] += selfOfEnd[end];
+  return { self, total: totalOfLabel };
 }
 
 /**
@@ -40,13 +27,13 @@ export function sumByLabel({ plan, label, outermost }, weights, charged) {
  */
 export function curvesOf({ tree, ledger, steps }, marks, count) {
   const { nodeOfStack } = tree;
-  const { node, weight } = ledger;
+  const { stack, weight } = ledger;
   const curves = Array.from({ length: count }, () => new Float64Array(steps.ends.length));
   const sums = new Float64Array(32);
   for (let step = 0, i = 0; step < steps.ends.length; step++) {
     if (!steps.running) sums.fill(0);
     for (const end = steps.ends[step]; i < end; i++) {
-      const target = nodeOfStack[node[i]];
+      const target = weight[i] ? nodeOfStack[stack[i]] : -1;
       for (let bits = target < 0 ? 0 : marks[target]; bits; bits &= bits - 1)
         sums[31 - Math.clz32(bits & -bits)] += weight[i];
     }
@@ -92,20 +79,20 @@ export class LabelCurves {
  * For each group of stacks, the most that it held at any step, and the sum of all its entries.
  * @param {Ledger} ledger
  * @param {Steps} steps
- * @param {Int32Array} groupOfStack by node of the history; -1 for none
+ * @param {Int32Array} groupOfStack -1 for none
  * @param {number} groupCount
  */
-export function peaksOf({ node, weight }, steps, groupOfStack, groupCount) {
+export function peaksOf({ stack, weight }, steps, groupOfStack, groupCount) {
   const sum = new Float64Array(groupCount);
   const peak = new Float64Array(groupCount);
   steps.ends.forEach((end, step) => {
     const start = steps.ends[step - 1] ?? 0;
     for (let i = start; i < end; i++) {
-      const group = groupOfStack[node[i]];
+      const group = groupOfStack[stack[i]];
       if (group >= 0) sum[group] += weight[i];
     }
     for (let i = start; i < end; i++) {
-      const group = groupOfStack[node[i]];
+      const group = groupOfStack[stack[i]];
       if (group >= 0 && sum[group] > peak[group]) peak[group] = sum[group];
     }
   });

@@ -1,6 +1,7 @@
 // A history's stacks after the filters. The tree is the same for every dump, so it is built once
 // per change of filter, and a step in time only weighs it again.
 
+import { numberDistinct } from '#report/web/model/distinct.js';
 import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
 
 /** @import { Plan } from '#report/web/model/filter.js' */
@@ -19,7 +20,10 @@ import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
  * @property {Uint8Array} outermost whether no ancestor has the node's label
  * @property {Int32Array} caller the nearest node at or above it that is no allocator
  * @property {Int32Array} owner the nearest that is the app's; or else the caller
- * @property {Int32Array} nodeOfStack where each node of the history went; -1 if it was dropped
+ * @property {Int32Array} nodeOfStack where each stack of the history went; -1 if it was dropped
+ * @property {Int32Array} ends the nodes that some stack went to
+ * @property {Int32Array} endOfStack as nodeOfStack, but a place in `ends`
+ * @property {{nodes: Int32Array, starts: Int32Array}} byLabel the outermost nodes, label by label
  */
 
 /**
@@ -36,10 +40,10 @@ function allocatesForCaller(frame) {
  * @param {Plan} plan
  */
 function merge(stacks, plan) {
-  const stackCount = stacks.parent.length;
-  const [parent, label, frame, site] = [0, 0, 0, 0].map(() => new Int32Array(stackCount + 1));
-  const bulk = new Float64Array(stackCount + 1).fill(-1);
-  const slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * stackCount + 2)));
+  const historySize = stacks.parent.length;
+  const [parent, label, frame, site] = [0, 0, 0, 0].map(() => new Int32Array(historySize + 1));
+  const bulk = new Float64Array(historySize + 1).fill(-1);
+  const slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * historySize + 2)));
   let count = 1;
   parent[0] = label[0] = frame[0] = site[0] = -1;
 
@@ -62,17 +66,17 @@ function merge(stacks, plan) {
   };
 
   const hidden = child(0, plan.frames.length - 1, 0);
-  const seen = new Uint8Array(stackCount);
-  const reached = new Int32Array(stackCount);
-  const nodeOfStack = new Int32Array(stackCount).fill(-1);
-  for (let i = 1; i < stackCount; i++) {
+  const seen = new Uint8Array(historySize);
+  const reached = new Int32Array(historySize);
+  const went = new Int32Array(historySize).fill(-1);
+  for (let i = 1; i < historySize; i++) {
     const flags = plan.flags[stacks.frame[i]];
     const above = reached[stacks.parent[i]];
     seen[i] = seen[stacks.parent[i]] | flags;
     if (seen[i] & IGNORE || !(seen[i] & SHOW_FROM)) continue;
     const joins = flags & HIDE || (plan.grouped && label[above] === plan.label[stacks.frame[i]]);
     reached[i] = joins ? above : child(above, stacks.frame[i], i);
-    if (seen[i] & FOCUS) nodeOfStack[i] = reached[i] || hidden;
+    if (seen[i] & FOCUS) went[i] = reached[i] || hidden;
   }
   const cut = (/** @type {Int32Array} */ array) => array.subarray(0, count);
   return {
@@ -80,7 +84,7 @@ function merge(stacks, plan) {
     label: cut(label),
     frame: cut(frame),
     site: cut(site),
-    nodeOfStack,
+    nodeOfStack: stacks.tip.map((tip) => went[tip]),
   };
 }
 
@@ -101,6 +105,21 @@ function findOutermost({ plan, parent, label, firstChild, nextSibling }) {
     node = next;
   }
   return outermost;
+}
+
+/**
+ * A counting sort.
+ * @param {Pick<Tree, 'plan' | 'label'>} tree
+ * @param {Uint8Array} outermost
+ */
+function sortByLabel({ plan, label }, outermost) {
+  const starts = new Int32Array(plan.labels.length + 1);
+  for (let node = 1; node < label.length; node++) starts[label[node]] += outermost[node];
+  for (let i = 1; i < starts.length; i++) starts[i] += starts[i - 1];
+  const nodes = new Int32Array(starts[plan.labels.length]);
+  for (let node = label.length - 1; node > 0; node--)
+    if (outermost[node]) nodes[--starts[label[node]]] = node;
+  return { nodes, starts };
 }
 
 /**
@@ -130,7 +149,10 @@ export function buildTree(stacks, plan, isMemory) {
     owner[node] = !isApp[frame[node]] && isApp[frame[owner[above]]] ? owner[above] : caller[node];
   }
   const linked = { ...merged, plan, firstChild, nextSibling };
-  return { ...linked, caller, owner, outermost: findOutermost(linked) };
+  const outermost = findOutermost(linked);
+  const byLabel = sortByLabel(linked, outermost);
+  const { distinct: ends, places: endOfStack } = numberDistinct(merged.nodeOfStack, parent.length);
+  return { ...linked, caller, owner, outermost, byLabel, ends, endOfStack };
 }
 
 /**

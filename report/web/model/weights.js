@@ -1,99 +1,115 @@
-// What each node of a tree weighs. Most stacks hold nothing at any one time, so the work here
-// follows those that do, and the arrays are used again from step to step.
+// What each node of a tree weighs. Few stacks change from one dump to the next, so the scales keep
+// their figures, and pass only the differences up the tree.
 
 /** @import { Tree } from '#report/web/model/tree.js' */
 
 /**
  * @typedef {object} Weights Valid until the scales that gave them weigh again.
- * @property {Float64Array} self by node
+ * @property {Int32Array} ends the tree's
+ * @property {Float64Array} self by end
  * @property {Float64Array} total by node
- * @property {Int32Array} nodes all that weigh something, but for the root
+ * @property {Float64Array} totalOfLabel with recursion counted once
  */
 
 export class Scales {
   #tree;
   #self;
+  /** What `#self` is about to be. */
+  #wanted;
   #total;
-  /** Those listed, with every parent before its children. */
-  #nodes;
+  #totalOfLabel;
+  /** By node: what is still to be added to its total. */
+  #change;
+  /** The nodes that have a change, with every parent before its children. */
+  #listed;
   #isListed;
-  #count = 0;
 
   /** @param {Tree} tree */
   constructor(tree) {
     const size = tree.parent.length;
     this.#tree = tree;
-    this.#self = new Float64Array(size);
+    this.#self = new Float64Array(tree.ends.length);
+    this.#wanted = new Float64Array(tree.ends.length);
     this.#total = new Float64Array(size);
-    this.#nodes = new Int32Array(size);
+    this.#totalOfLabel = new Float64Array(tree.plan.labels.length);
+    this.#change = new Float64Array(size);
+    this.#listed = new Int32Array(size);
     this.#isListed = new Uint8Array(size).fill(1, 0, 1);
   }
 
   /**
    * A flame graph cannot show less than nothing, so a stack that shrank counts only in `shrunk`.
-   * @param {{stacks: ArrayLike<number>, sums: ArrayLike<number>}} balance a sum for each stack
+   * @param {Float64Array} sums by stack
    */
-  weigh({ stacks, sums }) {
-    const { nodeOfStack } = this.#tree;
-    let [unfiltered, shrunk] = [0, 0];
-    this.#clear();
-    for (let i = 0; i < stacks.length; i++) {
-      if (sums[i] < 0) shrunk -= sums[i];
-      if (sums[i] <= 0) continue;
-      unfiltered += sums[i];
-      if (nodeOfStack[stacks[i]] >= 0) this.#add(nodeOfStack[stacks[i]], sums[i]);
+  weigh(sums) {
+    const { endOfStack } = this.#tree;
+    const wanted = this.#wanted.fill(0);
+    let unfiltered = 0;
+    let shrunk = 0;
+    for (let stack = 0; stack < sums.length; stack++) {
+      const sum = sums[stack];
+      if (sum < 0) shrunk -= sum;
+      if (sum <= 0) continue;
+      unfiltered += sum;
+      if (endOfStack[stack] >= 0) wanted[endOfStack[stack]] += sum;
     }
-    return { ...this.#addUp(), unfiltered, shrunk };
+    return { ...this.#settle(), unfiltered, shrunk };
   }
 
   /**
    * The room that each node gets in a diff, so that stacks which vanished still show.
-   * @param {Weights[]} sides
+   * @param {Weights} now
+   * @param {Weights} base
    */
-  weighLargest(...sides) {
-    this.#clear();
-    for (const { nodes, self } of sides) {
-      for (let i = 0; i < nodes.length; i++) {
-        const excess = self[nodes[i]] - this.#self[nodes[i]];
-        if (excess > 0) this.#add(nodes[i], excess);
-      }
-    }
-    return this.#addUp();
-  }
-
-  #clear() {
-    const [self, total, nodes, isListed] = [this.#self, this.#total, this.#nodes, this.#isListed];
-    for (let i = 0; i < this.#count; i++) {
-      const node = nodes[i];
-      self[node] = total[node] = isListed[node] = 0;
-    }
-    total[0] = this.#count = 0;
-  }
-
-  /**
-   * @param {number} node
-   * @param {number} weight
-   */
-  #add(node, weight) {
-    const { parent } = this.#tree;
-    const isListed = this.#isListed;
-    const nodes = this.#nodes;
-    this.#self[node] += weight;
-    this.#total[node] += weight;
-    for (let at = node; !isListed[at]; at = parent[at]) this.#count++;
-    for (let at = node, place = this.#count; !isListed[at]; at = parent[at]) {
-      isListed[at] = 1;
-      nodes[--place] = at;
-    }
+  weighLarger({ self: now }, { self: base }) {
+    const wanted = this.#wanted;
+    for (let end = 0; end < wanted.length; end++) wanted[end] = Math.max(now[end], base[end]);
+    return this.#settle();
   }
 
   /** @returns {Weights} */
-  #addUp() {
-    const { parent } = this.#tree;
+  #settle() {
+    this.#passUp(this.#listChanges());
+    [this.#self, this.#wanted] = [this.#wanted, this.#self];
+    const { ends } = this.#tree;
+    return { ends, self: this.#self, total: this.#total, totalOfLabel: this.#totalOfLabel };
+  }
+
+  /** Returns how many nodes it listed. */
+  #listChanges() {
+    const { ends, parent } = this.#tree;
+    const self = this.#self;
+    const wanted = this.#wanted;
+    const listed = this.#listed;
+    const isListed = this.#isListed;
+    let count = 0;
+    for (let end = 0; end < ends.length; end++) {
+      if (wanted[end] === self[end]) continue;
+      const node = ends[end];
+      this.#change[node] = wanted[end] - self[end];
+      for (let at = node; !isListed[at]; at = parent[at]) count++;
+      for (let at = node, place = count; !isListed[at]; at = parent[at]) {
+        isListed[at] = 1;
+        listed[--place] = at;
+      }
+    }
+    return count;
+  }
+
+  /** @param {number} count of the listed nodes */
+  #passUp(count) {
+    const { parent, label, outermost } = this.#tree;
     const total = this.#total;
-    const nodes = this.#nodes.subarray(0, this.#count);
-    for (let i = nodes.length - 1; i >= 0; i--) total[parent[nodes[i]]] += total[nodes[i]];
-    return { self: this.#self, total, nodes };
+    const change = this.#change;
+    for (let i = count - 1; i >= 0; i--) {
+      const node = this.#listed[i];
+      total[node] += change[node];
+      if (outermost[node]) this.#totalOfLabel[label[node]] += change[node];
+      change[parent[node]] += change[node];
+      change[node] = this.#isListed[node] = 0;
+    }
+    total[0] += change[0];
+    change[0] = 0;
   }
 }
 
@@ -102,8 +118,21 @@ export class Scales {
  * @param {Weights} weights
  * @param {Int32Array} marks by node
  */
-export function sumMarked({ self, nodes }, marks) {
+export function sumMarked({ ends, self }, marks) {
   let sum = 0;
-  for (let i = 0; i < nodes.length; i++) if (marks[nodes[i]]) sum += self[nodes[i]];
+  for (let end = 0; end < ends.length; end++) if (marks[ends[end]]) sum += self[end];
   return sum;
+}
+
+/**
+ * Of the nodes that have a label, the one that weighs the most; or 0 if none weighs anything.
+ * @param {Tree} tree
+ * @param {Weights} weights
+ * @param {number} label
+ */
+export function heaviestOf({ byLabel: { nodes, starts } }, { total }, label) {
+  let heaviest = 0;
+  for (let i = starts[label], most = 0; i < starts[label + 1]; i++)
+    if (total[nodes[i]] > most) most = total[(heaviest = nodes[i])];
+  return heaviest;
 }

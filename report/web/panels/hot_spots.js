@@ -1,6 +1,8 @@
 // The table of functions or classes, with what each holds, its change and its curve.
 
+import { remember } from '#report/web/model/remember.js';
 import { heapColor, siteTitle } from '#report/web/model/report.js';
+import { nodeOfLabel } from '#report/web/model/scene.js';
 import { spanName } from '#report/web/model/span.js';
 import { frameColor } from '#report/web/panels/palette.js';
 import { changeText, currentStep } from '#report/web/panels/wording.js';
@@ -10,20 +12,19 @@ import { formatShare } from '#report/web/ui/format.js';
 import { sparkline } from '#report/web/ui/sparkline.js';
 import { dataTable } from '#report/web/ui/table.js';
 
+/** @import { Plan } from '#report/web/model/filter.js' */
 /** @import { Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Tab } from '#report/web/panels/tabs.js' */
 /** @import { Column } from '#report/web/ui/table.js' */
 
 const PAGE_SIZE = 12;
 
-/**
- * The node that stands for a label: its heaviest now, or else before.
- * @param {Scene} scene
- * @param {number} label
- */
-function nodeOf({ sums, sumsBefore }, label) {
-  return sums.heaviest[label] || (sumsBefore?.heaviest[label] ?? 0);
-}
+/** By label: whether any frame of the app has it. */
+const appLabelsOf = remember((/** @type {Plan} */ { frames, label, labels }) => {
+  const isApp = new Uint8Array(labels.length);
+  frames.forEach(({ origin }, frame) => (isApp[label[frame]] |= Number(origin === 'app')));
+  return isApp;
+});
 
 /**
  * The labels to list.
@@ -31,17 +32,13 @@ function nodeOf({ sums, sumsBefore }, label) {
  */
 function rowsOf(scene) {
   const { tree, sums, sumsBefore, search, view } = scene;
+  const isApp = appLabelsOf(tree.plan);
+  const before = sumsBefore ?? sums;
   const rows = [];
   for (let label = 0; label < sums.total.length; label++) {
-    const node = nodeOf(scene, label);
-    if (node === 0 || (search && !search.hits[label])) continue;
-    const isCharged = sums.self[label] > 0 || (sumsBefore?.self[label] ?? 0) > 0;
-    if (
-      view.rows === 'all' ||
-      search ||
-      isCharged ||
-      tree.plan.frames[tree.frame[node]].origin === 'app'
-    )
+    if (sums.total[label] === 0 && before.total[label] === 0) continue;
+    const isCharged = sums.self[label] > 0 || before.self[label] > 0;
+    if (search ? search.hits[label] : view.rows === 'all' || isCharged || isApp[label])
       rows.push(label);
   }
   return rows;
@@ -53,7 +50,7 @@ function rowsOf(scene) {
  */
 function nameCell(scene, label) {
   const { tree, report } = scene;
-  const node = nodeOf(scene, label);
+  const node = nodeOfLabel(scene, label);
   const frame = tree.plan.frames[tree.frame[node]];
   const site = report.sites[tree.site[node]];
   const [name, place] = [tree.plan.labels[label], site ? siteTitle(site) : frame.library];
@@ -176,7 +173,8 @@ export function hotSpotsTab(update) {
         prepare: (labels) => scene.curves.prepare(labels),
         rowAttributes: (label) => ({
           class: label === selection?.label ? 'choosable selected' : 'choosable',
-          onclick: () => update({ box: '', frame: tree.frame[nodeOf(scene, label)].toString(36) }),
+          onclick: () =>
+            update({ box: '', frame: tree.frame[nodeOfLabel(scene, label)].toString(36) }),
         }),
       }),
     );

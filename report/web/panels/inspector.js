@@ -4,6 +4,7 @@
 
 import { escapePattern } from '#report/web/model/filter.js';
 import { siteTitle } from '#report/web/model/report.js';
+import { nodeOfLabel } from '#report/web/model/scene.js';
 import { spanName } from '#report/web/model/span.js';
 import { indexesOfLargest } from '#report/web/model/sums.js';
 import { stackOf } from '#report/web/model/tree.js';
@@ -42,7 +43,7 @@ function subjectOf(scene) {
   if (label === undefined) return undefined;
   const branch = selection?.path && branches.follow(selection.path);
   const isDrawn = branch && branch.depth === selection.path?.length;
-  const node = isDrawn ? branch.node : sums.heaviest[label] || sumsBefore?.heaviest[label] || 0;
+  const node = isDrawn ? branch.node : nodeOfLabel(scene, label);
   return {
     title: selection ? 'Selected' : suspect === undefined ? 'Hottest spot' : 'Top suspect',
     label,

@@ -26,7 +26,7 @@ const MOST_COLUMNS = 7200;
 function gridOf({ tree, ledger, history, format }, cellTime, columns) {
   const sums = new Float64Array(columns * ROWS);
   history.time?.forEach((time, i) => {
-    if (tree.nodeOfStack[ledger.node[i]] >= 0)
+    if (tree.nodeOfStack[ledger.stack[i]] >= 0)
       sums[clamp(Math.floor(time / cellTime), 0, sums.length - 1)] += ledger.weight[i];
   });
   const peak = largestOf(sums);
