@@ -16,6 +16,9 @@ import { timeTicks, valueTicks } from '#report/web/ui/scale.js';
 
 const table = JSON.parse(readFileSync(new URL('../data/filter-cases.json', import.meta.url)));
 
+let seed = 1;
+const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+
 function filtered(filter) {
   const keys = Object.keys(table.frames);
   const paths = [''];
@@ -73,8 +76,6 @@ test('a recursive function counts once, and is charged for the system code under
 });
 
 test('weights that were reached step by step are those of a plain sum', () => {
-  let seed = 1;
-  const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
   for (const { filter } of table.cases) {
     const { tree } = filtered(filter);
     const scales = new Scales(tree);
@@ -102,6 +103,33 @@ test('weights that were reached step by step are those of a plain sum', () => {
           most && [label, most],
         );
       });
+    }
+  }
+});
+
+test('a bottom-up graph that is kept from dump to dump gives what plain sums give', () => {
+  const { tree } = filtered({});
+  const scales = [0, 0, 0].map(() => new Scales(tree));
+  for (let step = 0; step < 30; step++) {
+    const [now, base] = [0, 1].map((side) =>
+      scales[side].weigh(tree.nodeOfStack.map(() => (below(3) ? 0 : below(1000)))),
+    );
+    const width = scales[2].weighLarger(now, base);
+    const branches = new Branches(tree, now, base, width, true);
+    // The deeper groups are first opened at later steps.
+    const pending = [...branches.childrenOf(branches.root)];
+    for (const branch of pending) {
+      const path = lineOf(branch).map(({ node }) => tree.label[node]);
+      const marks = markPath(tree, path, true);
+      assert.deepEqual(
+        [branch.now, branch.base, branch.width],
+        [now, base, width].map((weights) => sumMarked(weights, marks)),
+      );
+      const most = Math.max(...width.self.filter((_, end) => marks[tree.ends[end]]));
+      const widest = [...tree.ends].filter((end, i) => marks[end] && width.self[i] === most);
+      const nodes = widest.map((end) => stackOf(tree, end).at(-branch.depth));
+      assert.ok(nodes.includes(branches.nodeOf(branch)));
+      if (branch.depth < step / 5) pending.push(...branches.childrenOf(branch));
     }
   }
 });

@@ -1,9 +1,11 @@
 // The boxes of a flame graph, made only when their parent is opened. Turned bottom-up, a tree of a
 // million nodes would have tens of millions, of which a few thousand are wide enough to see.
 
-import { Climbers } from '#report/web/model/climbers.js';
+import { Callers } from '#report/web/model/callers.js';
+import { remember } from '#report/web/model/remember.js';
 import { markStacks } from '#report/web/model/tree.js';
 
+/** @import { Group } from '#report/web/model/callers.js' */
 /** @import { Tree } from '#report/web/model/tree.js' */
 /** @import { Weights } from '#report/web/model/weights.js' */
 
@@ -11,18 +13,22 @@ import { markStacks } from '#report/web/model/tree.js';
  * @typedef {object} Branch
  * @property {Branch | null} parent
  * @property {number} depth
- * @property {number} node the tree's; bottom-up, the one on the widest stack
+ * @property {number} node the tree's; bottom-up, any of those that it stands for
  * @property {number} now
  * @property {number} base
  * @property {number} width
  * @property {Branch[] | undefined} children once it has been opened
- * @property {number} first bottom-up: where its stacks start among the climbers
- * @property {number} end and where they end
+ * @property {Group | undefined} group its stacks, if bottom-up
  */
 
+const [NOW, BASE, WIDTH] = [0, 1, 2];
+
+const callersOf = remember((/** @type {Tree} */ tree) => new Callers(tree));
+
+/** Valid until others are made of the same tree. */
 export class Branches {
-  /** @type {Climbers | undefined} */
-  #climbers;
+  /** @type {Callers | undefined} */
+  #callers;
 
   /**
    * @param {Tree} tree
@@ -37,7 +43,9 @@ export class Branches {
     this.base = base;
     this.width = width;
     this.inverted = inverted;
-    this.root = this.#whole(null, 0);
+    this.#callers = inverted ? callersOf(tree) : undefined;
+    this.#callers?.weigh([now, base, width]);
+    this.root = { ...this.#whole(null, 0), group: this.#callers?.root };
   }
 
   /**
@@ -47,7 +55,7 @@ export class Branches {
   childrenOf(branch) {
     if (branch.children) return branch.children;
     const { label, plan } = this.tree;
-    const children = this.inverted ? this.#callers(branch) : this.#callees(branch);
+    const children = branch.group ? this.#callersOf(branch, branch.group) : this.#calleesOf(branch);
     if (children.length > 1)
       children.sort((a, b) => plan.rank[label[a.node]] - plan.rank[label[b.node]]);
     return (branch.children = children);
@@ -59,6 +67,17 @@ export class Branches {
    */
   selfOf(branch) {
     return this.childrenOf(branch).reduce((rest, child) => rest - child.now, branch.now);
+  }
+
+  /**
+   * The node whose source line and callers best describe a box: bottom-up, that on its widest stack.
+   * @param {Branch} branch
+   */
+  nodeOf({ node, depth, group }) {
+    if (!this.#callers || !group || depth === 0) return node;
+    let widest = this.#callers.heaviestEnd(group, this.width);
+    while (--depth > 0) widest = this.tree.parent[widest];
+    return widest;
   }
 
   /**
@@ -89,13 +108,12 @@ export class Branches {
       base: this.base?.total[node] ?? 0,
       width: this.width.total[node],
       children: undefined,
-      first: 0,
-      end: 0,
+      group: undefined,
     };
   }
 
   /** @param {Branch} branch */
-  #callees(branch) {
+  #calleesOf(branch) {
     const { firstChild, nextSibling } = this.tree;
     const children = [];
     for (let node = firstChild[branch.node]; node; node = nextSibling[node])
@@ -103,10 +121,29 @@ export class Branches {
     return children;
   }
 
-  /** @param {Branch} branch */
-  #callers(branch) {
-    this.#climbers ??= new Climbers(this.tree, this.now, this.base, this.width);
-    return this.#climbers.split(branch);
+  /**
+   * @param {Branch} parent
+   * @param {Group} opened
+   */
+  #callersOf(parent, opened) {
+    const callers = /** @type {Callers} */ (this.#callers);
+    /** @type {Branch[]} */
+    const children = [];
+    for (const group of callers.open(opened)) {
+      const width = callers.weightOf(group, WIDTH);
+      if (width === 0) continue;
+      children.push({
+        parent,
+        depth: parent.depth + 1,
+        node: group.node,
+        now: callers.weightOf(group, NOW),
+        base: callers.weightOf(group, BASE),
+        width,
+        children: undefined,
+        group,
+      });
+    }
+    return children;
   }
 }
 

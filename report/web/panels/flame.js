@@ -45,10 +45,10 @@ function describe(scene, { branch, merged }) {
       weightFigures(scene, { total: sum('now'), base: sum('base') }),
     ];
   }
-  const frame =
-    branch.node && !tree.plan.grouped ? tree.plan.frames[tree.frame[branch.node]] : undefined;
-  const site = report.sites[tree.site[branch.node]];
-  const name = frame?.name ?? tree.plan.labels[tree.label[branch.node]] ?? 'all';
+  const node = branches.nodeOf(branch);
+  const frame = node && !tree.plan.grouped ? tree.plan.frames[tree.frame[node]] : undefined;
+  const site = report.sites[tree.site[node]];
+  const name = frame?.name ?? tree.plan.labels[tree.label[node]] ?? 'all';
   return [
     html('strong', {}, name.length > 400 ? `${name.slice(0, 400)}…` : name),
     html(

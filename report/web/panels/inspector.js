@@ -43,7 +43,7 @@ function subjectOf(scene) {
   if (label === undefined) return undefined;
   const branch = selection?.path && branches.follow(selection.path);
   const isDrawn = branch && branch.depth === selection.path?.length;
-  const node = isDrawn ? branch.node : nodeOfLabel(scene, label);
+  const node = isDrawn ? branches.nodeOf(branch) : nodeOfLabel(scene, label);
   return {
     title: selection ? 'Selected' : suspect === undefined ? 'Hottest spot' : 'Top suspect',
     label,
