@@ -16,6 +16,7 @@ import { tabsPanel } from '#report/web/panels/tabs.js';
 import { bareTimeline, timelinePanel } from '#report/web/panels/timeline.js';
 import { iconButton } from '#report/web/ui/controls.js';
 import { fill, html, refill } from '#report/web/ui/dom.js';
+import { Redraw } from '#report/web/ui/redraw.js';
 import { applyTheme, watchSystemTheme } from '#report/web/ui/theme.js';
 
 /** @import { Report } from '#report/web/model/report.js' */
@@ -69,10 +70,11 @@ function createExplorer(report, store, update) {
 
 /** @param {Report} report */
 function show(report) {
-  const store = new ViewStore(schedule);
+  const store = new ViewStore(() => redraw.request());
   /** @type {Update} */
   const update = (changes) => store.update(changes);
   const explorer = report.heaps.length > 0 ? createExplorer(report, store, update) : undefined;
+  const redraw = new Redraw(render);
   const tools = html('div', { class: 'row' });
   fill(
     document.body,
@@ -103,14 +105,9 @@ function show(report) {
       ),
     );
     explorer?.render();
-    document.body.setAttribute('aria-busy', 'false');
   }
-  function schedule() {
-    if (document.body.getAttribute('aria-busy') !== 'true') requestAnimationFrame(render);
-    document.body.setAttribute('aria-busy', 'true');
-  }
-  watchSystemTheme(schedule);
-  render();
+  watchSystemTheme(() => redraw.request());
+  redraw.now();
 }
 
 applyTheme('');

@@ -8,6 +8,8 @@ const VIEWS = {
   diff: 'base=1',
   allocated: 'metric=allocated',
   search: 'search=alloc',
+  'heat map': 'tab=stacks',
+  'all at once': 'inverted=1&base=1&metric=allocated&search=alloc',
 };
 const MOST_STEPS = 72;
 
@@ -36,19 +38,28 @@ await page.goto(url);
 await page.waitForFunction(() => window.drawnAt);
 const opening = { wall_ms: await page.evaluate(() => window.drawnAt), cpu_ms: await cpuMs() };
 
+/** From when the browser got the key until a frame has drawn all that follows from it. */
+function watchNextKey() {
+  window.stepMs = new Promise((resolve) => {
+    const look = (pressed) =>
+      requestAnimationFrame(() =>
+        document.body.ariaBusy === 'false'
+          ? setTimeout(() => resolve(performance.now() - pressed))
+          : look(pressed),
+      );
+    addEventListener('keydown', (event) => look(event.timeStamp), { once: true });
+  });
+}
+
 const stepping = {};
 for (const [name, view] of Object.entries(VIEWS)) {
   await tab.open(url, view);
   const steps = [];
   while (steps.length < MOST_STEPS && (await page.isEnabled('[data-key=Previous]'))) {
     const before = await cpuMs();
-    const wall = await page.evaluate(async () => {
-      const pressed = performance.now();
-      dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowLeft' }));
-      await new Promise(requestAnimationFrame);
-      await new Promise((resolve) => setTimeout(resolve));
-      return performance.now() - pressed;
-    });
+    await page.evaluate(watchNextKey);
+    await page.keyboard.press('ArrowLeft');
+    const wall = await page.evaluate(() => window.stepMs);
     steps.push({ wall_ms: wall, cpu_ms: (await cpuMs()) - before });
   }
   stepping[name] = steps;

@@ -40,7 +40,7 @@ def main(trace=LARGE if LARGE.exists() else DATA / "app-leak.pftrace"):
     opening = times["opening"]
     print(f"drawn after {opening['wall_ms']:.0f} ms (target 2000); CPU {opening['cpu_ms']:.0f} ms")
     for view, steps in times["stepping"].items():
-        print(f"step, {view:<9}  {spread(steps, 'wall_ms')} (target 50);"
+        print(f"step, {view:<11}  {spread(steps, 'wall_ms')} (target 50);"
               f" CPU {spread(steps, 'cpu_ms')}")
 
 

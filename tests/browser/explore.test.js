@@ -108,6 +108,19 @@ test('keys step, stop at the ends, and make a range', async () => {
   assert.match(await span(), /^dump 3 of 21/);
 });
 
+test('the first key of a frame is drawn at once, and the rest together', async () => {
+  await tab.open(report);
+  const shown = await page.evaluate(() =>
+    [1, 2, 3].map(() => {
+      dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowLeft' }));
+      return document.querySelector('#explorer h2').textContent.match(/dump (\d+)/)[1];
+    }),
+  );
+  assert.deepEqual(shown, ['20', '20', '20']);
+  await tab.settle();
+  assert.match(await span(), /^dump 18 of 21/);
+});
+
 test('play runs to the last dump and stops', async () => {
   await tab.open(report, 'at=20');
   await tab.click('Play');

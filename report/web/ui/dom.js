@@ -23,12 +23,24 @@ function listen(element, name, listener) {
  * @param {Attributes} attributes
  */
 export function assign(element, attributes) {
-  for (const [name, value] of Object.entries(attributes)) {
+  for (const name in attributes) {
+    const value = attributes[name];
     if (typeof value === 'function') listen(element, name, value);
     else if (value === false || value === null || value === undefined)
       element.removeAttribute(name);
     else if (element.getAttribute(name) !== String(value))
       element.setAttribute(name, value === true ? '' : String(value));
+  }
+}
+
+/**
+ * @param {Element} element
+ * @param {(Child | Child[])[]} children
+ */
+function append(element, children) {
+  for (const child of children) {
+    if (Array.isArray(child)) append(element, child);
+    else if (child) element.append(child);
   }
 }
 
@@ -50,7 +62,7 @@ export function fill(element, ...children) {
 export function html(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   assign(element, attributes);
-  fill(element, ...children);
+  append(element, children);
   return element;
 }
 
@@ -63,8 +75,34 @@ export function html(tag, attributes = {}, ...children) {
 export function svg(tag, attributes = {}, ...children) {
   const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
   assign(element, attributes);
-  fill(element, ...children);
+  append(element, children);
   return element;
+}
+
+/**
+ * Unlike `childNodes`, this leaves the browser no live list to keep up.
+ * @param {Element} element
+ */
+function childrenOf(element) {
+  const children = [];
+  for (let child = element.firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
+}
+
+/**
+ * @param {Element} element
+ * @param {Element} model
+ */
+function patchAttributes(element, model) {
+  for (const name of element.getAttributeNames())
+    if (!model.hasAttribute(name)) element.removeAttribute(name);
+  for (const name of model.getAttributeNames()) {
+    const value = model.getAttribute(name) ?? '';
+    if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+  }
+  const wanted = listeners.get(model);
+  for (const name in listeners.get(element)) if (!wanted?.[name]) listen(element, name, null);
+  for (const name in wanted) listen(element, name, wanted[name]);
 }
 
 /**
@@ -82,15 +120,8 @@ function patch(node, model) {
     node.tagName === model.tagName &&
     node.getAttribute('data-key') === model.getAttribute('data-key')
   ) {
-    for (const name of node.getAttributeNames())
-      if (!model.hasAttribute(name)) node.removeAttribute(name);
-    for (const name of model.getAttributeNames()) {
-      const value = model.getAttribute(name) ?? '';
-      if (node.getAttribute(name) !== value) node.setAttribute(name, value);
-    }
-    for (const name in { ...listeners.get(node), ...listeners.get(model) })
-      listen(node, name, listeners.get(model)?.[name] ?? null);
-    patchChildren(node, [...model.childNodes]);
+    patchAttributes(node, model);
+    patchChildren(node, childrenOf(model));
     if (node instanceof HTMLInputElement) node.checked = node.defaultChecked;
     if (node instanceof HTMLOptionElement && node.defaultSelected) node.selected = true;
   } else {
@@ -103,7 +134,7 @@ function patch(node, model) {
  * @param {Node[]} models
  */
 function patchChildren(element, models) {
-  const nodes = [...element.childNodes];
+  const nodes = childrenOf(element);
   models.forEach((model, i) => (nodes[i] ? patch(nodes[i], model) : element.append(model)));
   for (const node of nodes.slice(models.length)) node.remove();
 }
