@@ -20,9 +20,6 @@ export class Scales {
   #totalOfLabel;
   /** By node: what is still to be added to its total. */
   #change;
-  /** The nodes that have a change, with every parent before its children. */
-  #listed;
-  #isListed;
 
   /** @param {Tree} tree */
   constructor(tree) {
@@ -33,8 +30,6 @@ export class Scales {
     this.#total = new Float64Array(size);
     this.#totalOfLabel = new Float64Array(tree.plan.labels.length);
     this.#change = new Float64Array(size);
-    this.#listed = new Int32Array(size);
-    this.#isListed = new Uint8Array(size).fill(1, 0, 1);
   }
 
   /**
@@ -69,47 +64,32 @@ export class Scales {
 
   /** @returns {Weights} */
   #settle() {
-    this.#passUp(this.#listChanges());
-    [this.#self, this.#wanted] = [this.#wanted, this.#self];
     const { ends } = this.#tree;
-    return { ends, self: this.#self, total: this.#total, totalOfLabel: this.#totalOfLabel };
+    const [old, self] = [this.#self, this.#wanted];
+    for (let end = 0; end < ends.length; end++)
+      if (self[end] !== old[end]) this.#change[ends[end]] = self[end] - old[end];
+    passUp(this.#tree, this.#change, this.#total, this.#totalOfLabel);
+    [this.#self, this.#wanted] = [self, old];
+    return { ends, self, total: this.#total, totalOfLabel: this.#totalOfLabel };
   }
+}
 
-  /** Returns how many nodes it listed. */
-  #listChanges() {
-    const { ends, parent } = this.#tree;
-    const self = this.#self;
-    const wanted = this.#wanted;
-    const listed = this.#listed;
-    const isListed = this.#isListed;
-    let count = 0;
-    for (let end = 0; end < ends.length; end++) {
-      if (wanted[end] === self[end]) continue;
-      const node = ends[end];
-      this.#change[node] = wanted[end] - self[end];
-      for (let at = node; !isListed[at]; at = parent[at]) count++;
-      for (let at = node, place = count; !isListed[at]; at = parent[at]) {
-        isListed[at] = 1;
-        listed[--place] = at;
-      }
-    }
-    return count;
-  }
-
-  /** @param {number} count of the listed nodes */
-  #passUp(count) {
-    const { parent, label, outermost } = this.#tree;
-    const total = this.#total;
-    const change = this.#change;
-    for (let i = count - 1; i >= 0; i--) {
-      const node = this.#listed[i];
-      total[node] += change[node];
-      if (outermost[node]) this.#totalOfLabel[label[node]] += change[node];
-      change[parent[node]] += change[node];
-      change[node] = this.#isListed[node] = 0;
-    }
-    total[0] += change[0];
-    change[0] = 0;
+/**
+ * Moves each node's change into its totals and those above it. One sweep of the whole tree in order
+ * is quicker than climbing from the nodes that changed.
+ * @param {Tree} tree
+ * @param {Float64Array} change by node
+ * @param {Float64Array} total by node
+ * @param {Float64Array} totalOfLabel
+ */
+function passUp({ parent, label, outermost }, change, total, totalOfLabel) {
+  for (let node = change.length - 1; node >= 0; node--) {
+    const amount = change[node];
+    if (amount === 0) continue;
+    change[node] = 0;
+    total[node] += amount;
+    if (outermost[node]) totalOfLabel[label[node]] += amount;
+    if (node > 0) change[parent[node]] += amount;
   }
 }
 
