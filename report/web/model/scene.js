@@ -216,6 +216,7 @@ function buildScene(report, stages, view) {
     beforeSpan,
     now,
     before,
+    charged,
     format: formatOf(measure.unit),
     branches: stages.branches(
       tree,

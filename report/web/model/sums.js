@@ -55,17 +55,19 @@ export class LabelCurves {
     this.#source = source;
   }
 
-  /** @param {number[]} labels at most 32, which together cost what one does */
+  /** @param {number[]} labels of which 32 cost what one does */
   prepare(labels) {
     const { tree } = this.#source;
     const missing = labels.filter((label) => !this.#known.has(label));
-    if (missing.length === 0) return;
-    const bits = new Int32Array(tree.plan.labels.length);
-    missing.forEach((label, bit) => (bits[label] = 1 << bit));
-    this.#marks = markStacks(tree, bits, this.#marks);
-    curvesOf(this.#source, this.#marks, missing.length).forEach((curve, bit) =>
-      this.#known.set(missing[bit], curve),
-    );
+    while (missing.length > 0) {
+      const batch = missing.splice(0, 32);
+      const bits = new Int32Array(tree.plan.labels.length);
+      batch.forEach((label, bit) => (bits[label] = 1 << bit));
+      this.#marks = markStacks(tree, bits, this.#marks);
+      curvesOf(this.#source, this.#marks, batch.length).forEach((curve, bit) =>
+        this.#known.set(batch[bit], curve),
+      );
+    }
   }
 
   /** @param {number} label */

@@ -4,6 +4,7 @@ import { remember } from '#report/web/model/remember.js';
 import { heapColor, siteTitle } from '#report/web/model/report.js';
 import { nodeOfLabel } from '#report/web/model/scene.js';
 import { spanName } from '#report/web/model/span.js';
+import { indexesOfLargest, peaksOf } from '#report/web/model/sums.js';
 import { frameColor } from '#report/web/panels/palette.js';
 import { changeText, currentStep } from '#report/web/panels/wording.js';
 import { button, meter, segmented, swatch } from '#report/web/ui/controls.js';
@@ -18,6 +19,7 @@ import { dataTable } from '#report/web/ui/table.js';
 /** @import { Column } from '#report/web/ui/table.js' */
 
 const PAGE_SIZE = 12;
+const FORESEEN_ROWS = 96;
 
 /** By label: whether any frame of the app has it. */
 const appLabelsOf = remember((/** @type {Plan} */ { frames, label, labels }) => {
@@ -25,6 +27,16 @@ const appLabelsOf = remember((/** @type {Plan} */ { frames, label, labels }) => 
   frames.forEach(({ origin }, frame) => (isApp[label[frame]] |= Number(origin === 'app')));
   return isApp;
 });
+
+/** Works out the curves of the labels that are ever hot, so that few steps in time have to. */
+const foresee = remember(
+  (/** @type {Scene['source']} */ source, /** @type {Int32Array} */ charged) => {
+    const { tree, ledger, steps, curves } = source;
+    const labels = tree.nodeOfStack.map((node) => (node < 0 ? -1 : tree.label[charged[node]]));
+    const { peak } = peaksOf(ledger, steps, labels, tree.plan.labels.length);
+    curves.prepare(indexesOfLargest(peak, FORESEEN_ROWS));
+  },
+);
 
 /**
  * The labels to list.
@@ -160,6 +172,7 @@ export function hotSpotsTab(update) {
   /** @param {Scene} scene */
   function render(scene) {
     const { view, selection, tree } = scene;
+    foresee(scene.source, scene.charged);
     refill(
       element,
       dataTable({

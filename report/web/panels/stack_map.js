@@ -136,8 +136,8 @@ export function stackMapTab(update) {
   /** @param {Scene} next */
   function render(next) {
     scene = next;
-    const { span, baseSpan, tree, view } = scene;
-    draw(scene.source, view.rows === 'all' ? tree.caller : tree.owner, currentTheme());
+    const { span, baseSpan } = scene;
+    draw(scene.source, scene.charged, currentTheme());
     map.outline(
       [baseSpan, span].flatMap((each) =>
         each
