@@ -19,6 +19,7 @@ from launch import find_obstacle, node_environment  # noqa: E402
 from harness import DATA, HEAPLAPSE, SHARED  # noqa: E402
 
 LARGE = SHARED / "traces/recorded/clang-large.pftrace"
+STEP_TARGET_MS = 50
 
 
 def spread(steps, key):
@@ -40,8 +41,9 @@ def main(trace=LARGE if LARGE.exists() else DATA / "app-leak.pftrace"):
     opening = times["opening"]
     print(f"drawn after {opening['wall_ms']:.0f} ms (target 2000); CPU {opening['cpu_ms']:.0f} ms")
     for view, steps in times["stepping"].items():
-        print(f"step, {view:<11}  {spread(steps, 'wall_ms')} (target 50);"
-              f" CPU {spread(steps, 'cpu_ms')}")
+        late = sum(step["wall_ms"] > STEP_TARGET_MS for step in steps)
+        print(f"step, {view:<11}  {spread(steps, 'wall_ms')}; CPU {spread(steps, 'cpu_ms')};"
+              f" {late} of {len(steps)} over {STEP_TARGET_MS} ms")
 
 
 if __name__ == "__main__":

@@ -55,6 +55,16 @@ def eventful():
         VALUES ('loss', 'x', 'dump 9 is partial', 'Use a larger buffer.');"""
 
 
+def deepening():
+    """Its one stack has 20 frames in the first dump, then 200, then 300."""
+    heap, trace, freed = Heapprofd(), process(7, APP, ts=START), {}
+    for second, depth in enumerate((20, 200, 300), 1):
+        stack = tuple(f"f{i}" for i in range(1, depth + 1))
+        trace += heap.dump(7, START + second * SECOND, {**freed, stack: (MIB, 0)})
+        freed[stack] = MIB, MIB
+    return trace, ""
+
+
 def mapped():
     """Two Java dumps with bitmaps, and smaps filed under the forked copy."""
     heap = JavaHeap()
@@ -107,7 +117,7 @@ def heapless():
 
 
 def main(name, database):
-    makers = hostile, eventful, mapped, sampled, untimed, heapless
+    makers = hostile, eventful, deepening, mapped, sampled, untimed, heapless
     trace, script = {maker.__name__: maker for maker in makers}[name]()
     subprocess.run([HEAPLAPSE, "ingest", "-", "-o", database], input=clocks(START) + trace,
                    check=True)

@@ -161,6 +161,30 @@ test('a profile without times has a flame graph and no timeline', async () => {
   );
 });
 
+test('a step keeps the scroll, and the rows out of sight follow', async () => {
+  const report = reportOfMade('deepening');
+  const rows = (count) => page.locator(`.flame > div[style="height: ${21 * count}px;"]`).waitFor();
+  const topRow = async () => {
+    await page.mouse.move(0, 0);
+    await page.mouse.move(...(await tab.point('.flame', 0.5, 10)));
+    return tab.text('.tooltip strong');
+  };
+  for (const view of ['', 'upward=1']) {
+    await tab.open(report, `at=1&${view}`);
+    await rows(21);
+    await tab.press('ArrowRight');
+    await rows(201);
+    await page.locator('.flame').evaluate((flame) => flame.scrollTo(0, 21 * 50));
+    await tab.settle();
+    const before = await topRow();
+    assert.equal(before, view ? 'f150' : 'f50');
+    await tab.press('ArrowRight');
+    assert.equal(await topRow(), before);
+    await rows(301);
+    assert.equal(await topRow(), before);
+  }
+});
+
 test('a recording without heaps says so, and still shows its RSS', async () => {
   await tab.open(reportOfMade('heapless'));
   assert.match(await tab.text('body'), /no heap dumps/);

@@ -1,4 +1,5 @@
-// The flame graph: scrolling, pointing and keys. Only the rows in sight are painted.
+// The flame graph: scrolling, pointing and keys. Only the rows in sight are painted. While time is
+// stepped through, the rest are not laid out either, since they decide only the length of the scroll.
 
 import { markPath } from '#report/web/model/branches.js';
 import { remember } from '#report/web/model/remember.js';
@@ -16,6 +17,8 @@ import { hideTooltip, showTooltip } from '#report/web/ui/tooltip.js';
 /** @import { Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Box } from '#report/web/panels/flame_canvas.js' */
 /** @import { Point } from '#report/web/ui/pointer.js' */
+
+const PAUSE_MS = 200;
 
 /** The most that the box at the end of a path ever weighs. */
 const peakOf = remember(
@@ -81,6 +84,10 @@ export class Flame {
   #scene;
   /** @type {Box[][]} */
   #rows = [];
+  /** @type {Iterator<Box[], void> | undefined} the rows that are still to be laid out */
+  #deeperRows;
+  #timer = 0;
+  #length = 0;
   #zoomDepth = 0;
   #deepest = 0;
   #update;
@@ -89,8 +96,8 @@ export class Flame {
   constructor(update) {
     this.#update = update;
     watchWidth(this.#scroller, () => this.#scene && this.render(this.#scene));
-    new ResizeObserver(() => this.#paint()).observe(this.#scroller);
-    this.#scroller.addEventListener('scroll', () => this.#paint());
+    new ResizeObserver(() => this.#layOutRest()).observe(this.#scroller);
+    this.#scroller.addEventListener('scroll', () => this.#layOutRest());
     this.#scroller.addEventListener('keydown', (event) => this.#onKey(event));
     this.#canvas.addEventListener('dblclick', (event) =>
       this.#choose('zoom', this.#boxAt({ x: event.offsetX, y: event.offsetY })?.branch),
@@ -114,19 +121,45 @@ export class Flame {
     const isFixed = view.fixed_scale && source.steps.running && !span.isRange;
     const peak = isFixed ? peakOf(source, pathText(tree, zoomed), view.inverted) : 0;
     const fromRoot = previous ? this.#scrollFromRoot() : 0;
-
-    this.#scene = scene;
-    this.#zoomDepth = zoomed.depth;
-    this.#rows = layOut(branches, zoomed, this.#scroller.clientWidth, Math.max(zoomed.width, peak));
-    this.#sheet.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
-    // It only grows, so that what is under it does not jump about.
-    this.#deepest = Math.max(this.#deepest, this.#rows.length);
-    this.#scroller.style.setProperty('--deepest', `${this.#deepest * ROW_HEIGHT}px`);
     const stays =
       previous?.view.zoom === view.zoom &&
       previous.tree === tree &&
       previous.view.inverted === view.inverted;
+
+    this.#scene = scene;
+    this.#zoomDepth = zoomed.depth;
+    this.#rows = [];
+    const fullWeight = Math.max(zoomed.width, peak);
+    this.#deeperRows = layOut(branches, zoomed, this.#scroller.clientWidth, fullWeight);
+    const sight = Math.max(this.#scroller.clientHeight, innerHeight);
+    this.#layOutTo(stays ? fromRoot + sight : Infinity);
     this.#scrollTo(stays ? fromRoot : this.#openingScroll());
+    this.#paint();
+  }
+
+  /** @param {number} fromRoot how far the rows must reach, in pixels */
+  #layOutTo(fromRoot) {
+    while (this.#deeperRows && this.#rows.length <= fromRoot / ROW_HEIGHT + 1) {
+      const { value: row } = this.#deeperRows.next();
+      if (row) this.#rows.push(row);
+      else this.#deeperRows = undefined;
+    }
+    clearTimeout(this.#timer);
+    if (this.#deeperRows) this.#timer = setTimeout(() => this.#layOutRest(), PAUSE_MS);
+
+    this.#length = Math.max(this.#rows.length, this.#deeperRows ? this.#length : 0);
+    this.#sheet.style.height = `${this.#length * ROW_HEIGHT}px`;
+    // It only grows, so that what is under it does not jump about.
+    this.#deepest = Math.max(this.#deepest, this.#length);
+    this.#scroller.style.setProperty('--deepest', `${this.#deepest * ROW_HEIGHT}px`);
+  }
+
+  #layOutRest() {
+    if (this.#deeperRows) {
+      const fromRoot = this.#scrollFromRoot();
+      this.#layOutTo(Infinity);
+      this.#scrollTo(fromRoot);
+    }
     this.#paint();
   }
 

@@ -50,25 +50,24 @@ function layOutChildren(branches, parent, scale, row) {
 }
 
 /**
- * The boxes, row by row from the root.
+ * The boxes, row by row from the root, and only as far as they are asked for.
  * @param {Branches} branches
  * @param {Branch} zoomed
  * @param {number} width in pixels
  * @param {number} fullWeight what would fill that width
+ * @returns {Generator<Box[], void>}
  */
-export function layOut(branches, zoomed, width, fullWeight) {
+export function* layOut(branches, zoomed, width, fullWeight) {
   const scale = width / (fullWeight || 1);
-  /** @type {Box[][]} */
-  const rows = [branches.root, ...lineOf(zoomed)].map((branch) => [
-    { branch, x: 0, width: branch === zoomed ? zoomed.width * scale : width },
-  ]);
-  for (;;) {
-    /** @type {Box[]} */
-    const row = [];
-    for (const box of rows[rows.length - 1])
-      if (!box.merged) layOutChildren(branches, box, scale, row);
-    if (row.length === 0) return rows;
-    rows.push(row);
+  for (const branch of [branches.root, ...lineOf(zoomed)].slice(0, -1))
+    yield [{ branch, x: 0, width }];
+  /** @type {Box[]} */
+  let row = [{ branch: zoomed, x: 0, width: zoomed.width * scale }];
+  while (row.length > 0) {
+    yield row;
+    const parents = row;
+    row = [];
+    for (const box of parents) if (!box.merged) layOutChildren(branches, box, scale, row);
   }
 }
 
