@@ -28,7 +28,8 @@ struct child {
 bool child_start(struct child *child, const struct child_options *options, struct error *err);
 /* Runs `work` in a copy of this process, with a pipe for its output, as a way to bound code that
  * cannot be interrupted. The copy has no other threads, so `work` may take no lock but those of
- * malloc() and stdio. It hears no signal but SIGPROF, which ends it. */
+ * malloc() and stdio. It keeps our open files until it ends, and hears no signal but SIGPROF,
+ * which ends it. */
 bool child_fork(struct child *child, void (*work)(const void *context, int output),
                 const void *context, struct error *err);
 /* Never blocks. */

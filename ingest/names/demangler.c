@@ -1,6 +1,7 @@
 /* A mangled name can refer back to its own parts, so 300 bytes can stand for terabytes. The C++
  * runtime's demangler has no limit and cannot be interrupted. So it works in a child process,
- * which a timer ends. The name that it was at stays mangled, and a new child takes the rest. */
+ * which a timer ends. A new child goes on from the name that it was at. If that one alone is too
+ * much for the timer, or crashes the child, it stays mangled. */
 #include "ingest/names/demangler.h"
 
 #include "base/child.h"
@@ -21,7 +22,7 @@ enum {
     MAX_MANGLED_SIZE = 4096, /* the demangler recurses, and its stack grows with the name */
     BATCH_SIZE = 64,
     BATCH_MICROSECONDS = 500000, /* of CPU; a batch of real names takes a thousandth of that */
-    MAX_RUNAWAYS = 8,
+    MAX_RESTARTS = 8,
     READ_SIZE = 64 * 1024,
 };
 
@@ -53,8 +54,7 @@ static void write_the_rest(const void *context, int output)
             setitimer(ITIMER_PROF, &limit, NULL);
         int status;
         char *name = __cxa_demangle(intern_text(&demangler->mangled, i), NULL, NULL, &status);
-        bool fits = name && strlen(name) <= MAX_NAME_SIZE;
-        int written = dprintf(output, "%s%c", fits ? name : "", '\0');
+        int written = dprintf(output, "%s%c", name ? name : "", '\0');
         free(name);
         if (written < 0)
             return;
@@ -93,38 +93,28 @@ static bool run_child(struct demangler *demangler, uint64_t allowance, const str
              limit_check_allowance(demangler->readable.size, allowance, err);
     }
     child_destroy(&child);
+    demangler->readable.size = start_of(demangler, demangler->ends.count); /* drops half a name */
     return ok;
 }
 
-/* Leaves the next name mangled, and drops whatever had come of it. */
 static bool skip_name(struct demangler *demangler, struct error *err)
 {
-    struct buf *readable = &demangler->readable;
-    readable->size = start_of(demangler, demangler->ends.count);
-    buf_add_char(readable, '\0');
-    return buf_check(readable, err) && vec_push(&demangler->ends, readable->size - 1, err);
-}
-
-static bool is_done(const struct demangler *demangler)
-{
-    return demangler->ends.count == intern_count(&demangler->mangled);
+    buf_add_char(&demangler->readable, '\0');
+    return buf_check(&demangler->readable, err) &&
+           vec_push(&demangler->ends, demangler->readable.size - 1, err);
 }
 
 bool demangler_run(struct demangler *demangler, uint64_t allowance, const struct cancel *cancel,
                    struct error *err)
 {
-    for (int runaways = 0; !is_done(demangler); runaways++) {
-        if (!run_child(demangler, allowance, cancel, err))
-            return false;
-        if (is_done(demangler))
-            break;
-        if (runaways == MAX_RUNAWAYS) {
-            error_set(err, ERROR_INPUT,
-                      "the input has more than %d C++ names that take too long to demangle",
-                      MAX_RUNAWAYS);
+    for (int restarts = 0; demangler->ends.count < intern_count(&demangler->mangled); restarts++) {
+        if (restarts > MAX_RESTARTS) {
+            error_set(err, ERROR_INPUT, "the input's C++ names take too long to demangle");
             return error_advise(err, TRACE_LIMIT_ADVICE);
         }
-        if (!skip_name(demangler, err))
+        size_t first = demangler->ends.count;
+        if (!run_child(demangler, allowance, cancel, err) ||
+            (demangler->ends.count == first && !skip_name(demangler, err)))
             return false;
     }
     return true;
@@ -136,5 +126,5 @@ struct bytes demangler_look_up(const struct demangler *demangler, struct bytes n
     if (index >= demangler->ends.count)
         return name;
     size_t start = start_of(demangler, index), size = demangler->ends.at[index] - start;
-    return size ? bytes_of(demangler->readable.data + start, size) : name;
+    return size && size <= MAX_NAME_SIZE ? bytes_of(demangler->readable.data + start, size) : name;
 }

@@ -93,8 +93,8 @@ class Limits(Case):
              names[2], names[3], "c::d()", names[5], "e::f()"])
 
     def test_names_demangle_only_so_far(self):
-        self.assertRefused(one_dump(tuple(doubling(f"f{i}", 34) for i in range(9))),
-                           "more than 8 C[+][+] names that take too long to demangle")
+        self.assertRefused(one_dump(tuple(doubling(f"f{i}", 34) for i in range(10))),
+                           "names take too long to demangle")
         self.assertRefused(one_dump(tuple(doubling(f"f{i}", 13) for i in range(2500))),
                            "more than 256 times its size")
 
