@@ -65,6 +65,14 @@ def deepening():
     return trace, ""
 
 
+def namesakes():
+    """A system function called work holds the memory, and then the app's own of that name."""
+    heap = Heapprofd()
+    theirs, ours = ("main", "a", ("work", "/system/lib64/libsys.so")), ("main", "b", "work")
+    return (process(7, APP, ts=START) + heap.dump(7, START + SECOND, {theirs: (MIB, 0)})
+            + heap.dump(7, START + 2 * SECOND, {theirs: (MIB, MIB), ours: (MIB, 0)})), ""
+
+
 def mapped():
     """Two Java dumps with bitmaps, and smaps filed under the forked copy."""
     heap = JavaHeap()
@@ -117,7 +125,7 @@ def heapless():
 
 
 def main(name, database):
-    makers = hostile, eventful, deepening, mapped, sampled, untimed, heapless
+    makers = hostile, eventful, deepening, namesakes, mapped, sampled, untimed, heapless
     trace, script = {maker.__name__: maker for maker in makers}[name]()
     subprocess.run([HEAPLAPSE, "ingest", "-", "-o", database], input=clocks(START) + trace,
                    check=True)

@@ -185,6 +185,38 @@ test('a step keeps the scroll, and the rows out of sight follow', async () => {
   }
 });
 
+test('rows that are not laid out yet are not counted, and keys still reach them', async () => {
+  const zoom = Array.from({ length: 150 }, (_, frame) => frame.toString(36)).join('.');
+  await tab.open(reportOfMade('deepening'), `at=2&zoom=${zoom}`);
+  await page.locator('.flame').evaluate((flame) => flame.scrollTo(0, 0));
+  await tab.settle();
+  const note = await page.locator('.flame').evaluate((flame) => {
+    const press = (key) =>
+      flame.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }));
+    press('ArrowRight');
+    const { textContent } = document.querySelector('.beyond.below');
+    press('ArrowDown');
+    return textContent;
+  });
+  await tab.settle();
+  assert.equal(note, '↓ more');
+  assert.equal(await tab.text('#inspector .name'), 'f151');
+  await page.getByText(/^↓ \d+ more$/).waitFor();
+});
+
+test('a name that the app shares with the system counts as whichever holds the memory', async () => {
+  const report = reportOfMade('namesakes');
+  const colors = [];
+  for (const at of [1, 2]) {
+    await tab.open(report, `at=${at}`);
+    assert.equal((await tab.text('tbody')).includes('work'), at === 2);
+    colors.push(await tab.boxColor(0.5, 3));
+    await tab.open(report, `at=${at}&inverted=1`);
+    assert.deepEqual(await tab.boxColor(0.5, 1), colors.at(-1));
+  }
+  assert.notDeepEqual(...colors);
+});
+
 test('a recording without heaps says so, and still shows its RSS', async () => {
   await tab.open(reportOfMade('heapless'));
   assert.match(await tab.text('body'), /no heap dumps/);

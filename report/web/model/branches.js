@@ -21,8 +21,6 @@ import { markStacks } from '#report/web/model/tree.js';
  * @property {Group | undefined} group its stacks, if bottom-up
  */
 
-const [NOW, BASE, WIDTH] = [0, 1, 2];
-
 const callersOf = remember((/** @type {Tree} */ tree) => new Callers(tree));
 
 /** Valid until others are made of the same tree. */
@@ -44,7 +42,7 @@ export class Branches {
     this.width = width;
     this.inverted = inverted;
     this.#callers = inverted ? callersOf(tree) : undefined;
-    this.#callers?.weigh([now, base, width]);
+    this.#callers?.weigh({ now, base, width });
     this.root = { ...this.#whole(null, 0), group: this.#callers?.root };
   }
 
@@ -130,14 +128,14 @@ export class Branches {
     /** @type {Branch[]} */
     const children = [];
     for (const group of callers.open(opened)) {
-      const width = callers.weightOf(group, WIDTH);
+      const width = callers.weightOf(group, 'width');
       if (width === 0) continue;
       children.push({
         parent,
         depth: parent.depth + 1,
         node: group.node,
-        now: callers.weightOf(group, NOW),
-        base: callers.weightOf(group, BASE),
+        now: callers.weightOf(group, 'now'),
+        base: callers.weightOf(group, 'base'),
         width,
         children: undefined,
         group,

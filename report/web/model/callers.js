@@ -7,6 +7,8 @@
 /** @import { Weights } from '#report/web/model/weights.js' */
 
 /**
+ * @typedef {'now' | 'base' | 'width'} Side
+ *
  * @typedef {object} Group
  * @property {number} node the one that its first stack had reached when it was made
  * @property {number} first where its stacks start in the order
@@ -23,10 +25,10 @@ export class Callers {
   #next;
   /** By label: one more than its place among the groups that are being made. */
   #groupOfLabel;
-  /** @type {(Weights | undefined)[]} */
-  #sides = [];
-  /** @type {Float64Array[]} by side: what the stacks before each place in the order weigh */
-  #running = [];
+  /** @type {Partial<Record<Side, Weights>>} */
+  #sides = {};
+  /** @type {Record<Side, Float64Array>} what the stacks before each place in the order weigh */
+  #running;
 
   /** @param {Tree} tree */
   constructor(tree) {
@@ -35,12 +37,14 @@ export class Callers {
     this.#spare = new Int32Array(tree.ends.length);
     this.#next = tree.ends.slice();
     this.#groupOfLabel = new Int32Array(tree.plan.labels.length);
+    const sums = () => new Float64Array(tree.ends.length + 1);
+    this.#running = { now: sums(), base: sums(), width: sums() };
     this.root = newGroup(0, 0, tree.ends.length);
   }
 
   /**
    * Sets what weightOf() answers from.
-   * @param {(Weights | undefined)[]} sides
+   * @param {Partial<Record<Side, Weights>>} sides
    */
   weigh(sides) {
     this.#sides = sides;
@@ -49,7 +53,7 @@ export class Callers {
 
   /**
    * @param {Group} group
-   * @param {number} side
+   * @param {Side} side
    */
   weightOf({ first, end }, side) {
     return this.#sides[side] ? this.#running[side][end] - this.#running[side][first] : 0;
@@ -76,13 +80,12 @@ export class Callers {
   /** @param {Group} group */
   #addUp({ first, end }) {
     const order = this.#order;
-    this.#sides.forEach((weights, side) => {
-      if (!weights) return;
-      const running = (this.#running[side] ??= new Float64Array(order.length + 1));
-      const { self } = weights;
-      for (let i = first, sum = running[first]; i < end; i++)
+    for (const side of /** @type {Side[]} */ (['now', 'base', 'width'])) {
+      const self = this.#sides[side]?.self;
+      const running = this.#running[side];
+      for (let i = first, sum = running[first]; self && i < end; i++)
         running[i + 1] = sum += self[order[i]];
-    });
+    }
   }
 
   /**
@@ -100,7 +103,9 @@ export class Callers {
     const callers = [];
     for (let i = first; i < end; i++) {
       const node = next[order[i]];
-      if (node) callers[(groupOf[label[node]] ||= callers.push(newGroup(node, 0, 0))) - 1].end++;
+      if (node === 0) continue;
+      groupOf[label[node]] ||= callers.push(newGroup(node, 0, 0));
+      callers[groupOf[label[node]] - 1].end++; // for now, the number of its stacks
     }
 
     let rest = first;

@@ -18,6 +18,7 @@
  * @property {Int32Array} label by frame: an index into `labels`
  * @property {string[]} labels
  * @property {Int32Array} rank by label: its place in the order of their texts
+ * @property {string[]} origin by label: that of all its frames, or else "mixed"
  * @property {boolean} grouped
  */
 
@@ -141,5 +142,10 @@ export function planFilter(reportFrames, filter) {
   const labels = [...indexes.keys()];
   const rank = new Int32Array(labels.length);
   [...labels].sort().forEach((text, place) => (rank[Number(indexes.get(text))] = place));
-  return { frames, flags, label, labels, rank, grouped };
+  /** @type {string[]} */
+  const origin = [];
+  frames.forEach((frame, i) => {
+    if ((origin[label[i]] ??= frame.origin) !== frame.origin) origin[label[i]] = 'mixed';
+  });
+  return { frames, flags, label, labels, rank, origin, grouped };
 }

@@ -87,6 +87,7 @@ export class Flame {
   /** @type {Iterator<Box[], void> | undefined} the rows that are still to be laid out */
   #deeperRows;
   #timer = 0;
+  /** Of the scroll, in rows. It is not cut until all rows are laid out. */
   #length = 0;
   #zoomDepth = 0;
   #deepest = 0;
@@ -206,7 +207,7 @@ export class Flame {
 
   #paint() {
     if (!this.#scene) return;
-    const { tree, selection } = this.#scene;
+    const { tree, selection, view } = this.#scene;
     const selected = this.#selected();
     const context = prepareCanvas(
       this.#canvas,
@@ -218,8 +219,11 @@ export class Flame {
     );
 
     const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
+    const uncounted = this.#deeperRows && (view.upward ? '↑' : '↓');
     const more = (/** @type {string} */ arrow, /** @type {number} */ pixels) =>
-      pixels >= ROW_HEIGHT && `${arrow} ${Math.round(pixels / ROW_HEIGHT)} more`;
+      arrow === uncounted
+        ? `${arrow} more`
+        : pixels >= ROW_HEIGHT && `${arrow} ${Math.round(pixels / ROW_HEIGHT)} more`;
     refill(this.#above, more('↑', scrollTop));
     refill(this.#below, more('↓', scrollHeight - clientHeight - scrollTop));
   }
@@ -249,8 +253,8 @@ export class Flame {
   /** @param {KeyboardEvent} event */
   #onKey(event) {
     if (!this.#scene || event.ctrlKey || event.metaKey || event.altKey) return;
-    const { branches, view } = this.#scene;
-    const from = this.#selected() ?? this.#rows[this.#zoomDepth][0].branch;
+    const { branches, tree, view } = this.#scene;
+    const from = this.#selected() ?? branches.follow(parsePath(tree, view.zoom));
     const siblings = from.parent ? branches.childrenOf(from.parent) : [];
     const [inward, outward] = view.upward ? ['ArrowUp', 'ArrowDown'] : ['ArrowDown', 'ArrowUp'];
 

@@ -78,7 +78,7 @@ const colorsByPlan = new WeakMap();
  * @param {Scene} scene
  * @param {Box} box
  */
-function colorOf({ tree, baseSpan, search }, { branch, merged }) {
+function colorOf({ tree, branches, baseSpan, search }, { branch, merged }) {
   const { node, now, base } = branch;
   const { plan } = tree;
   if ((merged ?? [branch]).some((each) => search?.hits[tree.label[each.node]])) return MATCH;
@@ -88,8 +88,10 @@ function colorOf({ tree, baseSpan, search }, { branch, merged }) {
 
   const colors = colorsByPlan.get(plan) ?? Array(plan.frames.length);
   colorsByPlan.set(plan, colors);
-  const frame = plan.frames[tree.frame[node]];
-  return (colors[tree.frame[node]] ??= nameColor(
+  const isMixed = plan.origin[tree.label[node]] === 'mixed';
+  const index = tree.frame[isMixed ? branches.nodeOf(branch) : node];
+  const frame = plan.frames[index];
+  return (colors[index] ??= nameColor(
     frame.origin,
     plan.grouped ? plan.labels[tree.label[node]] : frame.short_name,
   ));

@@ -13,20 +13,12 @@ import { formatShare } from '#report/web/ui/format.js';
 import { sparkline } from '#report/web/ui/sparkline.js';
 import { dataTable } from '#report/web/ui/table.js';
 
-/** @import { Plan } from '#report/web/model/filter.js' */
 /** @import { Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Tab } from '#report/web/panels/tabs.js' */
 /** @import { Column } from '#report/web/ui/table.js' */
 
 const PAGE_SIZE = 12;
 const FORESEEN_ROWS = 96;
-
-/** By label: whether any frame of the app has it. */
-const appLabelsOf = remember((/** @type {Plan} */ { frames, label, labels }) => {
-  const isApp = new Uint8Array(labels.length);
-  frames.forEach(({ origin }, frame) => (isApp[label[frame]] |= Number(origin === 'app')));
-  return isApp;
-});
 
 /** Works out the curves of the labels that are ever hot, so that few steps in time have to. */
 const foresee = remember(
@@ -44,13 +36,16 @@ const foresee = remember(
  */
 function rowsOf(scene) {
   const { tree, sums, sumsBefore, search, view } = scene;
-  const isApp = appLabelsOf(tree.plan);
+  const { frames, origin } = tree.plan;
+  const isApp = (/** @type {number} */ label) =>
+    origin[label] === 'app' ||
+    (origin[label] === 'mixed' && frames[tree.frame[nodeOfLabel(scene, label)]].origin === 'app');
   const before = sumsBefore ?? sums;
   const rows = [];
   for (let label = 0; label < sums.total.length; label++) {
     if (sums.total[label] === 0 && before.total[label] === 0) continue;
     const isCharged = sums.self[label] > 0 || before.self[label] > 0;
-    if (search ? search.hits[label] : view.rows === 'all' || isCharged || isApp[label])
+    if (search ? search.hits[label] : view.rows === 'all' || isCharged || isApp(label))
       rows.push(label);
   }
   return rows;
