@@ -11,6 +11,7 @@ import { clamp } from '#report/web/ui/scale.js';
 
 /** Near enough, and far cheaper than measuring. */
 const CHARACTER_WIDTH = 6.2;
+const BOLD_CHARACTER_WIDTH = 7.5;
 
 /**
  * @param {Frame} frame
@@ -33,7 +34,7 @@ export function drawGap({ x, top, floor }, { from, to, label }) {
  * @param {Stretch} stretch
  */
 export function drawHighlight({ x, top, floor, width }, { from, to, label, kind = '' }) {
-  const half = (label.length * CHARACTER_WIDTH) / 2 + 7;
+  const half = (label.length * BOLD_CHARACTER_WIDTH) / 2 + 7;
   const middle = clamp((x(from) + x(to)) / 2, half, width - half);
   const element = svg(
     'g',
