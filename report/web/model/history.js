@@ -41,7 +41,7 @@ const SAMPLE_STEPS = 100;
  * @returns {History}
  */
 export function loadHistory(report, stored) {
-  const indexes = (/** @type {Column} */ column) => new Int32Array(report.column(column));
+  const { indexes } = report;
   const parent = indexes(stored.parent_distance);
   for (let i = 0; i < parent.length; i++) parent[i] = i - parent[i];
 
@@ -52,7 +52,7 @@ export function loadHistory(report, stored) {
   for (let i = parent.length - 1; i > 0; i--) bulk[parent[i]] += bulk[i];
 
   const { distinct: tip, places: stack } = numberDistinct(node, parent.length);
-  const behaviour = stored.behaviour && report.column(stored.behaviour);
+  const behaviour = stored.behaviour && indexes(stored.behaviour);
   return {
     stored,
     stacks: { parent, frame: indexes(stored.frame), site: indexes(stored.site), bulk, tip },

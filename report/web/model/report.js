@@ -90,24 +90,37 @@
  * @property {{upid: number, time: number, category: string, size: number}[]} smaps
  * @property {Bitmaps[]} bitmaps
  *
- * @typedef {Summary & {column: (column: Column) => Float64Array}} Report
+ * @typedef {object} Decoders
+ * @property {(column: Column) => Float64Array} column
+ * @property {(column: Column) => Int32Array} indexes for a column whose values fit
+ *
+ * @typedef {Summary & Decoders} Report
  */
+
+/** @param {string} base64 */
+function bytesOf(base64) {
+  const native = Reflect.get(Uint8Array, 'fromBase64'); // in browsers from 2025
+  if (native) return native(base64);
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
 
 /** @param {string} id of the element that holds the bytes, deflated and in base64 */
 async function inflate(id) {
-  const text = atob(document.getElementById(id)?.textContent ?? '');
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const bytes = bytesOf(document.getElementById(id)?.textContent ?? '');
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('deflate')));
 }
 
 /**
  * Reads zigzag varints. It multiplies where it might shift, since sizes pass 32 bits.
+ * @template {Float64Array | Int32Array} Values
  * @param {Uint8Array} bytes
  * @param {Column} column
+ * @param {Values} values
  */
-function decodeColumn(bytes, { offset, count, delta }) {
-  const values = new Float64Array(count);
+function decodeColumn(bytes, { offset, count, delta }, values) {
   for (let i = 0, at = offset, previous = 0; i < count; i++) {
     let byte = bytes[at++];
     const negative = byte & 1;
@@ -129,7 +142,11 @@ export async function loadReport() {
     inflate('columns').then((response) => response.arrayBuffer()),
   ]);
   const bytes = new Uint8Array(buffer);
-  return { ...summary, column: (column) => decodeColumn(bytes, column) };
+  return {
+    ...summary,
+    column: (column) => decodeColumn(bytes, column, new Float64Array(column.count)),
+    indexes: (column) => decodeColumn(bytes, column, new Int32Array(column.count)),
+  };
 }
 
 /**
