@@ -11,7 +11,7 @@ import { indexesOfLargest, sumByLabel } from '#report/web/model/sums.js';
 import { buildTree, stackOf } from '#report/web/model/tree.js';
 import { DEFAULT_VIEW, parseView, viewFragment } from '#report/web/model/view.js';
 import { heaviestOf, Scales, sumMarked } from '#report/web/model/weights.js';
-import { formatDuration, formatSize } from '#report/web/ui/format.js';
+import { formatCount, formatDuration, formatSize } from '#report/web/ui/format.js';
 import { timeTicks, valueTicks } from '#report/web/ui/scale.js';
 
 const table = JSON.parse(readFileSync(new URL('../data/filter-cases.json', import.meta.url)));
@@ -52,6 +52,21 @@ function filtered(filter) {
   };
 }
 
+/** Some hundreds of stacks of the table's frames, with long runs and many that read alike. */
+function randomTree(filter) {
+  const frames = Object.values(table.frames);
+  const parent = Array.from({ length: 400 }, (_, i) => (i < 2 || below(3) ? i - 1 : below(i)));
+  const stacks = {
+    parent,
+    frame: parent.map((above) => (above < 0 ? -1 : below(frames.length))),
+    site: [...parent.keys()],
+    bulk: parent.map(() => below(50)),
+    tip: Int32Array.from(parent.keys()),
+  };
+  const plan = planFilter(frames, { ...DEFAULT_VIEW, ...filter });
+  return { stacks, tree: buildTree(stacks, plan, true) };
+}
+
 for (const { name, filter, folded } of table.cases) {
   test(`filters as in C: ${name}`, () => {
     const { tree, weights, branches } = filtered(filter);
@@ -75,9 +90,28 @@ test('a recursive function counts once, and is charged for the system code under
   assert.deepEqual([self[parse], total[parse], self[malloc], total[malloc]], [4, 4, 0, 23]);
 });
 
+test('stacks that read alike share a node, which has the site of the bulkiest', () => {
+  for (let round = 0; round < 20; round++) {
+    const { stacks, tree } = randomTree({ raw: true });
+    const paths = [''];
+    const bulkiest = new Map();
+    for (let i = 1; i < stacks.parent.length; i++) {
+      const path = (paths[i] = `${paths[stacks.parent[i]]};${tree.plan.label[stacks.frame[i]]}`);
+      if (!(stacks.bulk[bulkiest.get(path)] >= stacks.bulk[i])) bulkiest.set(path, i);
+    }
+    assert.ok(bulkiest.size < paths.length - 1);
+    for (let i = 1; i < paths.length; i++) {
+      const node = tree.nodeOfStack[i];
+      const labels = stackOf(tree, node).map((each) => tree.label[each]);
+      assert.equal(['', ...labels].join(';'), paths[i]);
+      assert.equal(tree.site[node], bulkiest.get(paths[i]));
+    }
+  }
+});
+
 test('weights that were reached step by step are those of a plain sum', () => {
   for (const { filter } of table.cases) {
-    const { tree } = filtered(filter);
+    const { tree } = randomTree(filter);
     const scales = new Scales(tree);
     const sums = new Float64Array(tree.nodeOfStack.length);
     for (let step = 0; step < 20; step++) {
@@ -183,6 +217,13 @@ test('numbers read as on the command line, and axes are round', () => {
     '1023 B',
     '1.00 KiB',
     '33.6 MiB',
+  ]);
+  assert.deepEqual([0, 999, 1000, -123456, 35247472].map(formatCount), [
+    '0',
+    '999',
+    '1,000',
+    '−123,456',
+    '35,247,472',
   ]);
   assert.deepEqual([25e7, 75e8, 125e9, 288e11].map(formatDuration), [
     '250 ms',

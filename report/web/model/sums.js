@@ -1,10 +1,15 @@
 // Figures for groups of stacks: by label at one time, and over time as curves.
 
+import { remember } from '#report/web/model/remember.js';
 import { markStacks } from '#report/web/model/tree.js';
 
 /** @import { Ledger, Steps } from '#report/web/model/history.js' */
 /** @import { Tree } from '#report/web/model/tree.js' */
 /** @import { Weights } from '#report/web/model/weights.js' */
+
+const chargedLabels = remember((/** @type {Tree} */ tree, /** @type {Int32Array} */ charged) =>
+  tree.ends.map((node) => tree.label[charged[node]]),
+);
 
 /**
  * By label: its own weight, and its total with recursion counted once.
@@ -12,10 +17,10 @@ import { markStacks } from '#report/web/model/tree.js';
  * @param {Weights} weights
  * @param {Int32Array} charged the node that each one's own weight is put down to
  */
-export function sumByLabel({ plan, label }, { ends, self: selfOfEnd, totalOfLabel }, charged) {
-  const self = new Float64Array(plan.labels.length);
-  for (let end = 0; end < ends.length; end++)
-    if (selfOfEnd[end] > 0) self[label[charged[ends[end]]]] += selfOfEnd[end];
+export function sumByLabel(tree, { self: selfOfEnd, totalOfLabel }, charged) {
+  const labelOfEnd = chargedLabels(tree, charged);
+  const self = new Float64Array(tree.plan.labels.length);
+  for (let end = 0; end < labelOfEnd.length; end++) self[labelOfEnd[end]] += selfOfEnd[end];
   return { self, total: totalOfLabel };
 }
 

@@ -35,56 +35,88 @@ function allocatesForCaller(frame) {
 }
 
 /**
- * Merges stacks by their labels, through an open-addressed table of (parent, label).
+ * A tree that grows to hold some stacks. Most nodes are first children, which are found through
+ * their parents. Only the others are in a hash table, so it stays small enough to be quick.
  * @param {Stacks} stacks
- * @param {Plan} plan
  */
-function merge(stacks, plan) {
-  const historySize = stacks.parent.length;
-  const [parent, label, frame, site] = [0, 0, 0, 0].map(() => new Int32Array(historySize + 1));
-  const bulk = new Float64Array(historySize + 1).fill(-1);
-  const slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * historySize + 2)));
+function sapling(stacks) {
+  const size = stacks.parent.length;
+  let forks = 1;
+  for (let i = 1; i < size; i++) if (stacks.parent[i] !== i - 1) forks++;
+  const slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * forks)));
+  const [parent, label, firstChild, nextSibling] = [0, 0, 0, 0].map(() => new Int32Array(size + 1));
   let count = 1;
-  parent[0] = label[0] = frame[0] = site[0] = -1;
+  parent[0] = label[0] = -1;
 
-  /** @type {(under: number, ofFrame: number, stack: number) => number} */
-  const child = (under, ofFrame, stack) => {
-    const named = plan.label[ofFrame];
+  /** @type {(under: number, named: number) => number} */
+  const add = (under, named) => {
+    const first = firstChild[under];
+    parent[count] = under;
+    label[count] = named;
+    if (first) {
+      nextSibling[count] = nextSibling[first];
+      nextSibling[first] = count;
+    } else {
+      firstChild[under] = count;
+    }
+    return count++;
+  };
+
+  /** @type {(under: number, named: number) => number} adds it if it is new */
+  const child = (under, named) => {
+    const first = firstChild[under];
+    if (!first) return add(under, named);
+    if (label[first] === named) return first;
     const hash = Math.imul(under ^ Math.imul(named, 0x85ebca6b), 0x9e3779b1);
     let slot = (hash ^ (hash >>> 15)) & (slots.length - 1);
     while (slots[slot] && (parent[slots[slot]] !== under || label[slots[slot]] !== named))
       slot = (slot + 1) & (slots.length - 1);
-    const node = (slots[slot] ||= count++);
-    if (stacks.bulk[stack] > bulk[node]) {
-      parent[node] = under;
-      label[node] = named;
-      frame[node] = ofFrame;
-      site[node] = plan.grouped ? -1 : stacks.site[stack];
-      bulk[node] = stacks.bulk[stack];
-    }
-    return node;
+    return (slots[slot] ||= add(under, named));
   };
+  return { parent, label, firstChild, nextSibling, child, count: () => count };
+}
 
-  const hidden = child(0, plan.frames.length - 1, 0);
-  const seen = new Uint8Array(historySize);
-  const reached = new Int32Array(historySize);
-  const went = new Int32Array(historySize).fill(-1);
-  for (let i = 1; i < historySize; i++) {
+/**
+ * Merges stacks by their labels.
+ * @param {Stacks} stacks
+ * @param {Plan} plan
+ */
+function merge(stacks, plan) {
+  const size = stacks.parent.length;
+  const { parent, label, firstChild, nextSibling, child, count } = sapling(stacks);
+  const [frame, site, bulkiest] = [0, 0, 0].map(() => new Int32Array(size + 1));
+  const hidden = child(0, plan.label[plan.frames.length - 1]);
+  frame[0] = site[0] = site[hidden] = -1;
+  frame[hidden] = plan.frames.length - 1;
+
+  const seen = new Uint8Array(size);
+  const reached = new Int32Array(size);
+  for (let i = 1; i < size; i++) {
     const flags = plan.flags[stacks.frame[i]];
+    const named = plan.label[stacks.frame[i]];
     const above = reached[stacks.parent[i]];
     seen[i] = seen[stacks.parent[i]] | flags;
     if (seen[i] & IGNORE || !(seen[i] & SHOW_FROM)) continue;
-    const joins = flags & HIDE || (plan.grouped && label[above] === plan.label[stacks.frame[i]]);
-    reached[i] = joins ? above : child(above, stacks.frame[i], i);
-    if (seen[i] & FOCUS) went[i] = reached[i] || hidden;
+    reached[i] = above;
+    if (flags & HIDE || (plan.grouped && label[above] === named)) continue;
+    const node = (reached[i] = child(above, named));
+    if (bulkiest[node] && stacks.bulk[i] <= stacks.bulk[bulkiest[node]]) continue;
+    bulkiest[node] = i;
+    frame[node] = stacks.frame[i];
+    site[node] = plan.grouped ? -1 : stacks.site[i];
   }
-  const cut = (/** @type {Int32Array} */ array) => array.subarray(0, count);
+  const passes = (/** @type {number} */ tip) =>
+    (seen[tip] & (FOCUS | SHOW_FROM | IGNORE)) === (FOCUS | SHOW_FROM);
+  const cut = (/** @type {Int32Array} */ array) => array.subarray(0, count());
   return {
+    plan,
     parent: cut(parent),
     label: cut(label),
     frame: cut(frame),
     site: cut(site),
-    nodeOfStack: stacks.tip.map((tip) => went[tip]),
+    firstChild: cut(firstChild),
+    nextSibling: cut(nextSibling),
+    nodeOfStack: stacks.tip.map((tip) => (passes(tip) ? reached[tip] || hidden : -1)),
   };
 }
 
@@ -131,9 +163,7 @@ function sortByLabel({ plan, label }, outermost) {
 export function buildTree(stacks, plan, isMemory) {
   const merged = merge(stacks, plan);
   const { parent, frame } = merged;
-  const [firstChild, nextSibling, caller, owner] = [0, 0, 0, 0].map(
-    () => new Int32Array(parent.length),
-  );
+  const [caller, owner] = [0, 0].map(() => new Int32Array(parent.length));
   const isAllocator = Uint8Array.from(plan.frames, (each) =>
     Number(isMemory && allocatesForCaller(each)),
   );
@@ -143,16 +173,14 @@ export function buildTree(stacks, plan, isMemory) {
 
   for (let node = 1; node < parent.length; node++) {
     const above = parent[node];
-    nextSibling[node] = firstChild[above];
-    firstChild[above] = node;
     caller[node] = above && isAllocator[frame[node]] ? caller[above] : node;
-    owner[node] = !isApp[frame[node]] && isApp[frame[owner[above]]] ? owner[above] : caller[node];
+    owner[node] =
+      above && !isApp[frame[node]] && isApp[frame[owner[above]]] ? owner[above] : caller[node];
   }
-  const linked = { ...merged, plan, firstChild, nextSibling };
-  const outermost = findOutermost(linked);
-  const byLabel = sortByLabel(linked, outermost);
+  const outermost = findOutermost(merged);
+  const byLabel = sortByLabel(merged, outermost);
   const { distinct: ends, places: endOfStack } = numberDistinct(merged.nodeOfStack, parent.length);
-  return { ...linked, caller, owner, outermost, byLabel, ends, endOfStack };
+  return { ...merged, caller, owner, outermost, byLabel, ends, endOfStack };
 }
 
 /**

@@ -11,6 +11,9 @@
  * @property {Float64Array} totalOfLabel with recursion counted once
  */
 
+/** Nodes that are passed over together when none of them has changed. */
+const BLOCK = 32;
+
 export class Scales {
   #tree;
   #self;
@@ -20,6 +23,8 @@ export class Scales {
   #totalOfLabel;
   /** By node: what is still to be added to its total. */
   #change;
+  /** By block: whether any of its nodes has a change. */
+  #changed;
 
   /** @param {Tree} tree */
   constructor(tree) {
@@ -30,6 +35,7 @@ export class Scales {
     this.#total = new Float64Array(size);
     this.#totalOfLabel = new Float64Array(tree.plan.labels.length);
     this.#change = new Float64Array(size);
+    this.#changed = new Uint8Array(Math.ceil(size / BLOCK));
   }
 
   /**
@@ -67,29 +73,41 @@ export class Scales {
     const { ends } = this.#tree;
     const [old, self] = [this.#self, this.#wanted];
     for (let end = 0; end < ends.length; end++)
-      if (self[end] !== old[end]) this.#change[ends[end]] = self[end] - old[end];
-    passUp(this.#tree, this.#change, this.#total, this.#totalOfLabel);
+      if (self[end] !== old[end]) this.#note(ends[end], self[end] - old[end]);
+    this.#passUp();
     [this.#self, this.#wanted] = [self, old];
     return { ends, self, total: this.#total, totalOfLabel: this.#totalOfLabel };
   }
-}
 
-/**
- * Moves each node's change into its totals and those above it. One sweep of the whole tree in order
- * is quicker than climbing from the nodes that changed.
- * @param {Tree} tree
- * @param {Float64Array} change by node
- * @param {Float64Array} total by node
- * @param {Float64Array} totalOfLabel
- */
-function passUp({ parent, label, outermost }, change, total, totalOfLabel) {
-  for (let node = change.length - 1; node >= 0; node--) {
-    const amount = change[node];
-    if (amount === 0) continue;
-    change[node] = 0;
-    total[node] += amount;
-    if (outermost[node]) totalOfLabel[label[node]] += amount;
-    if (node > 0) change[parent[node]] += amount;
+  /**
+   * @param {number} node
+   * @param {number} amount
+   */
+  #note(node, amount) {
+    this.#change[node] += amount;
+    this.#changed[Math.floor(node / BLOCK)] = 1;
+  }
+
+  /**
+   * Moves each node's change into its totals and those above it. One sweep of the tree in order is
+   * quicker than climbing from each node that changed.
+   */
+  #passUp() {
+    const { parent, label, outermost } = this.#tree;
+    const [change, changed] = [this.#change, this.#changed];
+    for (let block = changed.length - 1; block >= 0; block--) {
+      if (!changed[block]) continue;
+      const first = block * BLOCK;
+      for (let node = Math.min(first + BLOCK, change.length) - 1; node >= first; node--) {
+        const amount = change[node];
+        if (amount === 0) continue;
+        change[node] = 0;
+        this.#total[node] += amount;
+        if (outermost[node]) this.#totalOfLabel[label[node]] += amount;
+        if (node > 0) this.#note(parent[node], amount);
+      }
+      changed[block] = 0;
+    }
   }
 }
 

@@ -15,11 +15,10 @@ export function formatSize(bytes) {
   return `${bytes < 0 ? '−' : ''}${size.toFixed(decimals)} ${name}`;
 }
 
-const grouped = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
-
-/** @type {Format} "35,247,472" */
+/** @type {Format} "35,247,472". Intl would do, but it is slow to start. */
 export function formatCount(count) {
-  return grouped.format(count).replace('-', '−');
+  const digits = Math.abs(count).toFixed(0);
+  return (count < 0 ? '−' : '') + digits.replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
 /** @type {Format} "250 ms", "7.5 s", "2m 05s", "8h 00m" */
