@@ -1,6 +1,7 @@
 // What keeps growing, each a link to its flame graph.
 
 import { escapePattern } from '#report/web/model/filter.js';
+import { remember } from '#report/web/model/remember.js';
 import {
   heapColor,
   heapTitle,
@@ -16,7 +17,13 @@ import { icon } from '#report/web/ui/icons.js';
 import { sparkline } from '#report/web/ui/sparkline.js';
 
 /** @import { Finding, Report } from '#report/web/model/report.js' */
-/** @import { Panel, Scene } from '#report/web/model/scene.js' */
+/** @import { Panel } from '#report/web/model/scene.js' */
+
+/** The frames' names, and a text that has each of them once. */
+const namesOf = remember((/** @type {Report['frames']} */ frames) => {
+  const names = frames.map(({ short_name }) => short_name);
+  return { names, text: [...new Set(names)].join('\n') };
+});
 
 /**
  * The view of a finding: only its stacks, at the last dump judged, with it selected.
@@ -25,10 +32,9 @@ import { sparkline } from '#report/web/ui/sparkline.js';
  */
 function viewOf({ frames, heaps }, { heap, path, named, last_dump: last }) {
   const name = path[named].name;
-  const frame = frames.findIndex(({ short_name }) => short_name === name);
-  const isAmbiguous = frames.some(
-    ({ short_name }) => short_name !== name && short_name.includes(name),
-  );
+  const { names, text } = namesOf(frames);
+  const frame = names.indexOf(name);
+  const isAmbiguous = text.includes(name, frame < 0 ? 0 : text.indexOf(name) + 1);
   return {
     ...DEFAULT_VIEW,
     heap: `${heap}`,
@@ -111,13 +117,13 @@ export function findingsPanel(report) {
   if (suspects.length > 0) heading.append(html('span', { class: 'badge' }, `${suspects.length}`));
   element.hidden = report.heaps.every(({ dumps }) => dumps.length === 0);
 
-  /** @param {Scene} scene */
-  function render({ view: { theme, focus }, heapIndex }) {
-    for (const { element: link, view, finding } of items) {
+  /** @type {(theme: string, focus: string | undefined, heapIndex: number) => void} */
+  const link = remember((theme, focus, heapIndex) => {
+    for (const { element: item, view, finding } of items) {
       if (!view) continue;
-      const isCurrent = finding.heap === heapIndex && focus[0] === view.focus[0];
-      assign(link, { href: viewFragment({ ...view, theme }), 'aria-current': String(isCurrent) });
+      const isCurrent = finding.heap === heapIndex && focus === view.focus[0];
+      assign(item, { href: viewFragment({ ...view, theme }), 'aria-current': String(isCurrent) });
     }
-  }
-  return { element, render };
+  });
+  return { element, render: ({ view, heapIndex }) => link(view.theme, view.focus[0], heapIndex) };
 }
