@@ -36,7 +36,7 @@ function createExplorer(report, store, update) {
     timelinePanel(report, player, update),
     sampleMapPanel(report.duration, player, update),
     graph,
-    tabsPanel(update),
+    tabsPanel(scene, update),
   ];
   const side = [findingsPanel(report), inspectorPanel(update)];
   watchKeys(scene, player, update);

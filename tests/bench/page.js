@@ -8,8 +8,9 @@ const VIEWS = {
   diff: 'base=1',
   allocated: 'metric=allocated',
   search: 'search=alloc',
-  'heat map': 'tab=stacks',
   'all at once': 'inverted=1&base=1&metric=allocated&search=alloc',
+  'hot spots': 'tab=hot-spots',
+  'heat map': 'tab=stacks',
 };
 const MOST_STEPS = 72;
 
@@ -54,6 +55,9 @@ function watchNextKey() {
 const stepping = {};
 for (const [name, view] of Object.entries(VIEWS)) {
   await tab.open(url, view);
+  // A tab is drawn with each step only while it is in sight.
+  if (view.startsWith('tab=')) await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+  await tab.settle();
   const steps = [];
   while (steps.length < MOST_STEPS && (await page.isEnabled('[data-key=Previous]'))) {
     const before = await cpuMs();

@@ -2,8 +2,8 @@
 
 usage: page.py [TRACE]    (default: clang-large from ../shared, or else app-leak)
 
-A step runs from the key to the end of the frame that shows the next dump in every panel. CPU times
-are those of the page's own thread.
+A step runs from the key to the end of the frame that shows the next dump in every panel in sight.
+CPU times are those of the page's own thread.
 """
 import json
 import statistics

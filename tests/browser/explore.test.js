@@ -221,6 +221,33 @@ test('hot spots sort, page and select', async () => {
   assert.deepEqual(both, [...both].sort());
 });
 
+test('a table that is out of sight catches up when steps pause, or when it is seen', async (t) => {
+  const tables = [];
+  for (const at of [12, 11, 10]) {
+    await tab.open(report, `at=${at}`);
+    tables.push(await tab.text('#details tbody'));
+  }
+  assert.equal(new Set(tables).size, 3);
+
+  const size = page.viewportSize();
+  t.after(() => page.setViewportSize(size).then(() => page.evaluate(() => scrollTo(0, 0))));
+  await page.setViewportSize({ ...size, height: 500 });
+  await tab.open(report, 'at=12');
+  await tab.press('ArrowLeft');
+  assert.equal(await tab.text('#details tbody'), tables[1]);
+
+  // With no timer to end the pause, only scrolling can bring the table up to date.
+  const timer = await page.evaluateHandle(() => window.setTimeout);
+  t.after(() => timer.evaluate((real) => void (window.setTimeout = real)));
+  await timer.evaluate((real) => void (window.setTimeout = (run, ms) => (ms ? 0 : real(run))));
+  await page.keyboard.press('ArrowLeft');
+  await page.locator('#details [aria-busy=true]').waitFor({ state: 'attached' });
+  assert.equal(await tab.text('#details tbody'), tables[1]);
+  await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+  await tab.settle();
+  assert.equal(await tab.text('#details tbody'), tables[2]);
+});
+
 test('the hot spots are those of the table that flame prints', async () => {
   for (const [view, ...args] of [
     ['at=11', '--dump=11'],
@@ -281,4 +308,12 @@ test('choosing a behaviour filters the flame graph', async () => {
     );
   }
   assert.ok((await page.locator('.scatter .points.churn path').count()) > 0);
+});
+
+test('opens in a browser that cannot decode base64 into bytes', async () => {
+  await page.addInitScript(() => delete Uint8Array.fromBase64);
+  await page.goto('about:blank');
+  await tab.open(report);
+  assert.equal(await page.evaluate(() => typeof Uint8Array.fromBase64), 'undefined');
+  assert.equal(await tab.total(), 35_247_472);
 });

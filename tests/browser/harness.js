@@ -80,11 +80,12 @@ class Tab {
     await this.page.evaluate(async () => {
       for (let frames = 0; frames < 600; frames++) {
         await new Promise(requestAnimationFrame);
-        if (document.body.ariaBusy === 'false') return;
+        if (document.body.ariaBusy && !document.querySelector('[aria-busy=true]')) return;
       }
     });
     assert.deepEqual(this.faults.splice(0), []);
     assert.equal(await this.page.getAttribute('body', 'aria-busy'), 'false');
+    assert.equal(await this.page.locator('[aria-busy=true]').count(), 0);
   }
 
   /** Shows a view of a report, given as in its URL. */

@@ -11,14 +11,13 @@ import { weightFigures } from '#report/web/panels/wording.js';
 import { html, prepareCanvas, refill, watchWidth } from '#report/web/ui/dom.js';
 import { watchPointer } from '#report/web/ui/pointer.js';
 import { largestOf } from '#report/web/ui/scale.js';
+import { PAUSE_MS } from '#report/web/ui/sight.js';
 import { hideTooltip, showTooltip } from '#report/web/ui/tooltip.js';
 
 /** @import { Branch } from '#report/web/model/branches.js' */
 /** @import { Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Box } from '#report/web/panels/flame_canvas.js' */
 /** @import { Point } from '#report/web/ui/pointer.js' */
-
-const PAUSE_MS = 200;
 
 /** The most that the box at the end of a path ever weighs. */
 const peakOf = remember(

@@ -6,6 +6,7 @@ import { processMemoryTabs } from '#report/web/panels/process_memory.js';
 import { stackMapTab } from '#report/web/panels/stack_map.js';
 import { button } from '#report/web/ui/controls.js';
 import { fill, html, refill } from '#report/web/ui/dom.js';
+import { whenInSight } from '#report/web/ui/sight.js';
 
 /** @import { Panel, Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Child } from '#report/web/ui/dom.js' */
@@ -21,10 +22,11 @@ import { fill, html, refill } from '#report/web/ui/dom.js';
  */
 
 /**
+ * @param {() => Scene} current gives the scene, since one that is kept goes out of date
  * @param {Update} update
  * @returns {Panel}
  */
-export function tabsPanel(update) {
+export function tabsPanel(current, update) {
   const tabs = [
     hotSpotsTab(update),
     stackMapTab(update),
@@ -35,9 +37,21 @@ export function tabsPanel(update) {
   const body = html('div', { role: 'tabpanel' });
 
   /** @param {Scene} scene */
-  function render(scene) {
+  function choose(scene) {
     const suitable = tabs.filter((tab) => tab.suits(scene));
-    const chosen = suitable.find(({ key }) => key === scene.view.tab) ?? suitable[0];
+    return { suitable, chosen: suitable.find(({ key }) => key === scene.view.tab) ?? suitable[0] };
+  }
+
+  const drawBody = whenInSight(body, () => {
+    const scene = current();
+    const { chosen } = choose(scene);
+    if (body.firstChild !== chosen.element) fill(body, chosen.element);
+    chosen.render(scene);
+  });
+
+  /** @param {Scene} scene */
+  function render(scene) {
+    const { suitable, chosen } = choose(scene);
     refill(
       header,
       html(
@@ -52,8 +66,7 @@ export function tabsPanel(update) {
       ),
       html('div', { class: 'tools' }, chosen.tools?.(scene)),
     );
-    if (body.firstChild !== chosen.element) fill(body, chosen.element);
-    chosen.render(scene);
+    drawBody();
   }
   return {
     element: html(
