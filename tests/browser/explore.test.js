@@ -221,6 +221,20 @@ test('hot spots sort, page and select', async () => {
   assert.deepEqual(both, [...both].sort());
 });
 
+/** Makes the window so low that the tabs are out of sight, for the rest of a test. */
+async function hideTabs(t) {
+  const size = page.viewportSize();
+  t.after(() => page.setViewportSize(size).then(() => page.evaluate(() => scrollTo(0, 0))));
+  await page.setViewportSize({ ...size, height: 500 });
+}
+
+/** For the rest of a test, no wait for a pause ends. */
+async function stopTimers(t) {
+  const timer = await page.evaluateHandle(() => window.setTimeout);
+  t.after(() => timer.evaluate((real) => void (window.setTimeout = real)));
+  await timer.evaluate((real) => void (window.setTimeout = (run, ms) => (ms ? 0 : real(run))));
+}
+
 test('a table that is out of sight catches up when steps pause, or when it is seen', async (t) => {
   const tables = [];
   for (const at of [12, 11, 10]) {
@@ -229,23 +243,42 @@ test('a table that is out of sight catches up when steps pause, or when it is se
   }
   assert.equal(new Set(tables).size, 3);
 
-  const size = page.viewportSize();
-  t.after(() => page.setViewportSize(size).then(() => page.evaluate(() => scrollTo(0, 0))));
-  await page.setViewportSize({ ...size, height: 500 });
+  await hideTabs(t);
   await tab.open(report, 'at=12');
   await tab.press('ArrowLeft');
   assert.equal(await tab.text('#details tbody'), tables[1]);
 
-  // With no timer to end the pause, only scrolling can bring the table up to date.
-  const timer = await page.evaluateHandle(() => window.setTimeout);
-  t.after(() => timer.evaluate((real) => void (window.setTimeout = real)));
-  await timer.evaluate((real) => void (window.setTimeout = (run, ms) => (ms ? 0 : real(run))));
+  await stopTimers(t);
   await page.keyboard.press('ArrowLeft');
   await page.locator('#details [aria-busy=true]').waitFor({ state: 'attached' });
   assert.equal(await tab.text('#details tbody'), tables[1]);
   await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
   await tab.settle();
   assert.equal(await tab.text('#details tbody'), tables[2]);
+});
+
+test('out of sight, a tab still answers at once to all but a step in time', async (t) => {
+  await hideTabs(t);
+  await tab.open(report, 'rows=all');
+  await stopTimers(t);
+  const pressUnseen = async (control, ...keys) => {
+    await page.locator(control).evaluate((each) => each.focus({ preventScroll: true }));
+    await tab.press(...keys);
+    assert.equal(await page.evaluate(() => scrollY), 0);
+  };
+  for (const order of ['ascending', 'descending']) {
+    await pressUnseen('th.column-name button', 'Enter');
+    assert.equal(await page.getAttribute('th.column-name', 'aria-sort'), order);
+  }
+  await pressUnseen('[role=tab]:has-text("Stacks by dump")', 'Enter');
+  const picture = () => page.$eval('#details .heat-map canvas', (canvas) => canvas.toDataURL());
+  const light = await picture();
+
+  t.after(() => page.emulateMedia({ colorScheme: 'light' }));
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await page.locator('html[data-theme=dark]').waitFor();
+  await tab.settle();
+  assert.notEqual(await picture(), light);
 });
 
 test('the hot spots are those of the table that flame prints', async () => {

@@ -1,5 +1,6 @@
 // The tables and charts under the flame graph. Only the one in sight is worked out.
 
+import { viewFragment } from '#report/web/model/view.js';
 import { behavioursTab } from '#report/web/panels/behaviours.js';
 import { hotSpotsTab } from '#report/web/panels/hot_spots.js';
 import { processMemoryTabs } from '#report/web/panels/process_memory.js';
@@ -7,6 +8,7 @@ import { stackMapTab } from '#report/web/panels/stack_map.js';
 import { button } from '#report/web/ui/controls.js';
 import { fill, html, refill } from '#report/web/ui/dom.js';
 import { whenInSight } from '#report/web/ui/sight.js';
+import { currentTheme } from '#report/web/ui/theme.js';
 
 /** @import { Panel, Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Child } from '#report/web/ui/dom.js' */
@@ -49,6 +51,15 @@ export function tabsPanel(current, update) {
     chosen.render(scene);
   });
 
+  let lastSetting = '';
+
+  /** Whether nothing but the time has changed since the last call. */
+  function isStep() {
+    const before = lastSetting;
+    lastSetting = viewFragment({ ...current().view, at: '', theme: currentTheme() });
+    return lastSetting === before;
+  }
+
   /** @param {Scene} scene */
   function render(scene) {
     const { suitable, chosen } = choose(scene);
@@ -66,7 +77,7 @@ export function tabsPanel(current, update) {
       ),
       html('div', { class: 'tools' }, chosen.tools?.(scene)),
     );
-    drawBody();
+    drawBody(isStep());
   }
   return {
     element: html(

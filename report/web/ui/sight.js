@@ -4,10 +4,11 @@
 export const PAUSE_MS = 200;
 
 /**
- * Wraps `draw` so that, while the element is out of sight, it waits until the element comes into
- * sight or the calls pause. Meanwhile the element is `aria-busy`.
+ * Wraps `draw` so that, while the element is out of sight, a call that may wait does so until the
+ * element comes into sight or the calls pause. Meanwhile the element is `aria-busy`.
  * @param {Element} element
  * @param {() => void} draw
+ * @returns {(mayWait: boolean) => void}
  */
 export function whenInSight(element, draw) {
   let isInSight = true;
@@ -22,8 +23,8 @@ export function whenInSight(element, draw) {
     if (isInSight && element.hasAttribute('aria-busy')) now();
   }).observe(element);
 
-  return () => {
-    if (isInSight) return now();
+  return (mayWait) => {
+    if (isInSight || !mayWait) return now();
     element.setAttribute('aria-busy', 'true');
     clearTimeout(timer);
     timer = setTimeout(now, PAUSE_MS);
