@@ -70,6 +70,17 @@ class Case(unittest.TestCase):
     def json(self, *args, **options):
         return json.loads(self.heaplapse(*args, "--format", "json", **options).stdout)
 
+    def tool(self, *command, check=True, env=None):
+        """Run any program to its end."""
+        return subprocess.run(command, cwd=self.dir, env={**self.env, **(env or {})},
+                              capture_output=True, text=True, timeout=TIMEOUT, check=check)
+
+    def go(self, *args):
+        """What Go prints. With an empty cache it compiles its library and pprof itself, which is
+        slow, so the tests share one. Neither needs the C compiler that Go was set up for."""
+        env = {"GOCACHE": str(BUILD / "go-cache"), "CGO_ENABLED": "0"}
+        return self.tool("go", *args, env=env).stdout
+
     def start(self, *command, env=None, **options):
         """Start any program in the background. It is ended when the test is."""
         process = subprocess.Popen(

@@ -1,7 +1,6 @@
 """One tree in every format."""
 import re
 import shutil
-import subprocess
 import unittest
 from xml.etree import ElementTree
 
@@ -95,9 +94,7 @@ class Formats(GraphCase):
     def test_pprof_itself_reads_the_same_stacks(self):
         for args in [GALLERY], [DATA / "app-leak.pftrace", "--heap", "java"]:
             self.heaplapse("flame", *args, "-o", "heap.pb.gz")
-            text = subprocess.run(
-                ["go", "tool", "pprof", "-traces", "-unit=B", self.dir / "heap.pb.gz"],
-                check=True, capture_output=True, text=True).stdout
+            text = self.go("tool", "pprof", "-traces", "-unit=B", "heap.pb.gz")
             stacks = {}
             for trace in re.split(r"-+\+-+\n", text)[1:-1]:
                 size, frames = trace.split("B ", 1)

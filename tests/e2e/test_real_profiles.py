@@ -4,11 +4,10 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import unittest
 
 from graphs import GraphCase
-from harness import BUILD, SHARED, TIMEOUT, full_only, needs_shared
+from harness import SHARED, full_only, needs_shared
 
 SPIN = "function spin() { for (const end = Date.now() + 300; Date.now() < end;); } spin();"
 GO_PROGRAM = """package main
@@ -29,10 +28,6 @@ def needs(program):
 
 
 class RealTools(GraphCase):
-    def tool(self, *command, check=True):
-        return subprocess.run(command, cwd=self.dir, env=self.env, capture_output=True, text=True,
-                              timeout=TIMEOUT, check=check)
-
     @needs("node")
     def test_node(self):
         self.tool("node", "--cpu-prof", "--cpu-prof-name=run.cpuprofile", "-e", SPIN)
@@ -61,12 +56,10 @@ class RealTools(GraphCase):
     @full_only
     @needs("go")
     def test_go(self):
-        # With an empty cache Go compiles its library and pprof itself, which takes minutes.
-        self.env["GOCACHE"] = str(BUILD / "go-cache")
         self.write("main.go", GO_PROGRAM)
-        self.tool("go", "run", "main.go")
+        self.go("run", "main.go")
         for path, metric, unit in (("cpu.pb.gz", "cpu", "ns"), ("heap.pb.gz", "inuse_space", "B")):
-            top = self.tool("go", "tool", "pprof", "-top", f"-unit={unit}", path).stdout
+            top = self.go("tool", "pprof", "-top", f"-unit={unit}", path)
             self.assertEqual(self.total(path, "--metric", metric),
                              int(re.search(rf"of (\d+){unit} total", top)[1]))
         self.assertGreater(self.total("heap.pb.gz", "--focus", "main.hoard"), 30 << 20)
