@@ -43,7 +43,8 @@ bool history_check_sums(struct history_builder *builder, struct change change, s
     int64_t net = MAX_OF(llabs(change.size), llabs(change.count));
     int64_t allocated = MAX_OF(change.allocated_size, change.allocated_count);
     if (MAX_OF(net, allocated) > MAX_MAGNITUDE - builder->magnitude) {
-        error_set(err, ERROR_INPUT, "the sizes in the input are too large to add up");
+        error_set(err, ERROR_INPUT, "the sizes in the input add up to more than %.1e",
+                  (double)MAX_MAGNITUDE);
         return error_advise(err, "No heap is that large, so the input is probably damaged.");
     }
     builder->magnitude += MAX_OF(net, allocated);

@@ -131,3 +131,20 @@ class Limits(Case):
         self.assertRefused(events, "more than 256 kinds of samples")
         self.assertRefused("main 1\n" + "f;" * (9 * MIB) + " 1\n", "longer than 16")
         self.assertRefused('{"traceEvents": [' + "[" * 100_000, "depth")
+
+    def test_weights_too_large_to_add_up_are_kept_but_not_drawn(self):
+        def profile(*weights):
+            return message({1: [{1: 1}, {1: 2}], 2: [{1: 1, 2: [weight, 7]} for weight in weights],
+                            4: {1: 1, 4: {1: 1}}, 5: {1: 1, 2: 3}, 6: ["", "heavy", "light", "f"]})
+        heavy = ("flame", "out.db", "--metric", "heavy", "--format", "folded")
+        self.capped(profile(23 * 10**17, 23 * 10**17), 0)
+        self.assertEqual(self.heaplapse(*heavy).stdout, f"f {46 * 10**17}\n")
+
+        for weights in [(2**63 - 1,), (-2**63,), (2**61, 2**61), (2**61, -2**61)]:
+            self.capped(profile(*weights), 0)
+            for command in (heavy, ("report", "out.db")):
+                refusal = self.heaplapse(*command, exit=3).stderr
+                self.assertIn("add up to more than 4.6e+18", refusal)
+            self.assertFalse((self.dir / "out.html").exists())
+            light = self.heaplapse("flame", "out.db", "--metric", "light", "--format", "folded")
+            self.assertEqual(light.stdout, f"f {7 * len(weights)}\n")

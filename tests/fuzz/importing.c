@@ -67,7 +67,17 @@ FORMAT_TARGET(trace_events, TRACE_EVENTS)
 FORMAT_TARGET(nflxprofile, NFLXPROFILE)
 FORMAT_TARGET(luau, LUAU)
 
-/* Whatever we write, we must be able to read. The page has every tree, series and suspect. */
+/* A profile's weights are kept even when they are too large to draw. */
+static bool is_too_heavy(sqlite3 *db)
+{
+    struct error err = {0};
+    return db && sql_number(db, &err,
+                            "SELECT 1 FROM stack_sample GROUP BY metric_id"
+                            " HAVING total(abs(weight)) > 4.6e18",
+                            "");
+}
+
+/* Whatever else we write, we must be able to read. The page has every tree, series and suspect. */
 static void check_report(const char *database)
 {
     struct error err = {0};
@@ -76,7 +86,8 @@ static void check_report(const char *database)
     sqlite3 *db = database_open(database, "the database", &err);
     if (db)
         page_write(&page, db, &(struct page_options){.input = "the input"}, &outcome, &err);
-    if (error_is_set(&err) && err.kind != ERROR_NO_DATA) {
+    bool excused = err.kind == ERROR_NO_DATA || (err.kind == ERROR_INPUT && is_too_heavy(db));
+    if (error_is_set(&err) && !excused) {
         fprintf(stderr, "our own database was refused: %s\n", err.cause);
         abort();
     }
