@@ -145,6 +145,7 @@ static bool check_traced(struct preflight *preflight, struct service *service,
         return process_list_ask(&preflight->processes, device, cancel, err);
     if (failure.kind == ERROR_CANCELLED || failure.kind == ERROR_MEMORY)
         return error_copy(err, &failure);
+    error_advise(&failure, "Check the link to the device, and try again.");
     failure.kind = ERROR_DEVICE;
     add_failure(preflight, "traced", &failure);
     return false;

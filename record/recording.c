@@ -89,6 +89,8 @@ static void conduct(struct thread *thread)
         else
             record_live(recorder);
     }
+    if (error_is_link_loss(recorder->err))
+        error_advise(recorder->err, "Check the link to the device, and try again.");
     mailbox_close(&recorder->mailbox);
     result->has_trace = recorder->trace.is_published;
     if (result->has_trace)

@@ -110,7 +110,8 @@ class Cuts(Endings):
         verdict = run.finish(exit=(0, 4))
         steps = phone.state()["steps"]
         if verdict["exit_code"]:
-            self.assertTrue(phone.events("unplugged"))
+            phone.wait_for("unplugged")  # which comes a moment after the link has ended
+            self.assertTrue(verdict["error"]["remedy"], verdict["error"])
             self.assertEqual(run.stderr().count("error:"), 1)
         self.assertEqual((self.dir / TRACE).exists(), verdict["trace"] is not None)
         self.assertEqual(list(self.dir.glob("*.part")), [])
