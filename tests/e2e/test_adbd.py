@@ -66,7 +66,7 @@ class Keys(Scripted):
     def keygen(self, path):
         """Have the real adb make a key, and return its public half."""
         path.parent.mkdir(exist_ok=True)
-        subprocess.run(["adb", "keygen", path], env=self.env, check=True, capture_output=True)
+        self.tool("adb", "keygen", path)
         return path.with_name(path.name + ".pub").read_bytes()
 
     def challenge(self, public_key=None):

@@ -263,8 +263,7 @@ class Workflow(Case):
 
     @unittest.skipUnless(shutil.which("actionlint"), "actionlint is not on PATH")
     def test_the_documented_job_passes_actionlint(self):
-        run = subprocess.run(["actionlint", self.write("memory.yml", self.block("yaml"))],
-                             capture_output=True, text=True)
+        run = self.tool("actionlint", self.write("memory.yml", self.block("yaml")), check=False)
         self.assertEqual(run.returncode, 0, run.stdout)
 
     def test_the_documented_script_gets_as_far_as_the_device(self):
@@ -273,8 +272,8 @@ class Workflow(Case):
         (self.dir / "memory-baseline").mkdir()
         self.ingest(FIXED).rename(self.dir / "memory-baseline/main.db")
         script = self.block("bash").replace("heaplapse record", "heaplapse record --via unix:none")
-        run = subprocess.run(
-            ["bash", self.write("memory.sh", script)], cwd=self.dir, capture_output=True, text=True,
-            env={**self.env, "PATH": f"{HEAPLAPSE.parent}:{self.env['PATH']}", "GITHUB_SHA": "abc",
+        run = self.tool(
+            "bash", self.write("memory.sh", script), check=False,
+            env={"PATH": f"{HEAPLAPSE.parent}:{self.env['PATH']}", "GITHUB_SHA": "abc",
                  "GITHUB_REF": "refs/pull/1/merge", "GITHUB_STEP_SUMMARY": "summary.md"})
         self.assertEqual(run.returncode, 4, run.stderr)

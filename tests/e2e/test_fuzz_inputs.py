@@ -1,15 +1,12 @@
 """The fuzz targets, on their seeds and on each input that once broke one."""
-import subprocess
-
 import seeds
-from harness import BUILD, ROOT, TIMEOUT, Case
+from harness import BUILD, ROOT, Case
 
 
 class FuzzInputs(Case):
     def replay(self, folder):
         files = sorted(folder.iterdir())
-        run = subprocess.run([BUILD / "tests/fuzz-replay", folder.name, *files], env=self.env,
-                             capture_output=True, text=True, timeout=TIMEOUT)
+        run = self.tool(BUILD / "tests/fuzz-replay", folder.name, *files, check=False)
         results = run.stdout.split("\n")[:-1]
         self.assertEqual(run.returncode, 0, f"{files[len(results):][:1]}\n{run.stderr}")
         self.assertEqual(len(results), len(files))

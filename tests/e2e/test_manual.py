@@ -67,8 +67,7 @@ class Completion:
         self.assertEqual(self.offers("heaplapse record ru"), set())
 
     def output(self, *command):
-        run = subprocess.run(command, cwd=self.dir, env=self.env, capture_output=True, text=True,
-                             timeout=TIMEOUT)
+        run = self.tool(*command, check=False)
         self.assertEqual(run.stderr, "")
         return run.stdout.splitlines()
 

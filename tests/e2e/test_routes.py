@@ -1,6 +1,5 @@
 """What every route must do alike, and the replay device's RSA and TLS."""
 import os
-import subprocess
 
 from harness import Case, full_only
 from phone import APP, Phone
@@ -12,7 +11,7 @@ BIND = bytes.fromhex("120000001001" "1a0e0a0c") + b"ConsumerPort"
 
 def trusted_key(case, phone, path):
     path.parent.mkdir(exist_ok=True)
-    subprocess.run(["adb", "keygen", path], env=case.env, check=True, capture_output=True)
+    case.tool("adb", "keygen", path)
     if phone:
         phone.do("trust", f"{path}.pub")
 
