@@ -1,8 +1,8 @@
-/* A command. Each lives in its own file, cli/cmd_NAME.c, as `NAME_command`. */
+/* A command. Each lives in its own file, cli/commands/NAME.c, as `NAME_command`. */
 #pragma once
 
-#include "cli/workflow/exit_code.h"
-#include "cli/workflow/options.h"
+#include "cli/options/options.h"
+#include "cli/terminal/exit_code.h"
 
 struct command {
     const char *name;

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/help.h"
-#include "cli/workflow/console.h"
+#include "cli/terminal/console.h"
 
 #include <signal.h>
 #include <unistd.h>

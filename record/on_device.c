@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/proto.h"
 #include "protos/note.pb-c.h"
+#include "record/android/remote.h"
 #include "record/recorder.h"
-#include "record/remote.h"
 
 #include <stdio.h>
 #include <unistd.h>

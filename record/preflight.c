@@ -1,10 +1,10 @@
 /* The checks of the device. Those of the app are in preflight_app.c. */
 #include "record/preflight.h"
 
+#include "adb/bridge_lock.h"
 #include "base/proto.h"
 #include "base/text.h"
-#include "record/ipc.h"
-#include "record/turns.h"
+#include "record/traced/ipc.h"
 
 #include <stdio.h>
 

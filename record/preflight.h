@@ -1,8 +1,8 @@
 /* Whether a recording would work, and if not what to do. It changes nothing on the device. */
 #pragma once
 
-#include "record/android.h"
-#include "record/targets.h"
+#include "record/android/android.h"
+#include "record/android/targets.h"
 
 enum check_status { CHECK_PASSED, CHECK_SKIPPED, CHECK_WARNING, CHECK_FAILED };
 

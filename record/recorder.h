@@ -11,11 +11,11 @@
 #pragma once
 
 #include "base/child.h"
-#include "record/drain.h"
-#include "record/follower.h"
-#include "record/mailbox.h"
-#include "record/notes.h"
+#include "record/output/notes.h"
+#include "record/output/trace_tailer.h"
 #include "record/preflight.h"
+#include "record/sources/mark_socket.h"
+#include "record/traced/drain.h"
 
 /* One lifetime of one target process. Times are the device's. */
 struct life {

@@ -20,7 +20,7 @@ enum tracecfg_policy { TRACECFG_RING, TRACECFG_DISCARD };
 enum tracecfg_compression { TRACECFG_DEFLATE, TRACECFG_ZSTD, TRACECFG_PLAIN };
 
 /* A zeroed one, with a name added, asks for the default recording. It borrows every text. Sizes are
- * in bytes and times in nanoseconds. cli/workflow/config_options.c has the flag for each member,
+ * in bytes and times in nanoseconds. cli/options/config_options.c has the flag for each member,
  * and messages speak of those flags. */
 struct tracecfg_options {
     /* A user's own config. Of the rest, only `duration`, `restart` and the targets may go with it;

@@ -8,7 +8,7 @@
  *  - It has not stopped. A cache that filled fails here.
  *
  * The constants are checked by the simulation in tests/simulation. */
-#include "analysis/leaks/climb.h"
+#include "analysis/leaks/sustained_growth.h"
 
 #include "base/mem.h"
 

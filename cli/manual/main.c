@@ -1,7 +1,7 @@
 /* usage: write-manual man|bash|zsh|fish FILE */
 #include "base/out_file.h"
 #include "cli/manual/manual.h"
-#include "cli/workflow/console.h"
+#include "cli/terminal/console.h"
 
 static const struct {
     const char *name;

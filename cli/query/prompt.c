@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/workflow/console.h"
+#include "cli/terminal/console.h"
 
 #include <histedit.h>
 #include <locale.h>

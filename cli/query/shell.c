@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/workflow/console.h"
-#include "cli/workflow/database.h"
-#include "cli/workflow/query/dialect.h"
+#include "cli/input/database.h"
+#include "cli/query/dialect.h"
+#include "cli/terminal/console.h"
 
 void shell_destroy(struct shell *shell)
 {

@@ -1,7 +1,7 @@
 /* SQL and dot commands as people type them, with the results on standard output. */
 #pragma once
 
-#include "cli/workflow/query/writer.h"
+#include "cli/query/writer.h"
 
 struct shell {
     sqlite3 *db;

@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "cli/workflow/recording_json.h"
+#include "cli/recording/recording_json.h"
 
 #include <fcntl.h>
 #include <microhttpd.h>

@@ -1,7 +1,7 @@
 #include "cli/serve/job.h"
 
-#include "cli/workflow/console.h"
-#include "cli/workflow/recording_json.h"
+#include "cli/recording/recording_json.h"
+#include "cli/terminal/console.h"
 
 #include <unistd.h>
 

@@ -2,8 +2,8 @@
  * page shows of it, so it needs no page to be open. Any thread may call these. */
 #pragma once
 
-#include "cli/serve/order.h"
-#include "record/monitor.h"
+#include "cli/serve/record_request.h"
+#include "record/monitor/monitor.h"
 
 enum { CURVE_LIMIT = 512, LOG_LIMIT = 500 };
 

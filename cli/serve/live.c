@@ -1,9 +1,9 @@
 /* The routes about the device, and about the recording that runs. */
 #include "cli/serve/dashboard.h"
 
-#include "cli/workflow/device_json.h"
-#include "cli/workflow/recording_json.h"
-#include "record/android.h"
+#include "cli/devices/device_json.h"
+#include "cli/recording/recording_json.h"
+#include "record/android/android.h"
 
 static json_t *json_of_members(const struct roster *roster)
 {

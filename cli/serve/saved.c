@@ -3,8 +3,8 @@
 #include "cli/serve/dashboard.h"
 
 #include "base/text.h"
-#include "cli/workflow/comparison.h"
-#include "cli/workflow/graph_output.h"
+#include "cli/graphs/comparison.h"
+#include "cli/graphs/graph_output.h"
 #include "report/page/page.h"
 
 void route_files(struct call *call, struct error *err)

@@ -1,8 +1,8 @@
 /* The SQL box. Results go as columns and rows, which keep their order and their names. */
 #include "cli/serve/dashboard.h"
 
-#include "cli/workflow/database.h"
-#include "cli/workflow/query/runner.h"
+#include "cli/input/database.h"
+#include "cli/query/runner.h"
 
 #include <math.h>
 

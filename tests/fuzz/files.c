@@ -3,8 +3,8 @@
 
 #include "ingest/names/elf.h"
 #include "ingest/names/map_file.h"
-#include "record/android.h"
-#include "record/processes.h"
+#include "record/android/android.h"
+#include "record/android/processes.h"
 #include "tracecfg/tracecfg.h"
 
 #include <assert.h>

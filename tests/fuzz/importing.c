@@ -2,7 +2,7 @@
  * all targets but "ingest" share one database, and roll it back after each input. */
 #include "fuzz.h"
 
-#include "cli/workflow/database.h"
+#include "cli/input/database.h"
 #include "ingest/import.h"
 #include "ingest/ingest.h"
 #include "report/page/page.h"

@@ -5,8 +5,8 @@
 #include "adb/shell.h"
 #include "adb/sync.h"
 #include "adb/websocket.h"
-#include "record/processes.h"
-#include "record/session.h"
+#include "record/android/processes.h"
+#include "record/traced/session.h"
 
 #include <assert.h>
 

@@ -1,7 +1,7 @@
 /* The parsers of what Android's shell prints, and what is made of a list of processes. */
 #include "check.h"
-#include "record/android.h"
-#include "record/targets.h"
+#include "record/android/android.h"
+#include "record/android/targets.h"
 
 #define assert_bytes(bytes, text) assert_true(bytes_is(bytes, text))
 

@@ -1,7 +1,7 @@
 /* What the monitor makes of traced_probes's packets. */
 #include "base/wire.h"
 #include "check.h"
-#include "record/roster.h"
+#include "record/monitor/roster.h"
 
 enum { PID = 1, NAME = 3, RSS = 3, SWAP = 7 };
 

@@ -2,7 +2,7 @@
 
 #include "analysis/leaks/holders.h"
 #include "base/fault.h"
-#include "cli/workflow/database.h"
+#include "cli/input/database.h"
 #include "ingest/ingest.h"
 #include "report/budgets/verdict.h"
 

@@ -1,0 +1,218 @@
+#include "cli/budgets/budgets.h"
+
+#include "base/file.h"
+#include "base/out_file.h"
+#include "report/budgets/verdict.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define DEFAULT_MIN_INCREASE (256 * KIB)
+#define BUDGET(name, type, field) OPTION(name, type, struct budget_options, field)
+
+const struct option budget_option_table[] = {
+    {BUDGET("no-leaks", FLAG, no_leaks), NULL, "fail if 'heaplapse leaks' finds a suspect"},
+    {BUDGET("max", LIST, max), "WHAT=SIZE",
+     "limit the peak of native, java, rss, anon+swap or heap:NAME"},
+    {BUDGET("max-growth", LIST, max_growth), "WHAT=SIZE/PER",
+     "limit its growth, as in native=1MiB/min or java=10KiB/MARK"},
+    {BUDGET("max-instances", LIST, max_instances), "CLASS=N",
+     "limit the reachable instances of each class that matches; * is a wildcard"},
+    {BUDGET("max-stack", LIST, max_stack), "PATTERN=SIZE",
+     "limit the live native bytes of the stacks that match"},
+    {BUDGET("baseline", TEXT, baseline), "FILE", "compare each heap's peak with this recording's"},
+    {BUDGET("max-increase", TEXT, max_increase), "PERCENT",
+     "how far above the baseline a heap may be (5%)"},
+    {BUDGET("min-increase", SIZE, min_increase), "SIZE",
+     "a smaller increase than this never fails (256KiB)"},
+    {BUDGET("allow", LIST, allow), "PATTERN", "leave out the suspects that match, and list them"},
+    {BUDGET("min-growth", SIZE, min_growth), "SIZE", "the least growth that makes a suspect"},
+    {BUDGET("warmup", TEXT, warmup), "TIME|N|MARK",
+     "skip the start of each process: a time, N dumps or repetitions, or up to a mark"},
+    {BUDGET("per", TEXT, per), "MARK", "look for leaks per repetition of this mark"},
+    {BUDGET("junit", TEXT, junit), "FILE", "also write the result as JUnit XML"},
+    {BUDGET("markdown", TEXT, markdown), "FILE",
+     "also append the result as Markdown, as to $GITHUB_STEP_SUMMARY"},
+    {BUDGET("history", TEXT, history), "FILE",
+     "add the run's figures to this SQLite file, and show their drift"},
+    {BUDGET("label", TEXT, label), "NAME", "the run's name in the history (the input's)"},
+    {0},
+};
+
+/* The options as the judge takes them. */
+struct plan {
+    struct check_query query;
+    struct intern texts;
+};
+
+static bool add_budgets(struct plan *plan, enum budget_kind kind, const text_vec *texts,
+                        struct error *err)
+{
+    for (size_t i = 0; i < texts->count; i++) {
+        struct budget budget;
+        if (!budget_parse(&budget, kind, texts->at[i], plan->query.leaks.scope.per, &plan->texts,
+                          err) ||
+            !vec_push(&plan->query.budgets, budget, err))
+            return false;
+    }
+    return true;
+}
+
+static bool plan_init(struct plan *plan, const struct budget_options *options, struct error *err)
+{
+    struct scope scope = {.heaps = {options->process, options->heap},
+                          .range = options->range,
+                          .dump = options->dump,
+                          .warmup = options->warmup,
+                          .per = options->per};
+    *plan = (struct plan){{
+        .leaks = {scope, options->min_growth},
+        .allow = options->allow,
+        .baseline.floor = amount_or(options->min_increase, DEFAULT_MIN_INCREASE),
+        .wants_figures = options->history != NULL,
+    }};
+    text_vec no_leaks = {(const char *[]){""}, options->no_leaks};
+    return add_budgets(plan, BUDGET_NO_LEAKS, &no_leaks, err) &&
+           add_budgets(plan, BUDGET_MAX, &options->max, err) &&
+           add_budgets(plan, BUDGET_GROWTH, &options->max_growth, err) &&
+           add_budgets(plan, BUDGET_INSTANCES, &options->max_instances, err) &&
+           add_budgets(plan, BUDGET_STACK, &options->max_stack, err) &&
+           (percentage_parse(options->max_increase ? options->max_increase : "5%",
+                             &plan->query.baseline.max_share, err) ||
+            error_prefix(err, "--max-increase"));
+}
+
+static void plan_destroy(struct plan *plan)
+{
+    vec_free(&plan->query.budgets);
+    intern_destroy(&plan->texts);
+}
+
+bool budget_options_given(const struct budget_options *options)
+{
+    return options->no_leaks || options->max.count || options->max_growth.count ||
+           options->max_instances.count || options->max_stack.count || options->baseline ||
+           options->history;
+}
+
+static bool check_companions(const struct budget_options *options, struct error *err)
+{
+    if ((options->max_increase || options->min_increase.given) && !options->baseline)
+        return error_set(err, ERROR_USAGE, "an increase needs a --baseline to compare with");
+    if (options->label && !options->history)
+        return error_set(err, ERROR_USAGE, "--label names a run in a --history, and there is none");
+    if (options->allow.count && !options->no_leaks && !options->max_growth.count)
+        return error_set(err, ERROR_USAGE, "--allow applies to --no-leaks and --max-growth alone");
+    if ((options->junit || options->markdown) && !budget_options_given(options))
+        return error_set(err, ERROR_USAGE, "there is no budget to write the result of");
+    if (options->dump && options->range)
+        return error_set(err, ERROR_USAGE, "give --dump or --range, and not both");
+    for (size_t i = 0; i < options->allow.count; i++)
+        if (!*options->allow.at[i])
+            return error_set(err, ERROR_USAGE, "an empty --allow would hide every suspect");
+    return true;
+}
+
+static bool spare(const struct budget_options *options, const char *input, struct error *err)
+{
+    return out_file_spare_input(options->junit, input, err) &&
+           out_file_spare_input(options->markdown, input, err);
+}
+
+bool budget_options_check(const struct budget_options *options, struct error *err)
+{
+    struct plan plan;
+    bool ok = plan_init(&plan, options, err) && check_companions(options, err) &&
+              spare(options, options->baseline, err) && spare(options, options->history, err);
+    plan_destroy(&plan);
+    if (ok && options->baseline && strcmp(options->baseline, "-") != 0 &&
+        access(options->baseline, R_OK) != 0) {
+        error_set_errno(err, ERROR_INPUT, "cannot read the baseline %s", options->baseline);
+        return error_advise(err, "Leave out --baseline until there is one.");
+    }
+    return ok;
+}
+
+static bool write_junit(const char *path, const struct check_report *report, struct error *err)
+{
+    struct out_file out;
+    bool ok = out_file_open(&out, path, err);
+    if (ok)
+        verdict_write_junit(&out.buf, report);
+    ok = ok && out_file_commit(&out, err);
+    out_file_destroy(&out);
+    return ok;
+}
+
+/* A job's summary may have other steps' text in it already. */
+static bool append_markdown(const char *path, const struct check_report *report, struct error *err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (fd < 0) {
+        error_set_errno(err, ERROR_OUTPUT, "cannot write %s", path);
+        return error_advise(err, "Name a file in a folder that exists and that you may write to.");
+    }
+    struct buf text = {0};
+    verdict_write_markdown(&text, report);
+    bool ok = buf_check(&text, err) && file_write(fd, text.data, text.size, path, err);
+    buf_destroy(&text);
+    close(fd);
+    return ok;
+}
+
+/* Each output is tried whatever became of the others, so that the verdict is never lost. */
+static void publish(const struct budget_options *options, const char *title,
+                    const struct verdict *verdict, const struct budget_outputs *outputs,
+                    struct error *err)
+{
+    struct drifts drifts = {0};
+    struct check_report report = {title, verdict, &drifts};
+    struct error failures[3] = {0};
+    if (options->history && !runs_add(options->history, options->label ? options->label : title,
+                                      verdict, &drifts, &failures[0])) {
+        drifts_destroy(&drifts);
+        drifts = (struct drifts){0};
+    }
+    if (options->junit)
+        write_junit(options->junit, &report, &failures[1]);
+    if (options->markdown)
+        append_markdown(options->markdown, &report, &failures[2]);
+    if (outputs->text)
+        verdict_write_text(outputs->text, &report);
+    if (outputs->junit)
+        verdict_write_junit(outputs->junit, &report);
+    if (outputs->markdown)
+        verdict_write_markdown(outputs->markdown, &report);
+    if (outputs->json && !(*outputs->json = verdict_json(&report)))
+        error_out_of_memory(err);
+    for (size_t i = 0; i < COUNT_OF(failures); i++)
+        if (error_is_set(&failures[i]))
+            error_copy(err, &failures[i]);
+    drifts_destroy(&drifts);
+}
+
+enum exit_code budgets_judge(const struct budget_options *options, const struct input *input,
+                             const struct budget_outputs *outputs, struct error *err)
+{
+    static const enum exit_code codes[] = {[OUTCOME_PASS] = EXIT_DONE,
+                                           [OUTCOME_INCONCLUSIVE] = EXIT_INCONCLUSIVE,
+                                           [OUTCOME_FAIL] = EXIT_OVER_BUDGET};
+    struct plan plan;
+    struct input baseline = {0};
+    struct verdict verdict = {0};
+    if (outputs->json)
+        *outputs->json = NULL;
+    bool ok = plan_init(&plan, options, err) && spare(options, input->name, err) &&
+              (!options->baseline ||
+               input_open(&baseline, options->baseline,
+                          &(struct input_options){.hide_problems = true}, INPUT_SUMMARY, err));
+    plan.query.baseline.db = baseline.db;
+    ok = ok && verdict_reach(&verdict, input->db, &plan.query, err);
+    if (ok)
+        publish(options, input->name, &verdict, outputs, err);
+    enum exit_code code = ok ? codes[verdict.outcome] : EXIT_INCONCLUSIVE;
+    verdict_destroy(&verdict);
+    input_close(&baseline);
+    plan_destroy(&plan);
+    return code;
+}

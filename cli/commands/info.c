@@ -1,0 +1,57 @@
+#include "cli/command.h"
+#include "cli/input/input.h"
+#include "cli/terminal/console.h"
+#include "report/overview.h"
+
+struct settings {
+    enum { FORMAT_TEXT, FORMAT_JSON } format;
+    bool all_dumps;
+    struct input_options input;
+};
+
+static const struct option options[] = {
+    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print it (text)",
+     .choices = (const char *const[]){"text", "json", NULL}},
+    {OPTION("all-dumps", FLAG, struct settings, all_dumps), NULL,
+     "list every dump of a long series, as JSON always does"},
+    {0},
+};
+
+static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
+{
+    struct settings *settings = context;
+    settings->input.hide_problems = settings->input.hide_names = settings->format == FORMAT_TEXT;
+    struct input input;
+    struct overview overview = {0};
+    if (input_open(&input, arguments->operands.at[0], &settings->input, INPUT_SUMMARY, err) &&
+        overview_load(&overview, input.db, err)) {
+        struct buf out = {0};
+        if (settings->format == FORMAT_JSON)
+            json_add_document(&out, overview_to_json(&overview));
+        else
+            overview_write_text(&out, &overview, input.name, settings->all_dumps);
+        console_print(&out, err);
+    }
+    overview_destroy(&overview);
+    input_close(&input);
+    return input_exit_code(&input);
+}
+
+const struct command info_command = {
+    .name = "info",
+    .operands = "INPUT",
+    .summary = "Show the processes, heaps and dumps, and whether the data is whole",
+    .details = "INPUT is a database or a trace, or - for a trace on standard input. Times count "
+               "from the start of the recording.\n"
+               "It exits with 5 if heap data was lost, and says why.",
+    .examples = "heaplapse info run.pftrace\n"
+                "heaplapse info run.db --format json",
+    .min_operands = 1,
+    .max_operands = 1,
+    .groups = (const struct option_group[]){{"Options", options, 0},
+                                            {"Input", input_option_table,
+                                             offsetof(struct settings, input)},
+                                            {0}},
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};

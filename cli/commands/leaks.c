@@ -1,0 +1,112 @@
+#include "cli/command.h"
+#include "cli/input/input.h"
+#include "cli/options/view_options.h"
+#include "cli/terminal/console.h"
+#include "report/leaks/suspects.h"
+
+enum format { FORMAT_TEXT, FORMAT_JSON };
+enum { DEFAULT_TOP = 20 };
+
+struct settings {
+    struct leak_query query;
+    struct amount top;
+    enum format format;
+    struct input_options input;
+};
+
+static const struct option options[] = {
+    {OPTION("range", TEXT, struct settings, query.scope.range), "A..B",
+     "judge only this part; A and B are dumps, marks or times"},
+    {OPTION("warmup", TEXT, struct settings, query.scope.warmup), "TIME|N|MARK",
+     "skip the start of each process: a time, N dumps or repetitions, or up to a mark"},
+    {OPTION("per", TEXT, struct settings, query.scope.per), "MARK",
+     "judge growth per repetition of this mark, not per second"},
+    {OPTION("min-growth", SIZE, struct settings, query.floor), "SIZE",
+     "the least growth that counts (16KiB for Java; 24 sampling intervals, at least 64KiB)"},
+    {OPTION("top", NUMBER, struct settings, top), "N", "how many of each list the text shows (20)"},
+    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print the result (text)",
+     .choices = (const char *const[]){"text", "json", NULL}},
+    {0},
+};
+
+static bool explain_inconclusive(const struct findings *findings, struct error *err)
+{
+    for (size_t i = 0; i < findings->searches.count; i++) {
+        if (findings->searches.at[i].state != SEARCH_TOO_FEW_DUMPS)
+            continue;
+        error_set(err, ERROR_NO_DATA, "too few dumps: it takes %d whole ones to judge a heap",
+                  TREND_MIN_POINTS);
+        if (findings->per)
+            return error_advise(err, "Repeat the mark more often, with a dump after each.");
+        return error_advise(err, "Record for longer or with a shorter --dump-interval, or choose "
+                                 "what to judge with --heap and --process.");
+    }
+    if (findings->searches.count == 0) {
+        error_set(err, ERROR_NO_DATA, "the input has no heap dumps");
+        return error_advise(err, "'heaplapse info' shows what it holds.");
+    }
+    error_set(err, ERROR_NO_DATA, "no heap records frees, so growth cannot be told from churn");
+    return error_advise(err, "Record the native heap or Java dumps, at intervals.");
+}
+
+static bool print_leaks(const struct settings *settings, const struct input *input,
+                        const struct catalog *catalog, struct error *err)
+{
+    const struct heap_query *heaps = &settings->query.scope.heaps;
+    if ((heaps->process || heaps->heap) &&
+        !heap_choose(catalog, heaps, &(struct heap_choice){0}, err))
+        return false;
+
+    struct findings findings;
+    bool ok = findings_search(&findings, input->db, catalog, &settings->query, err);
+    if (ok) {
+        struct buf out = {0};
+        bool is_conclusive = findings_are_conclusive(&findings);
+        if (settings->format == FORMAT_JSON)
+            json_add_document(&out, findings_json(&findings, is_conclusive && !input->lost_data));
+        else
+            findings_write_text(&out, &findings, (size_t)amount_or(settings->top, DEFAULT_TOP));
+        ok = console_print(&out, err) && (is_conclusive || explain_inconclusive(&findings, err));
+    }
+    findings_destroy(&findings);
+    return ok;
+}
+
+static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
+{
+    const struct settings *settings = context;
+    struct input input;
+    struct catalog catalog = {0};
+    if (input_open(&input, arguments->operands.at[0], &settings->input, INPUT_SUMMARY, err) &&
+        catalog_load(&catalog, input.db, err))
+        print_leaks(settings, &input, &catalog, err);
+    enum exit_code code = input_exit_code(&input);
+    catalog_destroy(&catalog);
+    input_close(&input);
+    return code;
+}
+
+const struct command leaks_command = {
+    .name = "leaks",
+    .operands = "INPUT",
+    .summary = "Rank what keeps growing, in the native and Java heaps",
+    .details = "Each suspect is one cause: the app's function with its stack, or the app's class "
+               "with the path that holds it. Caches that fill, one-off loads, spikes, pools, churn "
+               "and sampling noise are no suspects. What grew and levelled off is listed apart, "
+               "and so is growth of anonymous memory that the heaps do not explain.\n"
+               "It takes five whole dumps to judge a heap. Suspects do not change the exit code; "
+               "'heaplapse check --no-leaks' does that.",
+    .examples = "heaplapse leaks run.db\n"
+                "heaplapse leaks run.db --heap java --per screen_closed\n"
+                "heaplapse leaks run.pftrace --symbols app/build --format json",
+    .min_operands = 1,
+    .max_operands = 1,
+    .groups = (const struct option_group[]){{"Options", options, 0},
+                                            {"Heaps (all by default)", heap_option_table,
+                                             offsetof(struct settings, query.scope.heaps)},
+                                            {"Input", input_option_table,
+                                             offsetof(struct settings, input)},
+                                            {0}},
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};

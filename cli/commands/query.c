@@ -1,0 +1,117 @@
+#include "base/file.h"
+#include "base/out_file.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/input/input.h"
+#include "cli/query/shell.h"
+
+#include <unistd.h>
+
+enum { SCRIPT_SIZE_LIMIT = 64 << 20 };
+
+struct settings {
+    const char *file, *output;
+    enum query_format format;
+    struct input_options input;
+};
+
+static const struct option options[] = {
+    {OPTION("file", TEXT, struct settings, file), "FILE", "read the SQL from a file",
+     .letter = 'f'},
+    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print results (table)",
+     .choices = query_format_names},
+    {OPTION("output", TEXT, struct settings, output), "FILE", "write them to a file",
+     .letter = 'o'},
+    {0},
+};
+
+/* It comes before the input is opened, which may take long. */
+static bool load_script(const char *input, const char *sql, const char *file, struct buf *script,
+                        struct error *err)
+{
+    if (sql && file) {
+        error_set(err, ERROR_USAGE, "SQL was given both as an argument and with -f");
+        return error_advise(err, "Give one of them.");
+    }
+    if (sql && strcmp(sql, "-") != 0) {
+        text_normalize(script, bytes_of_text(sql));
+        return buf_check(script, err);
+    }
+    file = file ? file : "-";
+    if (strcmp(file, "-") == 0 && strcmp(input, "-") == 0) {
+        error_set(err, ERROR_USAGE, "standard input cannot hold both the trace and the SQL");
+        return error_advise(err, "Give the SQL as an argument, or with -f FILE.");
+    }
+    return file_load_text(file, SCRIPT_SIZE_LIMIT, script, err);
+}
+
+static bool check_script(const struct buf *script, struct error *err)
+{
+    if (text_trim(buf_bytes(script)).size)
+        return true;
+    error_set(err, ERROR_USAGE, "the SQL is empty");
+    return error_advise(err, "Give it as an argument, with -f FILE, or on standard input.");
+}
+
+static bool run_script(struct shell *shell, struct bytes script, struct error *err)
+{
+    while (script.size && !shell->done)
+        if (!shell_add_line(shell, bytes_cut(&script, '\n'), err))
+            return false;
+    return shell_finish(shell, err);
+}
+
+static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
+{
+    const struct settings *settings = context;
+    const char *path = arguments->operands.at[0];
+    const char *sql = arguments->operands.count > 1 ? arguments->operands.at[1] : NULL;
+    bool prompts = !sql && !settings->file && isatty(STDIN_FILENO);
+
+    struct buf script = {0};
+    struct out_file out = {0};
+    struct input input = {0};
+    if ((prompts ||
+         (load_script(path, sql, settings->file, &script, err) && check_script(&script, err))) &&
+        out_file_spare_input(settings->output, path, err) &&
+        out_file_spare_input(settings->output, settings->file, err) &&
+        out_file_open(&out, settings->output, err) &&
+        input_open(&input, path, &settings->input, INPUT_FULL, err)) {
+        struct shell shell = {input.db, settings->format, &out.buf};
+        bool ok = prompts ? shell_prompt(&shell, err) : run_script(&shell, buf_bytes(&script), err);
+        if (error_is_set(&out.failure)) /* which the writer knows only as a failed buffer */
+            *err = out.failure;
+        else if (ok || !out.temporary) /* what came before a failure is still shown */
+            out_file_commit(&out, err);
+        shell_destroy(&shell);
+    }
+    input_close(&input);
+    out_file_destroy(&out);
+    buf_destroy(&script);
+    return input_exit_code(&input);
+}
+
+const struct command query_command = {
+    .name = "query",
+    .operands = "INPUT [SQL]",
+    .summary = "Run SQL on a database or a trace",
+    .details =
+        "The SQL comes from the argument, from -f FILE, from standard input, or from a "
+        "prompt. The database is opened read-only. '.tables' and '.schema TABLE' describe "
+        "it; heap_dump is the place to start.\n"
+        "Perfetto's memory tables are there under their own names, and its INCLUDE PERFETTO "
+        "MODULE lines for them are accepted.\n"
+        "In CSV, text that a spreadsheet would take for a formula gets a leading apostrophe. "
+        "JSON is an array of objects for each statement.",
+    .examples = "heaplapse query run.db 'SELECT * FROM heap_dump ORDER BY heap, dump'\n"
+                "heaplapse query run.db .tables\n"
+                "heaplapse query run.pftrace 'SELECT * FROM process' --format csv",
+    .min_operands = 1,
+    .max_operands = 2,
+    .groups = (const struct option_group[]){{"Options", options, 0},
+                                            {"Input", input_option_table,
+                                             offsetof(struct settings, input)},
+                                            {0}},
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};

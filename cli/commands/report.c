@@ -1,0 +1,96 @@
+#include "base/out_file.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/graphs/report_file.h"
+#include "cli/input/input.h"
+#include "cli/terminal/console.h"
+
+struct settings {
+    const char *output;
+    struct page_options page;
+    struct input_options input;
+};
+
+static const struct option options[] = {
+    {OPTION("output", TEXT, struct settings, output), "FILE",
+     "where to write, or - for standard output (INPUT's name with .html)", .letter = 'o'},
+    {OPTION("source", LIST, struct settings, page.source_folders), "DIR",
+     "show the lines around each allocation site, from files under DIR"},
+    {0},
+};
+
+/* To free, or NULL. */
+static char *choose_output(const char *given, const char *input, struct error *err)
+{
+    if (given)
+        return mem_copy_text(given, err);
+    if (strcmp(input, "-") == 0) {
+        error_set(err, ERROR_USAGE, "a report of standard input needs a name");
+        error_advise(err, "Add -o FILE.html.");
+        return NULL;
+    }
+    const char *dot = strrchr(text_base_name(input), '.');
+    return mem_format(err, "%.*s.html", (int)(dot ? (size_t)(dot - input) : strlen(input)), input);
+}
+
+static void tell(const struct page_options *page, const struct page_outcome *outcome,
+                 const char *path)
+{
+    if (outcome->heap_count == 0)
+        console_warn("%s has no heap dumps and no samples, so the report has no flame graph",
+                     page->input);
+    else if (page->source_folders.count > 0 && outcome->named_files == 0)
+        console_warn("no frame has a source line, so --source shows nothing. Add --symbols DIR, "
+                     "with the unstripped libraries.");
+    else if (page->source_folders.count > 0 && outcome->found_files == 0)
+        console_warn("none of the source files that frames name is under --source");
+    if (strcmp(path, "-") != 0)
+        console_note("Wrote %s", path);
+}
+
+static enum exit_code run(void *raw_settings, const struct arguments *arguments, struct error *err)
+{
+    struct settings *settings = raw_settings;
+    const char *path = arguments->operands.at[0];
+    char *output = choose_output(settings->output, path, err);
+    if (!output || !out_file_spare_input(output, path, err)) {
+        free(output);
+        return exit_code_of(err);
+    }
+
+    struct input input;
+    struct page_outcome outcome = {0};
+    bool ok = input_open(&input, path, &settings->input, INPUT_SUMMARY, err);
+    if (ok) {
+        settings->page.input = text_base_name(input.name);
+        ok = report_file_save(input.db, &settings->page, output, &outcome, err);
+    }
+    if (ok)
+        tell(&settings->page, &outcome, output);
+    enum exit_code code = outcome.heap_count > 0 ? input_exit_code(&input) : EXIT_INCONCLUSIVE;
+    input_close(&input);
+    free(output);
+    return code;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .operands = "INPUT",
+    .summary = "Write one offline HTML page for the whole recording",
+    .details = "The page has a timeline of RSS and every heap, the suspects, and a flame graph of "
+               "any dump, range or difference, with search and filters. It needs no network and no "
+               "other file, so it can be mailed or kept as a CI artifact.\n"
+               "It holds function and class names, and with --source some lines of your code.",
+    .examples = "heaplapse report run.db -o run.html\n"
+                "heaplapse report run.pftrace --symbols build/intermediates --source app/src",
+    .min_operands = 1,
+    .max_operands = 1,
+    .groups =
+        (const struct option_group[]){
+            {"Output", options, 0},
+            {"Input", input_option_table, offsetof(struct settings, input)},
+            {0},
+        },
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};

@@ -1,0 +1,109 @@
+#include "cli/command.h"
+#include "cli/input/input.h"
+#include "cli/terminal/console.h"
+#include "report/leaks/holders.h"
+
+enum format { FORMAT_TEXT, FORMAT_JSON };
+enum { DEFAULT_TOP = 10, DEFAULT_JSON_TOP = 1000 };
+
+struct settings {
+    const char *process, *dump;
+    struct amount top;
+    enum format format;
+    struct input_options input;
+};
+
+static const struct option options[] = {
+    {OPTION("process", TEXT, struct settings, process), "NAME|PID",
+     "the process (the one with the most Java dumps)"},
+    {OPTION("dump", TEXT, struct settings, dump), "N|MARK",
+     "a number, first, last, peak, a mark or a time (last)", .suggestions = "first last peak"},
+    {OPTION("top", NUMBER, struct settings, top), "N", "how many paths to show (10; 1000 in JSON)"},
+    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print the result (text)",
+     .choices = (const char *const[]){"text", "json", NULL}},
+    {0},
+};
+
+static bool refuse_class(sqlite3 *db, const struct dump *dump, const char *class, struct error *err)
+{
+    struct buf similar = {0};
+    if (classes_add_similar(&similar, db, dump, class, err)) {
+        error_set(err, ERROR_NO_DATA, "the dump knows no class '%s'", class);
+        if (similar.size)
+            error_advise(err, "Similar names: %s.", buf_text(&similar));
+        error_advise(err, "Quote a name that has a '$', and give --mapping if the app is "
+                          "obfuscated.");
+    }
+    buf_destroy(&similar);
+    return false;
+}
+
+static bool print_holders(const struct settings *settings, sqlite3 *db,
+                          const struct catalog *catalog, const char *class, struct error *err)
+{
+    struct heap_choice choice;
+    struct span span;
+    if (!heap_choose(catalog, &(struct heap_query){settings->process, "java"}, &choice, err) ||
+        !span_of_dump(catalog, choice.heap, settings->dump, &span, err))
+        return false;
+    const struct dump *dump = &choice.heap->dumps.at[span.to - 1];
+    if (!dump->whole) {
+        error_set(err, ERROR_NO_DATA, "Java dump %u is partial, so its paths are unknown", span.to);
+        return error_advise(err, "'heaplapse info' shows which dumps are whole.");
+    }
+    if (choice.had_others)
+        console_note(
+            "Several processes have Java dumps. Showing pid %lld; --process picks another.",
+            (long long)choice.heap->pid);
+
+    bool is_json = settings->format == FORMAT_JSON;
+    size_t top = (size_t)amount_or(settings->top, is_json ? DEFAULT_JSON_TOP : DEFAULT_TOP);
+    struct holders holders;
+    bool ok = holders_find(&holders, db, dump, class, top, err) &&
+              (holders.classes.count || refuse_class(db, dump, class, err));
+    if (ok) {
+        struct buf out = {0};
+        if (is_json)
+            json_add_document(&out, holders_json(&holders, choice.heap, span));
+        else
+            holders_write_text(&out, &holders, catalog, choice.heap, span);
+        ok = console_print(&out, err);
+    }
+    holders_destroy(&holders);
+    return ok;
+}
+
+static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
+{
+    const struct settings *settings = context;
+    struct input input;
+    struct catalog catalog = {0};
+    if (input_open(&input, arguments->operands.at[0], &settings->input, INPUT_SUMMARY, err) &&
+        catalog_load(&catalog, input.db, err))
+        print_holders(settings, input.db, &catalog, arguments->operands.at[1], err);
+    enum exit_code code = input_exit_code(&input);
+    catalog_destroy(&catalog);
+    input_close(&input);
+    return code;
+}
+
+const struct command why_command = {
+    .name = "why",
+    .operands = "INPUT CLASS",
+    .summary = "Show what holds the instances of a Java class",
+    .details = "It prints the shortest paths from the GC roots, with field names. Instances that "
+               "are held alike are one entry, with their number and the bytes that they retain. "
+               "Weak, phantom and finalizer references do not hold; soft ones do.\n"
+               "CLASS may leave out its package and outer class, and '*' stands for any run of "
+               "characters.",
+    .examples = "heaplapse why run.db com.example.app.MainActivity\n"
+                "heaplapse why run.db '*Fragment' --dump peak",
+    .min_operands = 2,
+    .max_operands = 2,
+    .groups = (const struct option_group[]){{"Options", options, 0},
+                                            {"Input", input_option_table,
+                                             offsetof(struct settings, input)},
+                                            {0}},
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};

@@ -1,0 +1,94 @@
+#include "cli/graphs/comparison.h"
+
+/* The options for the base: its own, and otherwise those of the other side. */
+static struct view_options base_view_options(const struct comparison_options *given,
+                                             const struct view *view)
+{
+    const struct view_options *own = &given->base_view;
+    const struct heap *heap = view->choice.heap;
+    bool has_dumps = heap->kind != HEAP_SAMPLES;
+    struct view_options options = given->view;
+    if (own->dump || own->range) {
+        options.dump = own->dump;
+        options.range = own->range;
+    }
+    if (own->query.process || has_dumps)
+        options.query.process = own->query.process;
+    options.query.heap = has_dumps ? heap->name : options.query.heap;
+    options.query.metric = has_dumps ? metric_name(view->choice.metric) : heap->name;
+    return options;
+}
+
+static bool select_other_base(struct comparison *comparison, const struct comparison_options *given,
+                              const char *path, struct error *err)
+{
+    struct input_options names = given->base_input;
+    if (names.symbols.count == 0)
+        names.symbols = given->input.symbols;
+    if (names.mappings.count == 0)
+        names.mappings = given->input.mappings;
+
+    struct view *other = &comparison->other;
+    const struct heap *heap = comparison->view.choice.heap;
+    struct view_options options = base_view_options(given, &comparison->view);
+    if (!view_open(other, path, &names, &options.query, heap, err))
+        return false;
+    if (strcmp(other->choice.heap->unit, heap->unit) != 0 && !options.count)
+        return error_set(err, ERROR_USAGE, "cannot compare %s with %s", other->choice.heap->unit,
+                         heap->unit);
+    return view_select(other, &options, &comparison->base, err) &&
+           view_load(other, &options, &comparison->frames, err);
+}
+
+/* With no base named, it is the first dump, or the start of the range. */
+static bool select_own_base(struct comparison *comparison, const struct comparison_options *given,
+                            struct error *err)
+{
+    const struct heap *heap = comparison->view.choice.heap;
+    struct view_options options = base_view_options(given, &comparison->view);
+    struct span *span = &comparison->now.source.span;
+    if (given->base_view.dump || given->base_view.range)
+        return view_select(&comparison->view, &options, &comparison->base, err);
+    if (heap->kind == HEAP_SAMPLES || (heap->dumps.count == 1 && !span->is_range)) {
+        error_set(err, ERROR_USAGE, "there is nothing to compare %s with",
+                  heap->kind == HEAP_SAMPLES ? "the samples" : "the only dump");
+        return error_advise(err, "Name a second input%s.",
+                            heap->has_times ? ", or a --base-range" : "");
+    }
+    if (!span->is_range) {
+        options.dump = "first";
+        return view_select(&comparison->view, &options, &comparison->base, err);
+    }
+    comparison->base = comparison->now;
+    comparison->base.source.span = (struct span){.to = span->from, .to_ts = span->from_ts};
+    *span = span_at(heap, span->to);
+    return true;
+}
+
+bool comparison_open(struct comparison *comparison, const struct comparison_options *given,
+                     const char *base_path, const char *path, struct error *err)
+{
+    *comparison = (struct comparison){0};
+    bool has_other = base_path || given->base_view.query.process ||
+                     given->base_input.symbols.count || given->base_input.mappings.count;
+    struct view *view = &comparison->view;
+    return view_open(view, path, &given->input, &given->view.query, NULL, err) &&
+           view_select(view, &given->view, &comparison->now, err) &&
+           (has_other ? select_other_base(comparison, given, base_path ? base_path : path, err)
+                      : select_own_base(comparison, given, err)) &&
+           view_load(view, &given->view, &comparison->frames, err);
+}
+
+void comparison_close(struct comparison *comparison)
+{
+    view_close(&comparison->other);
+    view_close(&comparison->view);
+    frame_table_destroy(&comparison->frames);
+}
+
+enum exit_code comparison_exit_code(const struct comparison *comparison)
+{
+    const struct view *view = &comparison->view, *other = &comparison->other;
+    return exit_code_worse(view_exit_code(view, &comparison->now),
+                           view_exit_code(other->input.db ? other : view, &comparison->base));
+}

@@ -1,0 +1,198 @@
+#include "base/text.h"
+#include "record/android/android.h"
+
+/* Keeps sums and differences of two times within 64 bits. It is the year 2096. */
+#define SECONDS_LIMIT INT64_C(4000000000)
+
+static bool take_char(struct bytes *rest, char wanted)
+{
+    bool found = rest->size && rest->data[0] == (uint8_t)wanted;
+    *rest = bytes_after(*rest, found);
+    return found;
+}
+
+static bool starts_with_digit(struct bytes text)
+{
+    return text.size && text.data[0] >= '0' && text.data[0] <= '9';
+}
+
+bool android_take_number(struct bytes *rest, int64_t *number)
+{
+    while (take_char(rest, ' '))
+        continue;
+    int digits = 0;
+    for (*number = 0; digits <= 15 && starts_with_digit(*rest); digits++) {
+        *number = *number * 10 + (rest->data[0] - '0');
+        *rest = bytes_after(*rest, 1);
+    }
+    return digits > 0 && digits <= 15;
+}
+
+/* "12.345" */
+static bool take_seconds(struct bytes *rest, int64_t *ns)
+{
+    if (!android_take_number(rest, ns) || *ns > SECONDS_LIMIT || !take_char(rest, '.'))
+        return false;
+    *ns *= SECOND;
+    for (int64_t unit = SECOND / 10; starts_with_digit(*rest); unit /= 10) {
+        *ns += unit * (rest->data[0] - '0');
+        *rest = bytes_after(*rest, 1);
+    }
+    return true;
+}
+
+/* Drops everything up to the end of `marker`. If that is absent, `rest` stays. */
+static bool skip_past(struct bytes *rest, const char *marker)
+{
+    for (struct bytes text = *rest; text.size; text = bytes_after(text, 1)) {
+        if (text.data[0] == (uint8_t)marker[0] && bytes_start_with(text, marker)) {
+            *rest = bytes_after(text, strlen(marker));
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Takes what comes before `marker`, or everything. */
+static struct bytes cut_at(struct bytes *rest, const char *marker)
+{
+    struct bytes all = *rest;
+    if (skip_past(rest, marker))
+        return bytes_of(all.data, all.size - rest->size - strlen(marker));
+    *rest = bytes_after(all, all.size);
+    return all;
+}
+
+struct bytes android_property(struct bytes properties, const char *name)
+{
+    while (properties.size) {
+        struct bytes line = text_trim(bytes_cut(&properties, '\n'));
+        if (take_char(&line, '[') && bytes_is(cut_at(&line, "]: ["), name))
+            return bytes_of(line.data, line.size - (line.size > 0));
+    }
+    return (struct bytes){0};
+}
+
+bool android_parse_clock(struct android_clock *clock, struct bytes output)
+{
+    struct bytes uptime = bytes_cut(&output, '\n');
+    struct android_clock read = {0};
+    if (!take_seconds(&uptime, &read.boot) || !take_seconds(&output, &read.wall))
+        return false;
+    int64_t zone;
+    bool is_behind = skip_past(&output, "-");
+    if ((is_behind || skip_past(&output, "+")) && android_take_number(&output, &zone) &&
+        zone < 2400)
+        read.zone = (is_behind ? -1 : 1) * (zone / 100 * HOUR + zone % 100 * MINUTE);
+    *clock = read;
+    return true;
+}
+
+/* "  1766658306.456  4242  4250 I tag     : text" */
+bool android_next_log_line(struct bytes *rest, struct log_line *line)
+{
+    while (rest->size) {
+        struct bytes text = bytes_cut(rest, '\n');
+        int64_t pid, thread;
+        if (!take_seconds(&text, &line->wall) || !android_take_number(&text, &pid) ||
+            !android_take_number(&text, &thread) || pid > INT32_MAX || text.size < 3)
+            continue;
+        text = bytes_after(text, 3); /* the priority */
+        line->pid = (int32_t)pid;
+        line->tag = text_trim(bytes_cut(&text, ':'));
+        line->text = text_trim(text);
+        return true;
+    }
+    return false;
+}
+
+/* Days since 1970. Counting years from March puts the leap day last. */
+static int64_t days_of_date(int64_t year, int64_t month, int64_t day)
+{
+    year -= month <= 2;
+    int64_t day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
+    return year * 365 + year / 4 - year / 100 + year / 400 + day_of_year - 719468;
+}
+
+/* "2026-11-26 16:26:06.076" */
+static bool take_date(struct bytes *rest, int64_t *ns)
+{
+    int64_t year, month, day, hour, minute;
+    if (!android_take_number(rest, &year) || !take_char(rest, '-') ||
+        !android_take_number(rest, &month) || !take_char(rest, '-') ||
+        !android_take_number(rest, &day) || !android_take_number(rest, &hour) ||
+        !take_char(rest, ':') || !android_take_number(rest, &minute) || !take_char(rest, ':') ||
+        !take_seconds(rest, ns))
+        return false;
+    if (year < 1970 || year > 2095 || month > 12 || day > 31 || hour > 23 || minute > 59 ||
+        *ns > 2 * MINUTE)
+        return false;
+    *ns += (days_of_date(year, month, day) * 24 + hour) * HOUR + minute * MINUTE;
+    return true;
+}
+
+/* The numbers are those of android.app.ApplicationExitInfo. */
+static const char *name_reason(int64_t reason)
+{
+    switch (reason) {
+    case 1:
+        return "exited";
+    case 3:
+        return "low_memory";
+    case 4: /* an exception */
+    case 5: /* a native crash */
+    case 6: /* not responding */
+    case 7: /* failed to start */
+        return "crash";
+    case 8:  /* its permissions changed */
+    case 10: /* force-stopped, or swiped away */
+    case 11: /* its user stopped */
+    case 15: /* its package changed state */
+    case 16: /* its package was updated */
+        return "stopped";
+    default:
+        return "unknown";
+    }
+}
+
+static bool take_field(struct bytes *rest, const char *marker, int64_t *number)
+{
+    return skip_past(rest, marker) && android_take_number(rest, number) && *number <= INT32_MAX;
+}
+
+/* Some releases put each field on its own line, and others several on one. */
+static bool parse_exit(struct bytes entry, struct android_exit *exit)
+{
+    int64_t pid, uid, reason;
+    *exit = (struct android_exit){0};
+    if (!skip_past(&entry, "timestamp=") || !take_date(&entry, &exit->local_time) ||
+        !take_field(&entry, " pid=", &pid) || !take_field(&entry, " realUid=", &uid) ||
+        !skip_past(&entry, " process="))
+        return false;
+    exit->process = text_trim(cut_at(&entry, " reason="));
+    if (!android_take_number(&entry, &reason))
+        return false;
+    exit->pid = (int32_t)pid;
+    exit->uid = (int32_t)uid;
+    exit->reason = name_reason(reason);
+
+    struct bytes line = entry;
+    line = bytes_cut(&line, '\n');
+    struct bytes label = text_trim(cut_at(&line, " s")); /* " subreason=" or " status=" */
+    if (take_char(&label, '(') && label.size)
+        exit->label = bytes_of(label.data, label.size - 1);
+    if (skip_past(&entry, " description=")) {
+        line = bytes_cut(&entry, '\n');
+        line = text_trim(cut_at(&line, " state="));
+        exit->description = bytes_is(line, "null") ? (struct bytes){0} : line;
+    }
+    return true;
+}
+
+bool android_next_exit(struct bytes *rest, struct android_exit *exit)
+{
+    while (rest->size)
+        if (parse_exit(cut_at(rest, "ApplicationExitInfo #"), exit))
+            return true;
+    return false;
+}
