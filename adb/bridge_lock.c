@@ -13,7 +13,7 @@ static bool is_bridged(const struct device *device)
     return kind == ROUTE_BRIDGE_ADB || kind == ROUTE_BRIDGE_TRACED;
 }
 
-void turn_take(const struct device *device)
+void bridge_lock(const struct device *device)
 {
     if (!is_bridged(device))
         return;
@@ -23,7 +23,7 @@ void turn_take(const struct device *device)
     pthread_mutex_unlock(&lock);
 }
 
-void turn_end(const struct device *device)
+void bridge_unlock(const struct device *device)
 {
     if (!is_bridged(device))
         return;
@@ -33,9 +33,9 @@ void turn_end(const struct device *device)
     pthread_mutex_unlock(&lock);
 }
 
-void turn_end_after_close(const struct device *device)
+void bridge_unlock_after_close(const struct device *device)
 {
     if (is_bridged(device))
         nap(10 * MILLISECOND, NULL);
-    turn_end(device);
+    bridge_unlock(device);
 }

@@ -3,16 +3,16 @@
 #include "adb/mux.h"
 #include "adb/usb.h"
 
-/* A device that is this slow to greet is listed as offline, and does not hold up the others. */
-#define LOOK_PATIENCE (5 * SECOND)
+/* A device that is this slow to answer is listed as offline, and does not hold up the others. */
+#define LIST_TIMEOUT (5 * SECOND)
 
 static void state_set(struct device_info *info, const char *state)
 {
     FIELD_SET(info->state, bytes_of_text(state));
 }
 
-static bool tcp_greet(struct link *link, struct connection *connection, enum handshake_mode mode,
-                      struct wait wait, struct error *err)
+static bool tcp_handshake(struct link *link, struct connection *connection,
+                          enum handshake_mode mode, struct wait wait, struct error *err)
 {
     const struct address *address = &connection->route.address;
     FIELD_SET(connection->info.serial, bytes_of_text(address_label(address).text));
@@ -26,8 +26,8 @@ static bool tcp_greet(struct link *link, struct connection *connection, enum han
 }
 
 /* A device that cannot be claimed is no failure here: its state tells why. */
-static bool usb_greet(struct link *link, struct connection *connection, enum handshake_mode mode,
-                      struct wait wait, struct error *err)
+static bool usb_handshake(struct link *link, struct connection *connection,
+                          enum handshake_mode mode, struct wait wait, struct error *err)
 {
     struct error failure = {0};
     link->stream = usb_claim(&connection->info, wait, &failure);
@@ -46,20 +46,20 @@ static bool tcp_list(const struct route *route, struct wait wait, device_vec *de
 {
     struct link link = {0};
     struct connection connection = {.route = *route};
-    bool ok = tcp_greet(&link, &connection, HANDSHAKE_LOOK, wait, err) &&
+    bool ok = tcp_handshake(&link, &connection, HANDSHAKE_NO_DIALOG, wait, err) &&
               vec_push(devices, connection.info, err);
     stream_close(link.stream);
     return ok;
 }
 
-static bool usb_look_at(struct device_info *info, const struct route *route, struct wait wait,
-                        struct error *err)
+static bool usb_read_state(struct device_info *info, const struct route *route, struct wait wait,
+                           struct error *err)
 {
     struct link link = {0};
     struct connection connection = {.route = *route, .info = *info};
     struct error failure = {0};
-    wait.deadline = MIN_OF(wait.deadline, clock_now() + LOOK_PATIENCE);
-    bool ok = usb_greet(&link, &connection, HANDSHAKE_LOOK, wait, &failure);
+    wait.deadline = MIN_OF(wait.deadline, clock_now() + LIST_TIMEOUT);
+    bool ok = usb_handshake(&link, &connection, HANDSHAKE_NO_DIALOG, wait, &failure);
     stream_close(link.stream);
     *info = connection.info;
     if (failure.kind == ERROR_GONE || failure.kind == ERROR_TIMEOUT || failure.kind == ERROR_DEVICE)
@@ -75,7 +75,7 @@ static bool usb_list(const struct route *route, struct wait wait, device_vec *de
     size_t first = devices->count;
     bool ok = usb_scan(devices, err);
     for (size_t i = first; ok && i < devices->count; i++)
-        ok = usb_look_at(&devices->at[i], route, wait, err);
+        ok = usb_read_state(&devices->at[i], route, wait, err);
     return ok;
 }
 
@@ -100,11 +100,11 @@ static bool direct_connect(struct connection *connection, struct wait wait, stru
     mux_detach(connection->mux); /* a lost link may still hold the USB interface */
 
     struct link link = {0};
-    bool greeted = connection->route.kind == ROUTE_TCP
-                       ? tcp_greet(&link, connection, HANDSHAKE_ASK, wait, err)
-                       : usb_choose(connection, wait, err) &&
-                             usb_greet(&link, connection, HANDSHAKE_ASK, wait, err);
-    if (greeted && device_check_ready(&connection->info, err))
+    bool connected = connection->route.kind == ROUTE_TCP
+                         ? tcp_handshake(&link, connection, HANDSHAKE_WITH_DIALOG, wait, err)
+                         : usb_choose(connection, wait, err) &&
+                               usb_handshake(&link, connection, HANDSHAKE_WITH_DIALOG, wait, err);
+    if (connected && device_check_ready(&connection->info, err))
         return mux_attach(connection->mux, link, err);
     stream_close(link.stream);
     return false;

@@ -10,7 +10,7 @@
 #include "adb/message.h"
 #include "adb/tls.h"
 
-#define DIALOG_PATIENCE (2 * MINUTE)
+#define DIALOG_TIMEOUT (2 * MINUTE)
 
 /* Only what we implement: "delayed_ack", above all, would change the rules of the link. */
 #define HOST_BANNER "host::features=shell_v2,cmd,stat_v2"
@@ -28,8 +28,8 @@ struct handshake {
     bool keys_loaded, asked, secured, done;
 };
 
-static bool say(struct handshake *self, struct message message, struct bytes payload,
-                struct error *err)
+static bool send_message(struct handshake *self, struct message message, struct bytes payload,
+                         struct error *err)
 {
     struct chunk *packed = message_pack(message, payload, err);
     bool ok = packed && message_send(self->link->stream, packed, self->wait, err);
@@ -57,14 +57,14 @@ static bool ask_user(struct handshake *self, struct error *err)
     bool ok = key_add_public(&text, self->keys.at[0], err);
     buf_add_char(&text, '\0');
     ok = ok && buf_check(&text, err) &&
-         say(self, (struct message){MESSAGE_AUTH, AUTH_PUBLIC_KEY}, buf_bytes(&text), err);
+         send_message(self, (struct message){MESSAGE_AUTH, AUTH_PUBLIC_KEY}, buf_bytes(&text), err);
     buf_destroy(&text);
     self->keys_tried = 0; /* adbd starts over if Android was not up yet to show the dialog */
     if (ok && !self->asked) {
         route_notify(&self->connection->route,
                      "Waiting for %s: unlock it and accept the dialog \"Allow USB debugging?\".",
                      self->connection->info.serial);
-        self->wait.deadline = MAX_OF(self->wait.deadline, clock_now() + DIALOG_PATIENCE);
+        self->wait.deadline = MAX_OF(self->wait.deadline, clock_now() + DIALOG_TIMEOUT);
         self->asked = true;
     }
     return ok;
@@ -74,14 +74,14 @@ static bool on_token(struct handshake *self, struct bytes token, struct error *e
 {
     if (token.size != KEY_TOKEN_SIZE)
         return error_set(err, ERROR_DEVICE, "it sent a token of %zu bytes", token.size);
-    if (!keys_need(self, self->mode == HANDSHAKE_ASK, err))
+    if (!keys_need(self, self->mode == HANDSHAKE_WITH_DIALOG, err))
         return false;
     if (self->keys_tried == self->keys.count)
-        return self->mode == HANDSHAKE_ASK ? ask_user(self, err) : end_unauthorized(self);
+        return self->mode == HANDSHAKE_WITH_DIALOG ? ask_user(self, err) : end_unauthorized(self);
     uint8_t signature[KEY_SIGNATURE_SIZE];
     return key_sign(self->keys.at[self->keys_tried++], token.data, signature, err) &&
-           say(self, (struct message){MESSAGE_AUTH, AUTH_SIGNATURE},
-               bytes_of(signature, sizeof signature), err);
+           send_message(self, (struct message){MESSAGE_AUTH, AUTH_SIGNATURE},
+                        bytes_of(signature, sizeof signature), err);
 }
 
 static bool on_tls_request(struct handshake *self, struct error *err)
@@ -91,7 +91,7 @@ static bool on_tls_request(struct handshake *self, struct error *err)
     self->secured = true;
     if (!self->keys.count)
         return error_set(err, ERROR_DENIED, "there is no adb key");
-    if (!say(self, (struct message){MESSAGE_STLS, TLS_VERSION}, bytes_of("", 0), err))
+    if (!send_message(self, (struct message){MESSAGE_STLS, TLS_VERSION}, bytes_of("", 0), err))
         return false;
     self->link->stream = tls_start(self->link->stream, &self->keys, self->wait, err);
     return self->link->stream != NULL;
@@ -128,14 +128,14 @@ static bool step(struct handshake *self, struct error *err)
     return ok;
 }
 
-static bool conclude(struct handshake *self, struct error *failure, struct error *err)
+static bool explain_failure(struct handshake *self, struct error *failure, struct error *err)
 {
     const char *serial = self->connection->info.serial;
     if (self->asked && failure->kind == ERROR_TIMEOUT)
         return end_unauthorized(self);
     /* adbd may hang up on a strange key before its TLS alert gets out. */
     if (self->secured && (failure->kind == ERROR_DENIED || failure->kind == ERROR_GONE)) {
-        if (self->mode == HANDSHAKE_LOOK)
+        if (self->mode == HANDSHAKE_NO_DIALOG)
             return end_unauthorized(self);
         error_set(err, ERROR_DENIED, "the device %s is not paired with this computer (%s)", serial,
                   failure->cause);
@@ -152,10 +152,11 @@ bool handshake_run(struct link *link, struct connection *connection, enum handsh
 {
     struct handshake self = {link, connection, mode, wait};
     struct error failure = {0};
-    bool ok = say(&self, (struct message){MESSAGE_CNXN, PROTOCOL_VERSION, MESSAGE_PAYLOAD_LIMIT},
-                  bytes_of_text(HOST_BANNER), &failure);
+    bool ok =
+        send_message(&self, (struct message){MESSAGE_CNXN, PROTOCOL_VERSION, MESSAGE_PAYLOAD_LIMIT},
+                     bytes_of_text(HOST_BANNER), &failure);
     while (ok && !self.done)
         ok = step(&self, &failure);
     keys_destroy(&self.keys);
-    return ok || conclude(&self, &failure, err);
+    return ok || explain_failure(&self, &failure, err);
 }

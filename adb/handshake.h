@@ -10,8 +10,8 @@ struct link {
 };
 
 enum handshake_mode {
-    HANDSHAKE_LOOK, /* shows no dialog and makes no key */
-    HANDSHAKE_ASK,  /* asks the device's user to accept our key, if that is needed */
+    HANDSHAKE_NO_DIALOG,   /* shows no dialog and makes no key */
+    HANDSHAKE_WITH_DIALOG, /* asks the device's user to accept our key, if that is needed */
 };
 
 /* Fills in the connection's state, names and features. A device that has not accepted our key is

@@ -1,7 +1,7 @@
 /* The messages of adbd's wire protocol: a header of six 32-bit words, and a payload. */
 #pragma once
 
-#include "adb/inbox.h"
+#include "adb/receive_queue.h"
 
 enum { MESSAGE_HEADER_SIZE = 24, MESSAGE_PAYLOAD_LIMIT = 1 << 20 };
 

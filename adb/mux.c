@@ -1,9 +1,9 @@
-/* Two threads own the link. The receiver sorts messages into the streams' inboxes, and the sender
+/* Two threads own the link. The receiver sorts messages into the streams' queues, and the sender
  * empties a queue. No one else touches the link and neither ever waits for a stream, so a slow
  * reader, a deadline or a cancellation cannot stall it or leave half a message on it.
  *
  * Each way, a stream has one WRTE in flight, which an OKAY answers. That is the flow control: we
- * answer at once while the inbox is under WINDOW, so that the next payload travels while this one
+ * answer at once while its queue is under WINDOW, so that the next payload travels while this one
  * is read, and otherwise only when the reader has caught up. A stream thus holds at most WINDOW
  * and one payload.
  *
@@ -26,7 +26,7 @@ struct channel {
     uint32_t id, peer_id; /* ours is never reused; the device's is 0 until it has accepted */
     enum channel_state state;
     bool may_write, owes_okay;
-    struct inbox inbox; /* its bell also rings for changes to the above */
+    struct receive_queue input; /* its wakeup is also sent for changes to the above */
 };
 
 struct mux {
@@ -38,7 +38,7 @@ struct mux {
     struct chunk_queue outgoing;
     size_t unsent; /* messages, counting the one that is being sent */
     bool flushing; /* whether anyone waits for `sent` */
-    struct bell queued, sent;
+    struct wakeup queued, sent;
     struct thread receiver, sender;
 };
 
@@ -55,9 +55,9 @@ static void link_fail(struct mux *mux, const struct error *why)
     for (struct channel *channel = mux->channels; channel; channel = channel->next) {
         if (channel->state != CHANNEL_CLOSED)
             channel->state = CHANNEL_LOST;
-        inbox_end(&channel->inbox, &mux->failure);
+        receive_queue_end(&channel->input, &mux->failure);
     }
-    bell_ring(&mux->sent);
+    wakeup_send(&mux->sent);
 }
 
 static void post(struct mux *mux, struct message message, struct bytes payload)
@@ -72,7 +72,7 @@ static void post(struct mux *mux, struct message message, struct bytes payload)
     }
     chunk_queue_push(&mux->outgoing, packed);
     if (mux->unsent++ == 0)
-        bell_ring(&mux->queued);
+        wakeup_send(&mux->queued);
 }
 
 static void channel_post(struct channel *channel, uint32_t command, struct bytes payload)
@@ -82,7 +82,7 @@ static void channel_post(struct channel *channel, uint32_t command, struct bytes
 
 static void channel_acknowledge(struct channel *channel)
 {
-    if (channel->owes_okay && channel->state == CHANNEL_OPEN && channel->inbox.backlog < WINDOW) {
+    if (channel->owes_okay && channel->state == CHANNEL_OPEN && channel->input.backlog < WINDOW) {
         channel->owes_okay = false;
         channel_post(channel, MESSAGE_OKAY, bytes_of("", 0));
     }
@@ -92,14 +92,14 @@ static void channel_acknowledge(struct channel *channel)
 static bool channel_wait(struct channel *channel, struct wait wait, struct error *err)
 {
     pthread_mutex_unlock(&channel->mux->lock);
-    bool ok = bell_wait(&channel->inbox.news, wait, err);
+    bool ok = wakeup_wait(&channel->input.changed, wait, err);
     pthread_mutex_lock(&channel->mux->lock);
     return ok;
 }
 
 static bool channel_check_link(const struct channel *channel, struct error *err)
 {
-    return channel->state != CHANNEL_LOST || error_copy(err, &channel->inbox.failure);
+    return channel->state != CHANNEL_LOST || error_copy(err, &channel->input.failure);
 }
 
 static struct channel *channel_find(struct mux *mux, const struct message *message)
@@ -120,10 +120,10 @@ static bool dispatch(struct mux *mux, struct message message, struct chunk *payl
 {
     struct channel *channel = channel_find(mux, &message);
     if (message.command == MESSAGE_WRTE && channel && channel->state == CHANNEL_OPEN) {
-        inbox_put(&channel->inbox, payload);
+        receive_queue_put(&channel->input, payload);
         channel->owes_okay = true;
         channel_acknowledge(channel);
-        return channel->inbox.backlog <= BACKLOG_LIMIT ||
+        return channel->input.backlog <= BACKLOG_LIMIT ||
                error_set(err, ERROR_DEVICE, "adbd ignores flow control");
     }
     free(payload);
@@ -133,10 +133,10 @@ static bool dispatch(struct mux *mux, struct message message, struct chunk *payl
         channel->state = CHANNEL_OPEN;
         channel->peer_id = message.arg0;
         channel->may_write = true;
-        bell_ring(&channel->inbox.news);
+        wakeup_send(&channel->input.changed);
     } else if (message.command == MESSAGE_CLSE && channel) {
         channel->state = CHANNEL_CLOSED;
-        inbox_end(&channel->inbox, NULL);
+        receive_queue_end(&channel->input, NULL);
     } else if (message.command == MESSAGE_OKAY) { /* accepted after its opener gave up */
         post(mux, (struct message){MESSAGE_CLSE, message.arg1, message.arg0}, bytes_of("", 0));
     } else if (message.command == MESSAGE_OPEN) { /* a reverse forward that adb left behind */
@@ -172,10 +172,10 @@ static void send_queued(struct thread *thread)
             message_send(mux->link.stream, packed, wait_for(DEVICE_PATIENCE, &thread->stop),
                          &failure);
         else
-            bell_wait(&mux->queued, thread_lifetime(thread), &failure);
+            wakeup_wait(&mux->queued, thread_lifetime(thread), &failure);
         pthread_mutex_lock(&mux->lock);
         if (packed && --mux->unsent == 0 && mux->flushing)
-            bell_ring(&mux->sent);
+            wakeup_send(&mux->sent);
         free(packed);
     }
     link_fail(mux, &failure);
@@ -186,7 +186,7 @@ static ssize_t channel_read(struct stream *stream, void *data, size_t size, stru
                             struct error *err)
 {
     struct channel *channel = CONTAINER_OF(stream, struct channel, stream);
-    ssize_t got = inbox_read(&channel->inbox, data, size, wait, err);
+    ssize_t got = receive_queue_read(&channel->input, data, size, wait, err);
     pthread_mutex_lock(&channel->mux->lock);
     channel_acknowledge(channel);
     pthread_mutex_unlock(&channel->mux->lock);
@@ -229,7 +229,7 @@ static void channel_close(struct stream *stream)
     if (*place)
         *place = channel->next;
     pthread_mutex_unlock(&mux->lock);
-    inbox_destroy(&channel->inbox);
+    receive_queue_destroy(&channel->input);
     free(channel);
 }
 
@@ -261,7 +261,7 @@ struct stream *mux_open(struct mux *mux, const char *service, struct wait wait, 
         return NULL;
     channel->stream.ops = &ops;
     channel->mux = mux;
-    bool ok = inbox_init(&channel->inbox, err);
+    bool ok = receive_queue_init(&channel->input, err);
     pthread_mutex_lock(&mux->lock);
     ok = ok && channel_open(channel, service, wait, err);
     pthread_mutex_unlock(&mux->lock);
@@ -292,9 +292,9 @@ void mux_detach(struct mux *mux)
     struct wait moment = wait_for(SECOND, NULL);
     pthread_mutex_lock(&mux->lock);
     mux->flushing = true;
-    for (bool patient = true; patient && mux->unsent && !error_is_set(&mux->failure);) {
+    for (bool in_time = true; in_time && mux->unsent && !error_is_set(&mux->failure);) {
         pthread_mutex_unlock(&mux->lock);
-        patient = bell_wait(&mux->sent, moment, &reason);
+        in_time = wakeup_wait(&mux->sent, moment, &reason);
         pthread_mutex_lock(&mux->lock);
     }
     mux->flushing = false;
@@ -317,8 +317,8 @@ struct mux *mux_create(struct error *err)
         return NULL;
     pthread_mutex_init(&mux->lock, NULL);
     error_set(&mux->failure, ERROR_GONE, "there is no link to the device");
-    bool ok = bell_init(&mux->queued, err);
-    if (bell_init(&mux->sent, err) && ok)
+    bool ok = wakeup_init(&mux->queued, err);
+    if (wakeup_init(&mux->sent, err) && ok)
         return mux;
     mux_destroy(mux);
     return NULL;
@@ -330,8 +330,8 @@ void mux_destroy(struct mux *mux)
         return;
     assert(!mux->channels);
     mux_detach(mux);
-    bell_destroy(&mux->queued);
-    bell_destroy(&mux->sent);
+    wakeup_destroy(&mux->queued);
+    wakeup_destroy(&mux->sent);
     pthread_mutex_destroy(&mux->lock);
     free(mux);
 }

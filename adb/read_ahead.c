@@ -1,13 +1,13 @@
 #include "adb/read_ahead.h"
 
-#include "adb/inbox.h"
+#include "adb/receive_queue.h"
 #include "base/mem.h"
 #include "base/thread.h"
 #include "base/units.h"
 
 /* A reader that is only a little slower than the socket should not make the backlog grow. So past
- * COMFORTABLE it gets a moment to catch up after each STRIDE: too short to count as a stall. */
-#define COMFORTABLE ((size_t)(4 * MIB))
+ * PAUSE_ABOVE it gets a moment to catch up after each STRIDE: too short to count as a stall. */
+#define PAUSE_ABOVE ((size_t)(4 * MIB))
 #define STRIDE ((size_t)MIB)
 #define MOMENT (20 * MILLISECOND)
 
@@ -15,8 +15,8 @@ struct read_ahead {
     struct stream stream;
     struct stream *socket;
     size_t limit;
-    struct inbox inbox;
-    struct bell caught_up;
+    struct receive_queue queue;
+    struct wakeup caught_up;
     struct thread pump;
     uint8_t scratch[256 * KIB];
 };
@@ -28,14 +28,14 @@ static struct read_ahead *self_of(struct stream *stream)
 
 static bool deliver(struct read_ahead *self, size_t size, struct error *err)
 {
-    if (self->inbox.backlog + size > self->limit)
+    if (self->queue.backlog + size > self->limit)
         return error_set(err, ERROR_GONE, "more than %s from the device were left unread",
                          size_label((int64_t)self->limit).text);
     struct chunk *chunk = chunk_new(size, err);
     if (!chunk)
         return false;
     memcpy(chunk->data, self->scratch, size);
-    inbox_put(&self->inbox, chunk);
+    receive_queue_put(&self->queue, chunk);
     return true;
 }
 
@@ -43,7 +43,7 @@ static void let_reader_catch_up(struct read_ahead *self)
 {
     struct error ignored = {0};
     struct wait moment = wait_for(MOMENT, &self->pump.stop);
-    while (self->inbox.backlog > COMFORTABLE && bell_wait(&self->caught_up, moment, &ignored))
+    while (self->queue.backlog > PAUSE_ABOVE && wakeup_wait(&self->caught_up, moment, &ignored))
         continue;
 }
 
@@ -58,24 +58,24 @@ static void pump(struct thread *thread)
         if (error_is_set(&overflow))
             continue;
         if (!deliver(self, (size_t)got, &overflow))
-            inbox_end(&self->inbox, &overflow);
+            receive_queue_end(&self->queue, &overflow);
         since_pause += (size_t)got;
         if (since_pause >= STRIDE) {
             let_reader_catch_up(self);
             since_pause = 0;
         }
     }
-    inbox_end(&self->inbox, got < 0 ? &failure : NULL);
+    receive_queue_end(&self->queue, got < 0 ? &failure : NULL);
 }
 
 static ssize_t read_ahead_read(struct stream *stream, void *data, size_t size, struct wait wait,
                                struct error *err)
 {
     struct read_ahead *self = self_of(stream);
-    bool was_behind = self->inbox.backlog > COMFORTABLE;
-    ssize_t got = inbox_read(&self->inbox, data, size, wait, err);
-    if (was_behind && self->inbox.backlog <= COMFORTABLE)
-        bell_ring(&self->caught_up);
+    bool was_behind = self->queue.backlog > PAUSE_ABOVE;
+    ssize_t got = receive_queue_read(&self->queue, data, size, wait, err);
+    if (was_behind && self->queue.backlog <= PAUSE_ABOVE)
+        wakeup_send(&self->caught_up);
     return got;
 }
 
@@ -90,8 +90,8 @@ static void read_ahead_close(struct stream *stream)
     struct read_ahead *self = self_of(stream);
     thread_stop(&self->pump);
     stream_close(self->socket);
-    bell_destroy(&self->caught_up);
-    inbox_destroy(&self->inbox);
+    wakeup_destroy(&self->caught_up);
+    receive_queue_destroy(&self->queue);
     free(self);
 }
 
@@ -106,8 +106,8 @@ struct stream *read_ahead_start(struct stream *socket, size_t limit, struct erro
     self->stream.ops = &ops;
     self->socket = socket;
     self->limit = limit;
-    bool ok = inbox_init(&self->inbox, err);
-    if (bell_init(&self->caught_up, err) && ok && thread_start(&self->pump, pump, err))
+    bool ok = receive_queue_init(&self->queue, err);
+    if (wakeup_init(&self->caught_up, err) && ok && thread_start(&self->pump, pump, err))
         return &self->stream;
     read_ahead_close(&self->stream);
     return NULL;

@@ -12,9 +12,9 @@
 #include <ctype.h>
 
 /* libusb cannot watch a cancel object, so we look at it this often. */
-#define GLANCE_MICROSECONDS 50000
+#define POLL_MICROSECONDS 50000
 /* What the device had queued comes at once, so this much silence means that there is no more. */
-#define QUIET (20 * MILLISECOND)
+#define STALE_INPUT_TIMEOUT (20 * MILLISECOND)
 
 enum { TRANSFER_LIMIT = 1 << 20 };
 
@@ -65,8 +65,8 @@ static void transfer_await(struct usb_bulk *self, struct libusb_transfer *transf
     struct completion *completion = transfer->user_data;
     for (bool cancelled = false; !completion->done;) {
         int64_t left = cancelled ? SECOND : wait.deadline - clock_now();
-        struct timeval glance = {0, (int)MAX_OF(0, MIN_OF(left / 1000, GLANCE_MICROSECONDS))};
-        libusb_handle_events_timeout_completed(self->context, &glance, &completion->flag);
+        struct timeval timeout = {0, (int)MAX_OF(0, MIN_OF(left / 1000, POLL_MICROSECONDS))};
+        libusb_handle_events_timeout_completed(self->context, &timeout, &completion->flag);
         if (!completion->done && !cancelled && (left <= 0 || cancel_is_requested(wait.cancel))) {
             libusb_cancel_transfer(transfer);
             cancelled = true;
@@ -174,7 +174,7 @@ static bool discard_stale_input(struct usb_bulk *self, struct wait wait, struct 
 {
     struct error failure = {0};
     while (clock_now() < wait.deadline &&
-           receive(self, TRANSFER_LIMIT, wait_for(QUIET, wait.cancel), &failure))
+           receive(self, TRANSFER_LIMIT, wait_for(STALE_INPUT_TIMEOUT, wait.cancel), &failure))
         continue;
     self->unread.size = 0;
     return !error_is_set(&failure) || failure.kind == ERROR_TIMEOUT || error_copy(err, &failure);

@@ -82,7 +82,7 @@ static bool query_service(struct service *service, struct device *device,
 {
     struct wait wait = wait_for(DEVICE_PATIENCE, cancel);
     struct ipc ipc;
-    turn_take(device);
+    bridge_lock(device);
     bool ok = ipc_open(&ipc, device, wait, err) &&
               (!ipc_supports(&ipc, IPC_STATE) || ipc_call(&ipc, IPC_STATE, NULL, wait, err));
     while (ok && ipc_is_pending(&ipc, IPC_STATE)) {
@@ -96,7 +96,7 @@ static bool query_service(struct service *service, struct device *device,
         proto_free(body);
     }
     ipc_close(&ipc);
-    turn_end_after_close(device);
+    bridge_unlock_after_close(device);
     return ok;
 }
 

@@ -11,13 +11,13 @@
 /* The intent that the home screen starts an app with. */
 #define LAUNCHER_INTENT "-a android.intent.action.MAIN -c android.intent.category.LAUNCHER"
 
-static bool run_in_turn(struct device *device, const char *command, const struct cancel *cancel,
-                        struct shell_result *result, struct error *err)
+static bool run_locked(struct device *device, const char *command, const struct cancel *cancel,
+                       struct shell_result *result, struct error *err)
 {
-    turn_take(device);
+    bridge_lock(device);
     bool ok = shell_run(device, command, (struct bytes){0}, wait_for(DEVICE_PATIENCE, cancel),
                         result, err);
-    turn_end_after_close(device);
+    bridge_unlock_after_close(device);
     return ok;
 }
 
@@ -25,7 +25,7 @@ bool android_run(struct device *device, const char *command, const struct cancel
                  struct buf *output, struct error *err)
 {
     struct shell_result result;
-    bool ok = run_in_turn(device, command, cancel, &result, err);
+    bool ok = run_locked(device, command, cancel, &result, err);
     buf_add_bytes(output, buf_bytes(&result.output));
     shell_result_destroy(&result);
     return ok && buf_check(output, err);
@@ -156,7 +156,7 @@ bool android_start_activity(struct device *device, const char *activity,
     buf_add_text(&command, "am start " LAUNCHER_INTENT " -n ");
     text_add_shell_word(&command, activity);
     bool ok =
-        buf_check(&command, err) && run_in_turn(device, buf_text(&command), cancel, &result, err);
+        buf_check(&command, err) && run_locked(device, buf_text(&command), cancel, &result, err);
     const char *complaint = strstr(buf_text(&result.errors), "Error: ");
     if (ok && (complaint || result.status != 0)) {
         complaint = complaint ? complaint + strlen("Error: ") : "am failed";

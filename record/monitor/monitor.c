@@ -253,9 +253,9 @@ bool monitor_list_devices(struct monitor *monitor, struct wait wait, device_vec 
 
     bool ok;
     if (leads_to_many(&route)) {
-        turn_take(device);
+        bridge_lock(device);
         ok = device_list(&route, wait, devices, err);
-        turn_end_after_close(device);
+        bridge_unlock_after_close(device);
     } else {
         ok = vec_push(devices, *device_info(device), err);
     }

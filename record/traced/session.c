@@ -59,7 +59,7 @@ static bool call(struct session *session, enum ipc_method method, const Protobuf
                  struct error *err)
 {
     if (!session->has_turn)
-        turn_take(session->device);
+        bridge_lock(session->device);
     session->has_turn = true;
     if (method == IPC_FLUSH || method == IPC_DISABLE)
         session->expects_until = clock_now() + SECOND;
@@ -75,7 +75,7 @@ static void yield_turn(struct session *session)
     if (session->has_turn && !owes_answer(session) &&
         !(expects && clock_now() < session->expects_until)) {
         session->has_turn = false;
-        turn_end(session->device);
+        bridge_unlock(session->device);
     }
 }
 
@@ -345,7 +345,7 @@ bool session_run(struct device *device, const struct session_plan *plan,
     struct session session = {
         .device = device, .plan = plan, .listener = listener, .result = result, .has_turn = true};
     *result = (struct session_result){0};
-    turn_take(device);
+    bridge_lock(device);
     bool is_open = ipc_open(&session.ipc, device, wait_for(plan->patience, plan->cancel), err);
     bool ok = is_open && enable(&session, err);
     while (ok && session.phase != PHASE_DONE) {
@@ -354,11 +354,11 @@ bool session_run(struct device *device, const struct session_plan *plan,
             cancel_check(plan->cancel, err) && advance(&session, err) && await_reply(&session, err);
     }
     if (!session.has_turn)
-        turn_take(device);
+        bridge_lock(device);
     if (is_open && !error_is_link_loss(err))
         free_buffers(&session);
     ipc_close(&session.ipc);
-    turn_end_after_close(device);
+    bridge_unlock_after_close(device);
     buf_destroy(&session.packet);
     return ok;
 }

@@ -2,7 +2,7 @@
  * blocks, so it is for the receiver to keep the backlog in bounds. */
 #pragma once
 
-#include "adb/bell.h"
+#include "adb/wakeup.h"
 #include "base/stream.h"
 
 #include <pthread.h>
@@ -26,9 +26,9 @@ void chunk_queue_push(struct chunk_queue *queue, struct chunk *chunk);
 struct chunk *chunk_queue_pop(struct chunk_queue *queue);
 void chunk_queue_clear(struct chunk_queue *queue);
 
-struct inbox {
+struct receive_queue {
     pthread_mutex_t lock;
-    struct bell news;
+    struct wakeup changed;
     struct chunk_queue chunks;
     size_t taken;          /* of the first chunk */
     atomic_size_t backlog; /* bytes put and not yet read; any thread may look */
@@ -37,14 +37,14 @@ struct inbox {
 };
 
 /* Destroy it after a failure too. */
-bool inbox_init(struct inbox *inbox, struct error *err);
-void inbox_destroy(struct inbox *inbox);
+bool receive_queue_init(struct receive_queue *queue, struct error *err);
+void receive_queue_destroy(struct receive_queue *queue);
 
 /* Takes the chunk over. */
-void inbox_put(struct inbox *inbox, struct chunk *chunk);
+void receive_queue_put(struct receive_queue *queue, struct chunk *chunk);
 /* After the backlog, the reader gets `failure`, or the end if that is NULL. The first call counts,
  * and what is put after it is dropped. */
-void inbox_end(struct inbox *inbox, const struct error *failure);
+void receive_queue_end(struct receive_queue *queue, const struct error *failure);
 /* As stream_read(). */
-ssize_t inbox_read(struct inbox *inbox, void *data, size_t size, struct wait wait,
-                   struct error *err);
+ssize_t receive_queue_read(struct receive_queue *queue, void *data, size_t size, struct wait wait,
+                           struct error *err);
