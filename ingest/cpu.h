@@ -1,16 +1,20 @@
 /* The CPU samples of linux.perf. */
 #pragma once
 
-#include "ingest/store/rows.h"
-#include "trace/packet.h"
-
-struct import;
+#include "ingest/stacks/interned.h"
+#include "ingest/stacks/stacks.h"
+#include "ingest/system/processes.h"
 
 struct cpu {
+    struct context *context;
+    struct processes *processes;
+    struct stacks *stacks;
+    struct interned *interned;
+
     struct rows perf_samples, samples;
     struct map sessions; /* by writer */
 };
 
-void cpu_start(struct import *import);
-void cpu_read_sample(struct import *import, const struct packet *packet);
-void cpu_finish(struct import *import);
+void cpu_start(struct cpu *cpu);
+void cpu_read_sample(struct cpu *cpu, const struct packet *packet);
+void cpu_finish(struct cpu *cpu);

@@ -1,33 +1,34 @@
-#include "ingest/import.h"
+#include "ingest/dumps.h"
 
-uint32_t dumps_find(struct import *import, const struct packet *packet, size_t position,
+uint32_t dumps_find(struct dumps *dumps, const struct packet *packet, size_t position,
                     enum dump_kind kind)
 {
-    struct dumps *dumps = &import->dumps;
-    uint32_t id = audit_current_dump(&import->audit, position);
-    if (id == NONE || (id >= dumps->list.count && !vec_resize(&dumps->list, id + 1, import->err)))
+    uint32_t id = audit_current_dump(dumps->audit, position);
+    if (id == NONE ||
+        (id >= dumps->list.count && !vec_resize(&dumps->list, id + 1, dumps->context->err)))
         return NONE;
     if (!dumps->list.at[id].is_known) {
-        dumps->list.at[id] = (struct dump){
+        dumps->list.at[id] = (struct dump_row){
             .is_known = true,
             .kind = kind,
-            .upid = processes_get(import, import->audit.dumps.at[id].pid),
+            .upid = processes_get(dumps->processes, dumps->audit->dumps.at[id].pid),
             .writer = packet_writer(packet),
-            .ts = import->ts,
+            .ts = dumps->context->ts,
         };
     }
-    return error_is_set(import->err) ? NONE : id;
+    return error_is_set(dumps->context->err) ? NONE : id;
 }
 
-void dumps_damage(struct import *import, uint32_t id, enum dump_damage damage)
+void dumps_damage(struct dumps *dumps, uint32_t id, enum dump_damage damage)
 {
-    if (id != NONE && !error_is_set(import->err))
-        audit_damage_dump(&import->audit, id, damage, import->err);
+    if (id != NONE && !error_is_set(dumps->context->err))
+        audit_damage_dump(dumps->audit, id, damage, dumps->context->err);
 }
 
 static int compare_by_process_and_time(const void *a, const void *b)
 {
-    const struct dump *one = *(struct dump *const *)a, *other = *(struct dump *const *)b;
+    const struct dump_row *one = *(struct dump_row *const *)a,
+                          *other = *(struct dump_row *const *)b;
     if (one->upid != other->upid)
         return COMPARE(one->upid, other->upid);
     return one->ts != other->ts ? COMPARE(one->ts, other->ts) : COMPARE(one, other);
@@ -36,7 +37,7 @@ static int compare_by_process_and_time(const void *a, const void *b)
 /* Each graph has its own writer, so they can arrive out of order. */
 static void number_graphs(struct dumps *dumps, struct error *err)
 {
-    VEC(struct dump *) graphs = {0};
+    VEC(struct dump_row *) graphs = {0};
     for (size_t i = 0; i < dumps->list.count; i++)
         if (dumps->list.at[i].kind == DUMP_GRAPH && !vec_push(&graphs, &dumps->list.at[i], err))
             break;
@@ -48,13 +49,13 @@ static void number_graphs(struct dumps *dumps, struct error *err)
     vec_free(&graphs);
 }
 
-static void write_dumps(struct import *import)
+static void write_dumps(struct dumps *dumps)
 {
     static const char *const kinds[] = {"stacks", "graph", "peak", "allocations"};
-    struct rows rows = import_rows(import, "_dump", "nnttnnnnnnnnnn");
-    for (uint32_t id = 0; id < import->dumps.list.count; id++) {
-        const struct dump *dump = &import->dumps.list.at[id];
-        const struct audit_dump *audited = &import->audit.dumps.at[id];
+    struct rows rows = context_rows(dumps->context, "_dump", "nnttnnnnnnnnnn");
+    for (uint32_t id = 0; id < dumps->list.count; id++) {
+        const struct dump_row *dump = &dumps->list.at[id];
+        const struct audit_dump *audited = &dumps->audit->dumps.at[id];
         if (!dump->is_known)
             continue;
         bool sampled = dump->kind != DUMP_GRAPH;
@@ -66,35 +67,36 @@ static void write_dumps(struct import *import)
                  cell_if(has_totals, dump->allocated_count),
                  cell_if(dump->sampling_interval > 0, dump->sampling_interval),
                  cell_if(sampled, dump->from_startup), CELL_NULL);
-        time_range_add(&import->notes.span, dump->ts);
+        time_range_add(&dumps->context->span, dump->ts);
     }
     rows_close(&rows);
 }
 
-static void write_problems(struct import *import)
+static void write_problems(struct dumps *dumps)
 {
     static const char *const severities[] = {
         [SEVERITY_NOTE] = "note", [SEVERITY_WARNING] = "warning", [SEVERITY_LOSS] = "loss"};
-    struct rows rows = import_rows(import, "problem", "#ttnttt");
-    for (size_t i = 0; i < import->audit.problems.count; i++) {
-        const struct problem *problem = &import->audit.problems.at[i];
+    struct rows rows = context_rows(dumps->context, "problem", "#ttnttt");
+    for (size_t i = 0; i < dumps->audit->problems.count; i++) {
+        const struct problem *problem = &dumps->audit->problems.at[i];
         const char *remedy = problem->remedy && *problem->remedy
-                                 ? import_text(import, bytes_of_text(problem->remedy))
+                                 ? context_text(dumps->context, bytes_of_text(problem->remedy))
                                  : NULL;
         ROWS_ADD(&rows, cell_text(severities[problem->severity]), cell_text(problem->code),
-                 cell_index(0, problem->pid ? processes_get(import, problem->pid) : NONE),
+                 cell_index(0, problem->pid ? processes_get(dumps->processes, problem->pid) : NONE),
                  cell_text(problem->heap),
-                 cell_text(import_text(import, bytes_of_text(problem->cause))), cell_text(remedy));
+                 cell_text(context_text(dumps->context, bytes_of_text(problem->cause))),
+                 cell_text(remedy));
     }
     rows_close(&rows);
 }
 
-void dumps_finish(struct import *import)
+void dumps_finish(struct dumps *dumps)
 {
-    if (!error_is_set(import->err) && audit_finish(&import->audit, import->err)) {
-        number_graphs(&import->dumps, import->err);
-        write_dumps(import);
-        write_problems(import);
+    if (!error_is_set(dumps->context->err) && audit_finish(dumps->audit, dumps->context->err)) {
+        number_graphs(dumps, dumps->context->err);
+        write_dumps(dumps);
+        write_problems(dumps);
     }
-    vec_free(&import->dumps.list);
+    vec_free(&dumps->list);
 }

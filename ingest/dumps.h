@@ -2,14 +2,12 @@
  * audit. */
 #pragma once
 
-#include "base/vec.h"
+#include "ingest/system/processes.h"
 #include "trace/audit.h"
-
-struct import;
 
 enum dump_kind { DUMP_STACKS, DUMP_GRAPH, DUMP_PEAK, DUMP_ALLOCATIONS };
 
-struct dump {
+struct dump_row {
     bool is_known;
     bool is_closed; /* a graph that takes no more packets */
     enum dump_kind kind;
@@ -25,13 +23,17 @@ struct dump {
 };
 
 struct dumps {
-    VEC(struct dump) list;
+    struct context *context;
+    struct processes *processes;
+    struct audit *audit;
+
+    VEC(struct dump_row) list;
 };
 
 /* The id of the dump that the packet adds to (see audit_current_dump), or NONE. A new one gets its
  * kind, process and time. */
-uint32_t dumps_find(struct import *import, const struct packet *packet, size_t position,
+uint32_t dumps_find(struct dumps *dumps, const struct packet *packet, size_t position,
                     enum dump_kind kind);
 /* Marks a dump as partial. NONE is allowed. */
-void dumps_damage(struct import *import, uint32_t id, enum dump_damage damage);
-void dumps_finish(struct import *import);
+void dumps_damage(struct dumps *dumps, uint32_t id, enum dump_damage damage);
+void dumps_finish(struct dumps *dumps);

@@ -1,81 +1,105 @@
-/* Routes each packet to the part that reads it. This thread inflates and decodes; the store's
- * worker does all the writing, and measures Java heaps when it has the time. */
+/* Joins the readers up, and routes each packet to its own. This thread inflates and decodes; the
+ * store's worker does all the writing, and measures Java heaps when it has the time. */
 #include "ingest/ingest.h"
 
 #include "base/units.h"
 #include "base/wire.h"
+#include "ingest/cpu.h"
 #include "ingest/foreign/foreign.h"
-#include "ingest/import.h"
+#include "ingest/java/java.h"
+#include "ingest/native/profiles.h"
+#include "ingest/notes.h"
+#include "ingest/system/counters.h"
+#include "ingest/system/smaps.h"
 #include "trace/reader.h"
 
 enum { PACKETS_PER_PROGRESS = 16 };
 
-static void read_payload(struct import *import, const struct packet *packet, struct buf *names)
+/* Each reader needs only some of those above it. */
+struct import {
+    struct context context;
+    struct facts facts;
+    struct clocks clocks;
+    struct processes processes;
+    struct metadata metadata;
+    struct counters counters;
+    struct notes notes;
+    struct dumps dumps;
+    struct smaps smaps;
+    struct stacks stacks;
+    struct interned interned;
+    struct profiles profiles;
+    struct cpu cpu;
+    struct java java;
+    struct buf found_names; /* the trace's own symbols and maps */
+};
+
+static void read_payload(struct import *import, const struct packet *packet)
 {
     switch (packet->kind) {
     case PACKET_PROFILE:
-        profiles_read(import, packet);
+        profiles_read(&import->profiles, packet);
         break;
     case PACKET_HEAP_GRAPH:
-        java_read_graph(import, packet);
+        java_read_graph(&import->java, packet);
         break;
     case PACKET_ART_METADATA:
-        java_read_metadata(import, packet);
+        java_read_metadata(&import->java, packet);
         break;
     case PACKET_PERF_SAMPLE:
-        cpu_read_sample(import, packet);
+        cpu_read_sample(&import->cpu, packet);
         break;
     case PACKET_SMAPS:
-        smaps_read(import, packet);
+        smaps_read(&import->smaps, packet);
         break;
     case PACKET_PROCESS_TREE:
-        processes_read_tree(import, packet);
+        processes_read_tree(&import->processes, packet);
         break;
     case PACKET_PACKAGES:
-        processes_read_packages(import, packet);
+        processes_read_packages(&import->processes, packet);
         break;
     case PACKET_PROCESS_STATS:
-        counters_read_processes(import, packet);
+        counters_read_processes(&import->counters, packet);
         break;
     case PACKET_SYS_STATS:
-        counters_read_system(import, packet);
+        counters_read_system(&import->counters, packet);
         break;
     case PACKET_CLOCK_SNAPSHOT:
-        clocks_read_snapshot(import, packet);
+        clocks_read_snapshot(&import->clocks, packet);
         break;
     case PACKET_TRACE_STATS:
-        stats_read(import, packet);
+        stats_read(&import->context.stats, packet);
         break;
     case PACKET_NOTE:
-        notes_read(import, packet);
+        notes_read(&import->notes, packet);
         break;
     case PACKET_TRIGGER:
     case PACKET_CLONE_TRIGGER:
-        notes_read_trigger(import, packet);
+        notes_read_trigger(&import->notes, packet);
         break;
     case PACKET_MODULE_SYMBOLS:
     case PACKET_DEOBFUSCATION:
-        wire_add_bytes(names, packet->kind, packet->payload);
-        buf_check(names, import->err);
+        wire_add_bytes(&import->found_names, packet->kind, packet->payload);
+        buf_check(&import->found_names, import->context.err);
         break;
     default:
-        metadata_read(import, packet);
+        metadata_read(&import->metadata, packet);
     }
 }
 
 static void read_packets(struct import *import, struct trace_reader *reader,
-                         const struct ingest_options *options, struct buf *names)
+                         const struct ingest_options *options)
 {
     struct packet packet;
     for (size_t count = 0;
-         !error_is_set(import->err) && cancel_check(options->cancel, import->err) &&
-         trace_reader_next(reader, &packet, import->err);
+         !error_is_set(import->context.err) && cancel_check(options->cancel, import->context.err) &&
+         trace_reader_next(reader, &packet, import->context.err);
          count++) {
-        import->packets_size += packet.bytes.size;
-        import->ts = clocks_place_packet(import, &packet);
-        stats_note_packet(import, &packet);
-        interned_read(import, &packet);
-        read_payload(import, &packet, names);
+        import->context.packets_size += packet.bytes.size;
+        import->context.ts = clocks_place_packet(&import->clocks, &packet);
+        stats_note_packet(&import->context.stats, &packet);
+        interned_read(&import->interned, &packet);
+        read_payload(import, &packet);
 
         if (options->progress && count % PACKETS_PER_PROGRESS == 0) {
             uint64_t done, total;
@@ -86,16 +110,17 @@ static void read_packets(struct import *import, struct trace_reader *reader,
 }
 
 static void read_input(struct import *import, struct trace_reader *reader,
-                       const struct ingest_options *options, struct buf *names)
+                       const struct ingest_options *options)
 {
     struct source *content = trace_reader_content(reader);
     enum input_format format = content ? options->format : INPUT_FORMAT_PERFETTO;
     if (format == INPUT_FORMAT_AUTO)
-        format = foreign_detect(content, import->err);
+        format = foreign_detect(content, import->context.err);
+    facts_add(&import->facts, (struct fact){"input_format", input_format_names[format]});
     if (format == INPUT_FORMAT_PERFETTO)
-        read_packets(import, reader, options, names);
+        read_packets(import, reader, options);
     else
-        foreign_read(import, content, format);
+        foreign_read(&import->stacks, &import->processes, content, format);
 }
 
 /* A pipe tells its size only by ending. */
@@ -110,69 +135,97 @@ static bool is_small(struct trace_reader *reader, struct error *err)
     return source_fill(content, SMALL_SIZE, err) && content->ended;
 }
 
-static void start(struct import *import, enum ingest_objects objects)
+static void start(struct import *import, struct audit *audit, enum ingest_objects objects)
 {
-    processes_start(import);
-    counters_start(import);
-    smaps_start(import);
-    notes_start(import);
-    stacks_start(import);
-    profiles_start(import);
-    cpu_start(import);
-    java_start(import, objects);
+    struct context *context = &import->context;
+    struct facts *facts = &import->facts;
+    struct clocks *clocks = &import->clocks;
+    struct processes *processes = &import->processes;
+    struct metadata *metadata = &import->metadata;
+    struct dumps *dumps = &import->dumps;
+    struct stacks *stacks = &import->stacks;
+    struct interned *interned = &import->interned;
+
+    import->facts = (struct facts){context};
+    import->clocks = (struct clocks){context};
+    import->processes = (struct processes){context, clocks};
+    import->metadata = (struct metadata){context, clocks, facts};
+    import->counters = (struct counters){context, processes, metadata};
+    import->notes = (struct notes){context, clocks, processes, metadata, facts};
+    import->dumps = (struct dumps){context, processes, audit};
+    import->smaps = (struct smaps){context, processes, dumps};
+    import->stacks = (struct stacks){context};
+    import->interned = (struct interned){context};
+    import->profiles = (struct profiles){context, clocks, processes, dumps, stacks, interned};
+    import->cpu = (struct cpu){context, processes, stacks, interned};
+    import->java = (struct java){context, processes, dumps, stacks, objects};
+
+    facts_add(facts,
+              (struct fact){"contents", objects == INGEST_OBJECTS_NONE ? "summary" : "full"});
+    processes_start(&import->processes);
+    counters_start(&import->counters);
+    notes_start(&import->notes);
+    smaps_start(&import->smaps);
+    stacks_start(&import->stacks);
+    profiles_start(&import->profiles);
+    cpu_start(&import->cpu);
+    java_start(&import->java);
 }
 
-/* Each part comes before those that it still needs or adds to. */
+/* Each reader comes before those that it still needs or adds to. */
 static void finish(struct import *import, u64_vec *callsites)
 {
-    java_finish(import);
-    profiles_finish(import);
-    cpu_finish(import);
-    interned_finish(import);
-    *callsites = stacks_finish(import);
-    smaps_finish(import);
-    dumps_finish(import);
-    counters_finish(import);
-    metadata_finish(import);
-    clocks_finish(import);
-    notes_finish(import);
-    processes_finish(import);
-    stats_finish(import);
+    java_finish(&import->java);
+    profiles_finish(&import->profiles);
+    cpu_finish(&import->cpu);
+    interned_finish(&import->interned);
+    *callsites = stacks_finish(&import->stacks);
+    smaps_finish(&import->smaps);
+    dumps_finish(&import->dumps);
+    counters_finish(&import->counters);
+    metadata_finish(&import->metadata);
+    clocks_finish(&import->clocks, &import->notes.gaps);
+    notes_finish(&import->notes);
+    facts_finish(&import->facts);
+    processes_finish(&import->processes);
+    stats_finish(&import->context.stats, import->context.store);
 }
 
-bool import_run(struct import *import, struct trace_reader *reader,
-                const struct ingest_options *options, struct names_report *names)
+bool ingest_into(struct store *store, struct trace_reader *reader, struct audit *audit,
+                 const struct ingest_options *options, struct names_report *names,
+                 struct error *err)
 {
-    struct buf found_names = {0};
+    struct import import = {{err, store, {err}}};
     u64_vec callsites;
     uint64_t done, size;
-    start(import, options->objects);
-    read_input(import, reader, options, &found_names);
+    start(&import, audit, options->objects);
+    read_input(&import, reader, options);
     trace_reader_progress(reader, &done, &size);
-    metadata_set_number(import, "trace_size_bytes", (int64_t)done);
-    finish(import, &callsites);
+    metadata_set_number(&import.metadata, "trace_size_bytes", (int64_t)done);
+    finish(&import, &callsites);
 
-    bool ok = store_drain(&import->store, import->err) &&
-              names_resolve(import->store.db, buf_bytes(&found_names), &callsites, &options->names,
-                            options->cancel, names, import->err);
-    buf_destroy(&found_names);
+    bool ok = store_drain(store, err) &&
+              names_resolve(store->db, buf_bytes(&import.found_names), &callsites, &options->names,
+                            options->cancel, names, err);
+    intern_destroy(&import.context.texts);
+    buf_destroy(&import.found_names);
     vec_free(&callsites);
     return ok;
 }
 
 bool ingest(const struct ingest_options *options, struct names_report *names, struct error *err)
 {
-    struct import import = {.err = err};
+    struct store store = {0};
+    struct audit audit = {0};
     struct trace_reader *reader = NULL;
     if (out_file_spare_input(options->database, options->trace, err))
-        reader = trace_reader_open(options->trace, &import.audit, err);
+        reader = trace_reader_open(options->trace, &audit, err);
     if (reader &&
-        store_open(&import.store, options->database, is_small(reader, err), options->cancel, err) &&
-        import_run(&import, reader, options, names))
-        store_commit(&import.store, err);
-    store_destroy(&import.store);
+        store_open(&store, options->database, is_small(reader, err), options->cancel, err) &&
+        ingest_into(&store, reader, &audit, options, names, err))
+        store_commit(&store, err);
+    store_destroy(&store);
     trace_reader_close(reader);
-    audit_destroy(&import.audit);
-    intern_destroy(&import.texts);
+    audit_destroy(&audit);
     return !error_is_set(err);
 }

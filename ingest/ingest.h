@@ -1,44 +1,18 @@
 /* A trace in, a database out. */
 #pragma once
 
-#include "base/wait.h"
-#include "ingest/names/names.h"
-
-/* PRAGMA application_id and user_version of our databases. */
-enum { SCHEMA_APPLICATION_ID = 0x484c4150, SCHEMA_VERSION = 1 };
-
-/* Which Java dumps keep their per-object rows. Summaries are always complete. */
-enum ingest_objects { INGEST_OBJECTS_ALL, INGEST_OBJECTS_LAST, INGEST_OBJECTS_NONE };
-
-/* What a file holds: a Perfetto trace, or another tool's profile. */
-enum input_format {
-    INPUT_FORMAT_AUTO, /* told by content */
-    INPUT_FORMAT_PERFETTO,
-    INPUT_FORMAT_FOLDED,
-    INPUT_FORMAT_PPROF,
-    INPUT_FORMAT_PERF,
-    INPUT_FORMAT_CPUPROFILE,
-    INPUT_FORMAT_TRACE_EVENTS,
-    INPUT_FORMAT_NFLXPROFILE,
-    INPUT_FORMAT_LUAU,
-};
-
-/* As people write them. Ends with NULL. */
-extern const char *const input_format_names[];
-
-struct ingest_options {
-    const char *trace;    /* a path, or "-" */
-    const char *database; /* appears whole or not at all */
-    enum ingest_objects objects;
-    struct names_options names;
-    enum input_format format;
-
-    /* Optional. Called often, on the caller's thread. `total` is 0 when unknown. */
-    void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
-    void *context;
-    const struct cancel *cancel;
-};
+#include "ingest/options.h"
+#include "ingest/schema/version.h"
 
 /* A damaged trace is no failure: the table `problem` tells what was lost. `names` must start
  * zeroed, and be destroyed whatever the result. */
 bool ingest(const struct ingest_options *options, struct names_report *names, struct error *err);
+
+struct audit;
+struct store;
+struct trace_reader;
+
+/* The middle of ingest(): reads all of the input into an open store, and resolves the names. */
+bool ingest_into(struct store *store, struct trace_reader *reader, struct audit *audit,
+                 const struct ingest_options *options, struct names_report *names,
+                 struct error *err);

@@ -34,7 +34,7 @@ void call_tree_link(struct call_tree *tree, int64_t parent_id, int64_t child_id,
         tree->nodes.at[child].parent = parent;
 }
 
-struct call call_tree_resolve(struct call_tree *tree, int64_t id, struct profile *profile)
+struct profile_call call_tree_resolve(struct call_tree *tree, int64_t id, struct profile *profile)
 {
     uint32_t index = find(tree, id, profile->err);
     if (index != NONE && !tree->nodes.at[index].is_defined && !tree->may_lack_nodes)
@@ -51,7 +51,7 @@ struct call call_tree_resolve(struct call_tree *tree, int64_t id, struct profile
     if (error_is_set(profile->err))
         return NO_CALL;
 
-    struct call call = index == NONE ? NO_CALL : tree->nodes.at[index].call;
+    struct profile_call call = index == NONE ? NO_CALL : tree->nodes.at[index].call;
     while (tree->path.count) {
         struct call_node *node = &tree->nodes.at[tree->path.at[--tree->path.count]];
         if (!node->is_defined && tree->may_lack_nodes)

@@ -8,7 +8,7 @@ struct call_node {
     bool is_defined, is_resolved;
     uint32_t frame;  /* NONE for a root that is not drawn */
     uint32_t parent; /* an index, or NONE */
-    struct call call;
+    struct profile_call call;
 };
 
 struct call_tree {
@@ -22,4 +22,4 @@ void call_tree_destroy(struct call_tree *tree);
 void call_tree_define(struct call_tree *tree, int64_t id, uint32_t frame, struct error *err);
 void call_tree_link(struct call_tree *tree, int64_t parent_id, int64_t child_id, struct error *err);
 /* The stack that ends at a node. The profile is refused if there is none and must be. */
-struct call call_tree_resolve(struct call_tree *tree, int64_t id, struct profile *profile);
+struct profile_call call_tree_resolve(struct call_tree *tree, int64_t id, struct profile *profile);

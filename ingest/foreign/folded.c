@@ -36,7 +36,7 @@ void folded_read(struct profile *profile)
             lines_refuse(&lines, line, "a stack, a space and a count");
             break;
         }
-        struct call call = NO_CALL;
+        struct profile_call call = NO_CALL;
         while (stack.size && !error_is_set(profile->err)) {
             struct function function = {.name = bytes_cut(&stack, ';')};
             uint32_t name = intern_add(&names, function.name, profile->err);

@@ -4,7 +4,6 @@
 #include "base/units.h"
 #include "ingest/foreign/formats.h"
 #include "ingest/foreign/lines.h"
-#include "ingest/import.h"
 
 /* Enough to get past long comment headers, and past the keys that come before the telling one. */
 #define HEAD_SIZE ((size_t)(256 * KIB))
@@ -119,7 +118,8 @@ static void luau_read(struct profile *profile)
     (is_json ? luau_json_read : luau_list_read)(profile);
 }
 
-void foreign_read(struct import *import, struct source *source, enum input_format format)
+void foreign_read(struct stacks *stacks, struct processes *processes, struct source *source,
+                  enum input_format format)
 {
     static void (*const readers[])(struct profile * profile) = {
         [INPUT_FORMAT_FOLDED] = folded_read,
@@ -131,8 +131,8 @@ void foreign_read(struct import *import, struct source *source, enum input_forma
         [INPUT_FORMAT_LUAU] = luau_read,
     };
     struct profile profile;
-    import->profile_source = source;
-    profile_start(&profile, import, source, input_format_names[format]);
+    stacks->context->profile_source = source;
+    profile_start(&profile, stacks, processes, source, input_format_names[format]);
     if (!error_is_set(profile.err))
         readers[format](&profile);
     profile_finish(&profile);

@@ -1,14 +1,13 @@
 /* Other tools' profiles. Each becomes weighted stacks in `stack_sample`. */
 #pragma once
 
-#include "ingest/ingest.h"
-#include "trace/source.h"
-
-struct import;
+#include "ingest/foreign/profile.h"
+#include "ingest/options.h"
 
 /* Tells by content. INPUT_FORMAT_PERFETTO for a trace, and for whatever else is not one of ours,
  * which the trace reader can name. It consumes nothing. */
 enum input_format foreign_detect(struct source *source, struct error *err);
 
-/* Failures are sticky in the import. */
-void foreign_read(struct import *import, struct source *source, enum input_format format);
+/* Failures are sticky in the context. */
+void foreign_read(struct stacks *stacks, struct processes *processes, struct source *source,
+                  enum input_format format);

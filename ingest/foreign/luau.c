@@ -41,7 +41,7 @@ void luau_list_read(struct profile *profile)
     struct lines lines = lines_open(profile);
     for (struct bytes line, stack; lines_next(&lines, &line);) {
         int64_t ticks = 0;
-        struct call call = NO_CALL;
+        struct profile_call call = NO_CALL;
         bool ok = split(line, &ticks, &stack);
         for (struct function function; ok && stack.size;) {
             ok = parse_frame(line_take_last(&stack, ';'), &function);
@@ -58,7 +58,7 @@ void luau_list_read(struct profile *profile)
 /* Both versions are a tree of total times, which is walked without recursion. */
 struct pending {
     json_t *node;
-    struct call call;
+    struct profile_call call;
 };
 
 struct walk {
@@ -69,7 +69,8 @@ struct walk {
 };
 
 /* Returns the child's total. */
-static double push(struct walk *walk, json_t *node, struct call caller, struct function function)
+static double push(struct walk *walk, json_t *node, struct profile_call caller,
+                   struct function function)
 {
     struct profile *profile = walk->profile;
     if (!json_is_object(node))

@@ -63,7 +63,7 @@ static void add_samples(struct profile *profile, struct call_tree *tree, const F
             thread = profile_thread(profile, nflx->pids[i],
                                     i < nflx->n_tids ? nflx->tids[i] : nflx->pids[i]);
 
-        struct call call = call_tree_resolve(tree, nflx->node_ids[i], profile);
+        struct profile_call call = call_tree_resolve(tree, nflx->node_ids[i], profile);
         profile_add(profile, metric, ts, thread, call, 1);
         if (i < nflx->n_values)
             profile_add(profile,

@@ -143,9 +143,9 @@ static void end_sample(struct reader *reader)
 {
     struct profile *profile = reader->profile;
     if (reader->is_open) {
-        struct call call = reader->frames.count || reader->header_frame == NONE
-                               ? profile_call_inward(profile, &reader->frames)
-                               : profile_call(profile, NO_CALL, reader->header_frame);
+        struct profile_call call = reader->frames.count || reader->header_frame == NONE
+                                       ? profile_call_inward(profile, &reader->frames)
+                                       : profile_call(profile, NO_CALL, reader->header_frame);
         profile_add(profile, profile_sample_metric(profile), reader->ts, reader->thread, call, 1);
         if (reader->event_metric != profile_sample_metric(profile))
             profile_add(profile, reader->event_metric, reader->ts, reader->thread, call,

@@ -79,9 +79,9 @@ static void add_location(struct reader *reader, const Foreign__Location *locatio
         map_set(&reader->locations, location->id, (uint32_t)reader->frame_ends.count - 1, err);
 }
 
-static struct call stack_of(const struct reader *reader, const Foreign__Sample *sample)
+static struct profile_call stack_of(const struct reader *reader, const Foreign__Sample *sample)
 {
-    struct call call = NO_CALL;
+    struct profile_call call = NO_CALL;
     for (size_t i = sample->n_location_ids; i-- > 0 && !error_is_set(reader->profile->err);) {
         uint32_t index = map_get(&reader->locations, sample->location_ids[i]);
         if (index >= reader->frame_ends.count) {
@@ -120,7 +120,7 @@ static void add_samples(const struct reader *reader)
 
     for (size_t i = 0; i < pprof->n_samples && !error_is_set(profile->err); i++) {
         const Foreign__Sample *sample = pprof->samples[i];
-        struct call call = stack_of(reader, sample);
+        struct profile_call call = stack_of(reader, sample);
         if (sample->n_values != metrics.count)
             profile_refuse(profile, "sample %zu has %zu values, for %zu sample types", i + 1,
                            sample->n_values, metrics.count);

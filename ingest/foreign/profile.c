@@ -2,24 +2,25 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "ingest/import.h"
 
 #include <math.h>
 
 #define MAX_LOADED_SIZE ((size_t)GIB)
 
-void profile_start(struct profile *profile, struct import *import, struct source *source,
-                   const char *format)
+void profile_start(struct profile *profile, struct stacks *stacks, struct processes *processes,
+                   struct source *source, const char *format)
 {
+    struct context *context = stacks->context;
     *profile = (struct profile){
-        .import = import,
+        .context = context,
+        .stacks = stacks,
+        .processes = processes,
         .source = source,
-        .err = import->err,
+        .err = context->err,
         .format = format,
-        .metrics = import_rows(import, "sample_metric", "#tt"),
-        .samples = import_rows(import, "stack_sample", "#nnnnn"),
+        .metrics = context_rows(context, "sample_metric", "#tt"),
+        .samples = context_rows(context, "stack_sample", "#nnnnn"),
     };
-    notes_add_fact(import, (struct fact){"input_format", format});
 }
 
 void profile_finish(struct profile *profile)
@@ -65,12 +66,13 @@ struct bytes profile_load(struct profile *profile)
 
 uint32_t profile_metric(struct profile *profile, struct bytes name, struct bytes unit)
 {
-    const char *text = import_text(profile->import, name);
+    const char *text = context_text(profile->context, name);
     uint32_t id = intern_add_text(&profile->metric_names, text, profile->err);
     if (id == MAX_METRICS)
         profile_refuse(profile, "it has more than %d kinds of samples", MAX_METRICS);
     if (id == profile->metrics.next_id)
-        ROWS_ADD(&profile->metrics, cell_text(text), cell_text(import_text(profile->import, unit)));
+        ROWS_ADD(&profile->metrics, cell_text(text),
+                 cell_text(context_text(profile->context, unit)));
     return id;
 }
 
@@ -86,40 +88,43 @@ uint32_t profile_time_metric(struct profile *profile)
 
 uint32_t profile_frame(struct profile *profile, struct function function)
 {
-    struct import *import = profile->import;
-    struct frame frame = {
-        .mapping = stacks_add_named_mapping(import, import_text(import, function.library), NONE),
+    struct context *context = profile->context;
+    struct frame_row frame = {
+        .mapping = stacks_add_named_mapping(profile->stacks,
+                                            context_text(context, function.library), NONE),
         .rel_pc = function.name.size ? 0 : (int64_t)function.address,
-        .name = import_text(import, function.name),
+        .name = context_text(context, function.name),
         .has_source = function.file.size > 0,
-        .source_file = import_text(import, function.file),
+        .source_file = context_text(context, function.file),
         .line = cell_if(function.line > 0, function.line),
     };
-    return stacks_add_frame(import, &frame);
+    return stacks_add_frame(profile->stacks, &frame);
 }
 
 uint32_t profile_script_frame(struct profile *profile, struct bytes name, struct bytes file,
                               int64_t line)
 {
-    struct import *import = profile->import;
+    struct context *context = profile->context;
     if (!name.size && file.size && line > 0)
-        name = bytes_of_text(import_format(import, "(anonymous) %s:%lld",
-                                           text_base_name(import_text(import, file)),
-                                           (long long)line));
+        name = bytes_of_text(context_format(context, "(anonymous) %s:%lld",
+                                            text_base_name(context_text(context, file)),
+                                            (long long)line));
     else if (!name.size)
         name = bytes_of_text("(anonymous)");
     return profile_frame(profile, (struct function){name, file, file, line});
 }
 
-struct call profile_call(struct profile *profile, struct call caller, uint32_t frame)
+struct profile_call profile_call(struct profile *profile, struct profile_call caller,
+                                 uint32_t frame)
 {
-    return (struct call){stacks_add_callsite(profile->import, caller.callsite, frame, caller.depth),
-                         caller.depth + 1};
+    return (struct profile_call){
+        stacks_add_callsite(profile->stacks, caller.callsite, frame, caller.depth),
+        caller.depth + 1};
 }
 
-struct call profile_call_inward(struct profile *profile, const u32_vec *frames)
+struct profile_call profile_call_inward(struct profile *profile, const u32_vec *frames)
 {
-    struct call call = NO_CALL;
+    struct profile_call call = NO_CALL;
     for (size_t i = frames->count; i-- > 0;)
         call = profile_call(profile, call, frames->at[i]);
     return call;
@@ -127,28 +132,28 @@ struct call profile_call_inward(struct profile *profile, const u32_vec *frames)
 
 uint32_t profile_thread(struct profile *profile, int32_t pid, int32_t tid)
 {
-    return processes_get_thread(profile->import, tid, pid);
+    return processes_get_thread(profile->processes, tid, pid);
 }
 
 void profile_name_thread(struct profile *profile, uint32_t thread, struct bytes name)
 {
-    profile->import->processes.threads.at[thread].name = import_text(profile->import, name);
+    profile->processes->threads.at[thread].name = context_text(profile->context, name);
 }
 
 void profile_name_process(struct profile *profile, int32_t pid, struct bytes name)
 {
-    processes_describe(profile->import, pid, import_text(profile->import, name), CELL_NULL);
+    processes_describe(profile->processes, pid, context_text(profile->context, name), CELL_NULL);
 }
 
 void profile_add(struct profile *profile, uint32_t metric, int64_t ts, uint32_t thread,
-                 struct call call, int64_t weight)
+                 struct profile_call call, int64_t weight)
 {
     if (weight == 0)
         return;
     ROWS_ADD(&profile->samples, metric, ts, cell_index(0, thread), cell_index(0, call.callsite),
              MAX_OF(weight, -INT64_MAX));
     if (ts != NO_TIME)
-        time_range_add(&profile->import->bounds, ts);
+        time_range_add(&profile->context->bounds, ts);
 }
 
 int64_t profile_number(double value)

@@ -3,10 +3,13 @@
 #pragma once
 
 #include "ingest/stacks/stacks.h"
+#include "ingest/system/processes.h"
 #include "trace/source.h"
 
 struct profile {
-    struct import *import;
+    struct context *context;
+    struct stacks *stacks;
+    struct processes *processes;
     struct source *source;
     struct error *err;
     const char *format;
@@ -22,15 +25,15 @@ struct function {
     uint64_t address;
 };
 
-struct call {
+struct profile_call {
     uint32_t callsite, depth;
 };
 
-#define NO_CALL ((struct call){NONE, 0})
+#define NO_CALL ((struct profile_call){NONE, 0})
 #define NO_TIME CELL_NULL
 
-void profile_start(struct profile *profile, struct import *import, struct source *source,
-                   const char *format);
+void profile_start(struct profile *profile, struct stacks *stacks, struct processes *processes,
+                   struct source *source, const char *format);
 void profile_finish(struct profile *profile);
 
 /* The first metric is the default. */
@@ -44,9 +47,10 @@ uint32_t profile_frame(struct profile *profile, struct function function);
  * neighbours by where it is. */
 uint32_t profile_script_frame(struct profile *profile, struct bytes name, struct bytes file,
                               int64_t line);
-struct call profile_call(struct profile *profile, struct call caller, uint32_t frame);
+struct profile_call profile_call(struct profile *profile, struct profile_call caller,
+                                 uint32_t frame);
 /* The same for a whole stack of frames, innermost first. */
-struct call profile_call_inward(struct profile *profile, const u32_vec *frames);
+struct profile_call profile_call_inward(struct profile *profile, const u32_vec *frames);
 
 uint32_t profile_thread(struct profile *profile, int32_t pid, int32_t tid);
 void profile_name_thread(struct profile *profile, uint32_t thread, struct bytes name);
@@ -54,7 +58,7 @@ void profile_name_process(struct profile *profile, int32_t pid, struct bytes nam
 
 /* `ts` is nanoseconds or NO_TIME, and `thread` may be NONE. A weight of 0 adds nothing. */
 void profile_add(struct profile *profile, uint32_t metric, int64_t ts, uint32_t thread,
-                 struct call call, int64_t weight);
+                 struct profile_call call, int64_t weight);
 /* Rounded, and kept within what sums and times can take. */
 int64_t profile_number(double value);
 

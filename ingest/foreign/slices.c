@@ -7,7 +7,7 @@
 enum { MAX_PIECES = 256 };
 
 struct open_slice {
-    struct call call;
+    struct profile_call call;
     int64_t end;
 };
 

@@ -158,7 +158,7 @@ static void add_listed_samples(struct reader *reader)
     }
     for (size_t i = 0; i < json_array_size(reader->samples) && !error_is_set(profile->err); i++) {
         const json_t *sample = json_array_get(reader->samples, i);
-        struct call call =
+        struct profile_call call =
             call_tree_resolve(&tree, profile_number(json_member_number(sample, "sf")), profile);
         profile_add(profile, profile_sample_metric(profile),
                     profile_number(json_member_number(sample, "ts") * 1000),

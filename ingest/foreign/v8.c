@@ -56,7 +56,7 @@ static void add_samples(struct profile *profile, struct v8_profile *v8, const js
         v8->time = json_number_value(json_array_get(times, 0));
 
     for (size_t i = 0; i < json_array_size(node_ids) && !error_is_set(profile->err); i++) {
-        struct call call =
+        struct profile_call call =
             call_tree_resolve(&v8->tree, id_of(json_array_get(node_ids, i)), profile);
         double delta = i < json_array_size(times)
                            ? json_number_value(json_array_get(times, i)) - v8->time
@@ -77,7 +77,7 @@ static void add_hits(struct profile *profile, struct v8_profile *v8, const json_
 {
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        struct call call =
+        struct profile_call call =
             call_tree_resolve(&v8->tree, id_of(json_object_get(node, "id")), profile);
         profile_add(profile, profile_sample_metric(profile), NO_TIME, NONE, call,
                     id_of(json_object_get(node, "hitCount")));

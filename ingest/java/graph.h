@@ -2,7 +2,7 @@
  * first mention, which is also Perfetto's, and so breaks ties as Perfetto does.
  *
  * The reader (reader.h) builds the first half, graph_measure() adds the second. Texts come from
- * import_text(), so equal texts are equal pointers. */
+ * context_text(), so equal texts are equal pointers. */
 #pragma once
 
 #include "base/map.h"

@@ -1,7 +1,7 @@
 /* At most two graphs of a process are in memory: the one being read, and the one that is with the
  * worker or is held as the last. When every object is kept, SQLite alone keeps the worker busy, so
  * this thread does the rest. */
-#include "ingest/import.h"
+#include "ingest/java/java.h"
 
 /* More dumps than this at once, each from its own writer, and the oldest is given up. */
 enum { MAX_OPEN_GRAPHS = 256 };
@@ -9,21 +9,16 @@ enum { MAX_OPEN_GRAPHS = 256 };
 enum { REFERENCES_PER_QUEUED_BATCH = 10000, MAX_QUEUED_BATCHES = 320 /* 80 MB */ };
 
 struct summary_job {
-    struct job job;
+    struct worker_job job;
     struct java *java;
     struct summary summary;
     bool is_whole, is_last;
 };
 
-void java_start(struct import *import, enum ingest_objects objects)
+void java_start(struct java *java)
 {
-    import->java = (struct java){
-        .objects = objects,
-        .errors = import_rows(import, "android_heap_graph_java_oome_details", "#nnnnt"),
-        .error_stacks = import_rows(import, "heap_graph_thread_callsite", "#nnn"),
-    };
-    notes_add_fact(import,
-                   (struct fact){"contents", objects == INGEST_OBJECTS_NONE ? "summary" : "full"});
+    java->errors = context_rows(java->context, "android_heap_graph_java_oome_details", "#nnnnt");
+    java->error_stacks = context_rows(java->context, "heap_graph_thread_callsite", "#nnn");
 }
 
 /* Lets go of the process's last dump if this one is to take its place, and tells whether it is. */
@@ -43,7 +38,7 @@ static bool make_room(struct java *java, const struct summary_job *job)
     return true;
 }
 
-static void summarize(struct job *base, struct error *err)
+static void summarize(struct worker_job *base, struct error *err)
 {
     struct summary_job *job = CONTAINER_OF(base, struct summary_job, job);
     struct java *java = job->java;
@@ -59,65 +54,65 @@ static void summarize(struct job *base, struct error *err)
         *summary = (struct summary){0};
 }
 
-static void destroy_job(struct job *base)
+static void destroy_job(struct worker_job *base)
 {
     struct summary_job *job = CONTAINER_OF(base, struct summary_job, job);
     summary_destroy(&job->summary);
     free(job);
 }
 
-struct graph_record *java_find_record(struct import *import, uint32_t upid, int64_t ts)
+struct graph_record *java_find_record(struct java *java, uint32_t upid, int64_t ts)
 {
-    struct java *java = &import->java;
     for (size_t i = java->records.count; i-- > 0 && java->records.count - i < MAX_OPEN_GRAPHS;)
         if (java->records.at[i].dump == NONE && java->records.at[i].upid == upid &&
             java->records.at[i].ts == ts)
             return &java->records.at[i];
     struct graph_record record = {NONE, upid, ts, CELL_NULL};
-    return vec_push(&java->records, record, import->err) ? &vec_last(&java->records) : NULL;
+    return vec_push(&java->records, record, java->context->err) ? &vec_last(&java->records) : NULL;
 }
 
-static void record_graph(struct import *import, uint32_t id, const struct graph_reader *reader)
+static void record_graph(struct java *java, uint32_t id, const struct graph_reader *reader)
 {
-    const struct dump *dump = &import->dumps.list.at[id];
-    stats_add(import, STAT_GRAPH_UNFINISHED, STAT_NO_INDEX, !reader->has_ended);
-    stats_add(import, STAT_GRAPH_MISSING_PACKET, dump->upid, reader->missing_packets);
-    stats_add(import, STAT_GRAPH_MALFORMED, dump->upid,
+    const struct dump_row *dump = &java->dumps->list.at[id];
+    stats_add(&java->context->stats, STAT_GRAPH_UNFINISHED, STAT_NO_INDEX, !reader->has_ended);
+    stats_add(&java->context->stats, STAT_GRAPH_MISSING_PACKET, dump->upid,
+              reader->missing_packets);
+    stats_add(&java->context->stats, STAT_GRAPH_MALFORMED, dump->upid,
               reader->is_unsound + reader->unnamed_fields);
-    stats_add(import, STAT_GRAPH_INVALID_STRING, dump->upid, reader->unknown_locations);
+    stats_add(&java->context->stats, STAT_GRAPH_INVALID_STRING, dump->upid,
+              reader->unknown_locations);
     if (reader->is_unsound && !reader->missing_packets)
-        dumps_damage(import, id, DUMP_MALFORMED);
+        dumps_damage(java->dumps, id, DUMP_MALFORMED);
     if (reader->graph.objects.count)
-        time_range_add(&import->bounds, dump->ts);
+        time_range_add(&java->context->bounds, dump->ts);
 
-    struct graph_record *record = java_find_record(import, dump->upid, dump->ts);
+    struct graph_record *record = java_find_record(java, dump->upid, dump->ts);
     if (record) {
         record->dump = id;
         record->heap_size = cell_if(reader->has_heap_size, reader->heap_size);
         record->truncated = reader->missing_packets > 0;
-        record->first_object = import->java.object_count;
+        record->first_object = java->object_count;
         record->end_object = record->first_object + (int64_t)reader->graph.objects.count;
-        record->has_objects = import->java.objects == INGEST_OBJECTS_ALL;
+        record->has_objects = java->objects == INGEST_OBJECTS_ALL;
     }
 }
 
 /* Takes the graph out of its reader. */
-static struct summary_job *make_job(struct import *import, uint32_t id, struct graph_reader *reader)
+static struct summary_job *make_job(struct java *java, uint32_t id, struct graph_reader *reader)
 {
-    struct java *java = &import->java;
-    struct summary_job *job = mem_new(1, sizeof *job, import->err);
+    struct summary_job *job = mem_new(1, sizeof *job, java->context->err);
     if (!job)
         return NULL;
     *job = (struct summary_job){
         .job = {summarize, destroy_job, .heavy = true},
         .java = java,
         .is_whole = reader->has_ended && !reader->missing_packets && !reader->is_unsound,
-        .summary = {.store = &import->store,
+        .summary = {.store = java->context->store,
                     .catalog = &java->catalog,
                     .graph = reader->graph,
                     .dump_id = id,
-                    .upid = import->dumps.list.at[id].upid,
-                    .ts = import->dumps.list.at[id].ts,
+                    .upid = java->dumps->list.at[id].upid,
+                    .ts = java->dumps->list.at[id].ts,
                     .first_class = java->class_count,
                     .first_object = java->object_count},
     };
@@ -127,98 +122,93 @@ static struct summary_job *make_job(struct import *import, uint32_t id, struct g
     return job;
 }
 
-static void dispatch(struct import *import, struct summary_job *job)
+static void dispatch(struct java *java, struct summary_job *job)
 {
-    struct java *java = &import->java;
-    struct worker *worker = &import->store.worker;
+    struct worker *worker = &java->context->store->worker;
     if (java->objects == INGEST_OBJECTS_ALL) {
         /* Queue enough rows to keep SQLite busy while the next graph is read. */
         size_t batches = job->summary.graph.targets.count / REFERENCES_PER_QUEUED_BATCH;
         worker->room = MAX_OF(worker->room, MIN_OF(batches, (size_t)MAX_QUEUED_BATCHES));
-        job_run(&job->job, import->err);
+        job_run(&job->job, java->context->err);
         return;
     }
     bool holds = java->objects == INGEST_OBJECTS_LAST;
-    job->is_last = holds && worker_drain(worker, import->err) && make_room(java, job);
+    job->is_last = holds && worker_drain(worker, java->context->err) && make_room(java, job);
     bool is_beside_held = holds && !job->is_last;
-    worker_submit(worker, &job->job, import->err);
+    worker_submit(worker, &job->job, java->context->err);
     if (is_beside_held) /* reading on would make three */
-        worker_drain(worker, import->err);
+        worker_drain(worker, java->context->err);
 }
 
-static void close_graph(struct import *import, size_t index)
+static void close_graph(struct java *java, size_t index)
 {
-    struct java *java = &import->java;
     struct open_graph open = java->open.at[index];
     java->open.count--;
     memmove(java->open.at + index, java->open.at + index + 1,
             (java->open.count - index) * sizeof open);
 
-    import->dumps.list.at[open.dump].is_closed = true;
-    graph_reader_finish(import, &open.reader, &java->first_class);
-    record_graph(import, open.dump, &open.reader);
+    java->dumps->list.at[open.dump].is_closed = true;
+    graph_reader_finish(java->context, &open.reader, &java->first_class);
+    record_graph(java, open.dump, &open.reader);
     graph_reader_bequeath(&open.reader, &java->leftovers);
     struct summary_job *job =
-        error_is_set(import->err) ? NULL : make_job(import, open.dump, &open.reader);
+        error_is_set(java->context->err) ? NULL : make_job(java, open.dump, &open.reader);
     graph_reader_destroy(&open.reader);
     if (job)
-        dispatch(import, job);
+        dispatch(java, job);
 }
 
-static struct open_graph *find_open(struct import *import, uint64_t writer, uint32_t dump)
+static struct open_graph *find_open(struct java *java, uint64_t writer, uint32_t dump)
 {
-    struct java *java = &import->java;
     for (size_t i = 0; i < java->open.count; i++) {
         if (java->open.at[i].dump == dump)
             return &java->open.at[i];
         if (java->open.at[i].writer == writer) { /* it began another without ending this one */
-            close_graph(import, i);
+            close_graph(java, i);
             break;
         }
     }
     if (java->open.count == MAX_OPEN_GRAPHS) {
-        dumps_damage(import, java->open.at[0].dump, DUMP_MALFORMED);
-        close_graph(import, 0);
+        dumps_damage(java->dumps, java->open.at[0].dump, DUMP_MALFORMED);
+        close_graph(java, 0);
     }
-    if (!vec_push(&java->open, ((struct open_graph){writer, dump}), import->err))
+    if (!vec_push(&java->open, ((struct open_graph){writer, dump}), java->context->err))
         return NULL;
-    graph_reader_inherit(&vec_last(&java->open).reader, &java->leftovers, import->err);
+    graph_reader_inherit(&vec_last(&java->open).reader, &java->leftovers, java->context->err);
     return &vec_last(&java->open);
 }
 
-void java_read_graph(struct import *import, const struct packet *packet)
+void java_read_graph(struct java *java, const struct packet *packet)
 {
-    uint32_t id = dumps_find(import, packet, 0, DUMP_GRAPH);
-    if (id == NONE || import->dumps.list.at[id].is_closed)
+    uint32_t id = dumps_find(java->dumps, packet, 0, DUMP_GRAPH);
+    if (id == NONE || java->dumps->list.at[id].is_closed)
         return;
-    struct open_graph *open = find_open(import, packet_writer(packet), id);
+    struct open_graph *open = find_open(java, packet_writer(packet), id);
     if (!open)
         return;
-    graph_reader_add(import, &open->reader, packet->payload);
+    graph_reader_add(java->context, &open->reader, packet->payload);
     if (open->reader.has_ended)
-        close_graph(import, (size_t)(open - import->java.open.at));
+        close_graph(java, (size_t)(open - java->open.at));
 }
 
-static void write_held(struct import *import)
+static void write_held(struct java *java)
 {
-    struct java *java = &import->java;
-    for (size_t i = 0; i < java->held.count && !error_is_set(import->err); i++) {
-        summary_write_objects(&java->held.at[i], import->err);
+    for (size_t i = 0; i < java->held.count && !error_is_set(java->context->err); i++) {
+        summary_write_objects(&java->held.at[i], java->context->err);
         for (size_t k = 0; k < java->records.count; k++)
             java->records.at[k].has_objects |= java->records.at[k].dump == java->held.at[i].dump_id;
     }
 }
 
-void java_finish(struct import *import)
+void java_finish(struct java *java)
 {
-    struct java *java = &import->java;
     while (java->open.count)
-        close_graph(import, 0);
+        close_graph(java, 0);
     map_destroy(&java->leftovers.object_by_id);
-    store_drain(&import->store, import->err);
-    write_held(import);
+    store_drain(java->context->store, java->context->err);
+    write_held(java);
 
-    struct rows rows = import_rows(import, "_java_dump", "#nnntnnnn");
+    struct rows rows = context_rows(java->context, "_java_dump", "#nnntnnnn");
     for (size_t i = 0; i < java->records.count; i++) {
         const struct graph_record *record = &java->records.at[i];
         ROWS_ADD(&rows, cell_index(0, record->dump), record->upid, record->ts,

@@ -1,10 +1,12 @@
 /* Java heap dumps: their packets, and the way of each graph to the worker. */
 #pragma once
 
-#include "ingest/ingest.h"
+#include "ingest/dumps.h"
 #include "ingest/java/reader.h"
 #include "ingest/java/summary.h"
-#include "trace/packet.h"
+#include "ingest/options.h"
+#include "ingest/stacks/stacks.h"
+#include "ingest/system/processes.h"
 
 /* A dump whose packets are still coming. */
 struct open_graph {
@@ -24,6 +26,11 @@ struct graph_record {
 };
 
 struct java {
+    struct context *context;
+    struct processes *processes;
+    struct dumps *dumps;
+    struct stacks *stacks;
+
     enum ingest_objects objects;
     VEC(struct open_graph) open;
     VEC(struct graph_record) records;
@@ -37,10 +44,10 @@ struct java {
     VEC(struct summary) held; /* with INGEST_OBJECTS_LAST, each process's latest dump */
 };
 
-void java_start(struct import *import, enum ingest_objects objects);
-void java_read_graph(struct import *import, const struct packet *packet);
+void java_start(struct java *java);
+void java_read_graph(struct java *java, const struct packet *packet);
 /* What ART says of the process beside a dump, and of an OutOfMemoryError. */
-void java_read_metadata(struct import *import, const struct packet *packet);
+void java_read_metadata(struct java *java, const struct packet *packet);
 /* The record for that moment, made if it is new. NULL after a failure. */
-struct graph_record *java_find_record(struct import *import, uint32_t upid, int64_t ts);
-void java_finish(struct import *import);
+struct graph_record *java_find_record(struct java *java, uint32_t upid, int64_t ts);
+void java_finish(struct java *java);

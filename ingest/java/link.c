@@ -1,6 +1,6 @@
 /* The end of reading a dump: joins its objects to their types, field names and roots. */
 #include "base/text.h"
-#include "ingest/import.h"
+#include "ingest/context.h"
 #include "ingest/java/reader.h"
 
 /* Ends a cycle among superclasses. */
@@ -8,9 +8,9 @@ enum { MAX_SUPERCLASSES = 1024 };
 
 #define CLASS_PREFIX "java.lang.Class<"
 
-static const char *known(struct import *import, const char *name)
+static const char *known(struct context *context, const char *name)
 {
-    return import_text(import, bytes_of_text(name));
+    return context_text(context, bytes_of_text(name));
 }
 
 static int compare_type_ids(const void *a, const void *b)
@@ -146,16 +146,16 @@ static uint32_t follow(const struct graph *graph, uint32_t owner, const char *fi
 }
 
 /* ART frees an object's native memory through a Cleaner, whose registry knows the size. */
-static void find_native_bytes(struct import *import, struct graph_reader *reader)
+static void find_native_bytes(struct context *context, struct graph_reader *reader)
 {
     struct graph *graph = &reader->graph;
     if (!reader->registry_sizes.count ||
-        !(graph->native_bytes = mem_new(graph->objects.count, sizeof(int64_t), import->err)))
+        !(graph->native_bytes = mem_new(graph->objects.count, sizeof(int64_t), context->err)))
         return;
-    const char *cleaner = known(import, "sun.misc.Cleaner");
-    const char *next = known(import, "sun.misc.Cleaner.next");
-    const char *thunk = known(import, "sun.misc.Cleaner.thunk");
-    const char *outer = known(import, "libcore.util.NativeAllocationRegistry$CleanerThunk.this$0");
+    const char *cleaner = known(context, "sun.misc.Cleaner");
+    const char *next = known(context, "sun.misc.Cleaner.next");
+    const char *thunk = known(context, "sun.misc.Cleaner.thunk");
+    const char *outer = known(context, "libcore.util.NativeAllocationRegistry$CleanerThunk.this$0");
 
     for (uint32_t i = 0; i < graph->objects.count; i++) {
         bool is_cleaner = graph->classes.at[graph->objects.at[i].class].name == cleaner;
@@ -177,45 +177,45 @@ static bool is_class_object(const struct graph_class *class)
 
 /* Classes are matched by name and location. That of a class object names the class it stands for.
  */
-static uint32_t class_key(struct import *import, struct intern *keys,
+static uint32_t class_key(struct context *context, struct intern *keys,
                           const struct graph_class *class)
 {
     const char *name = class->name;
     if (is_class_object(class)) {
         size_t prefix = strlen(CLASS_PREFIX);
-        name = import_text(import, bytes_of(name + prefix, strlen(name) - prefix - 1));
+        name = context_text(context, bytes_of(name + prefix, strlen(name) - prefix - 1));
     }
     const char *key[] = {name, class->location};
-    return intern_add(keys, bytes_of(key, sizeof key), import->err);
+    return intern_add(keys, bytes_of(key, sizeof key), context->err);
 }
 
 /* As Perfetto does, this goes by the class objects' own references, which Android 11 has too. */
-static void find_superclasses(struct import *import, struct graph *graph)
+static void find_superclasses(struct context *context, struct graph *graph)
 {
-    const char *super_field = known(import, "java.lang.Class.superClass");
+    const char *super_field = known(context, "java.lang.Class.superClass");
     uint32_t count = graph_stand_in(graph);
     struct intern keys = {0};
     struct {
         uint32_t key;              /* by class */
         bool has_class_objects;    /* by class */
         uint32_t class, super_key; /* by key; there are no more keys than classes */
-    } *of = mem_new(count + 1, sizeof *of, import->err);
+    } *of = mem_new(count + 1, sizeof *of, context->err);
 
     for (uint32_t i = 0; of && i < count; i++)
         of[i].class = of[i].super_key = NONE;
-    for (uint32_t i = 0; of && i < count && !error_is_set(import->err); i++) {
-        of[i].key = class_key(import, &keys, &graph->classes.at[i]);
+    for (uint32_t i = 0; of && i < count && !error_is_set(context->err); i++) {
+        of[i].key = class_key(context, &keys, &graph->classes.at[i]);
         of[i].has_class_objects = is_class_object(&graph->classes.at[i]);
         if (!of[i].has_class_objects && of[i].key != NONE)
             of[of[i].key].class = i;
     }
-    for (uint32_t i = 0; of && i < graph->objects.count && !error_is_set(import->err); i++) {
+    for (uint32_t i = 0; of && i < graph->objects.count && !error_is_set(context->err); i++) {
         uint32_t class = graph->objects.at[i].class;
         uint32_t super = of[class].has_class_objects ? follow(graph, i, super_field) : NONE;
         if (super != NONE && graph->objects.at[super].class < count)
             of[of[class].key].super_key = of[graph->objects.at[super].class].key;
     }
-    for (uint32_t i = 0; of && i < count && !error_is_set(import->err); i++) {
+    for (uint32_t i = 0; of && i < count && !error_is_set(context->err); i++) {
         struct graph_class *class = &graph->classes.at[i];
         uint32_t super_key = of[of[i].key].super_key;
         if (super_key != NONE && !of[i].has_class_objects && class->name &&
@@ -226,19 +226,19 @@ static void find_superclasses(struct import *import, struct graph *graph)
     free(of);
 }
 
-void graph_reader_finish(struct import *import, struct graph_reader *reader,
+void graph_reader_finish(struct context *context, struct graph_reader *reader,
                          struct graph_class *first_class)
 {
     struct graph *graph = &reader->graph;
     uint32_t *types = NULL;
-    if (!error_is_set(import->err) && index_types(reader, import->err))
-        types = make_classes(reader, first_class, import->err);
-    if (types && !error_is_set(import->err)) {
+    if (!error_is_set(context->err) && index_types(reader, context->err))
+        types = make_classes(reader, first_class, context->err);
+    if (types && !error_is_set(context->err)) {
         complete_objects(reader, types);
-        graph->referent = known(import, "java.lang.ref.Reference.referent");
+        graph->referent = known(context, "java.lang.ref.Reference.referent");
         mark_roots(reader);
-        find_native_bytes(import, reader);
-        find_superclasses(import, graph);
+        find_native_bytes(context, reader);
+        find_superclasses(context, graph);
     }
     free(types);
 }

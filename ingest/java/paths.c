@@ -54,7 +54,7 @@ static uint32_t find_node(struct builder *builder, uint32_t parent, uint32_t fie
     node = find_repeat(catalog, parent, step);
     if (node == NONE) {
         node = (uint32_t)catalog->path_nodes.count;
-        if (!vec_push(&catalog->path_nodes, ((struct path_node){parent, type, step}), err) ||
+        if (!vec_push(&catalog->path_nodes, ((struct path_row){parent, type, step}), err) ||
             !vec_resize(&builder->totals, catalog->path_nodes.count, err))
             return NONE;
         ROWS_ADD(&builder->nodes, cell_index(0, parent), builder->summary->upid,

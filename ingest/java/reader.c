@@ -3,7 +3,6 @@
 #include "ingest/java/reader.h"
 
 #include "base/wire.h"
-#include "ingest/import.h"
 #include "protos/heap.pb-c.h"
 
 enum graph_packet_field {
@@ -238,15 +237,15 @@ static void add_run(struct graph_reader *reader, struct run *run, struct error *
     run->count = run->targets.count = 0;
 }
 
-static void add_type(struct import *import, struct graph_reader *reader, struct bytes bytes)
+static void add_type(struct context *context, struct graph_reader *reader, struct bytes bytes)
 {
-    Heap__Type *message = import_unpack(import, &heap__type__descriptor, bytes);
+    Heap__Type *message = context_unpack(context, &heap__type__descriptor, bytes);
     reader->is_unsound |= !message;
     if (!message)
         return;
     struct graph_type type = {
         .id = message->id,
-        .name = import_text(import, proto_bytes(message->name)),
+        .name = context_text(context, proto_bytes(message->name)),
         .has_location = message->has_location_id,
         .location_id = message->location_id,
         .superclass_id = message->superclass_id,
@@ -257,38 +256,39 @@ static void add_type(struct import *import, struct graph_reader *reader, struct 
         .field_count = (uint32_t)message->n_field_ids,
     };
     for (size_t i = 0; i < message->n_field_ids; i++)
-        (void)vec_push(&reader->type_fields, find_field(reader, message->field_ids[i], import->err),
-                       import->err);
-    if (vec_push(&reader->types, type, import->err))
-        map_set(&reader->type_by_id, type.id, (uint32_t)reader->types.count - 1, import->err);
+        (void)vec_push(&reader->type_fields,
+                       find_field(reader, message->field_ids[i], context->err), context->err);
+    if (vec_push(&reader->types, type, context->err))
+        map_set(&reader->type_by_id, type.id, (uint32_t)reader->types.count - 1, context->err);
     proto_free(message);
 }
 
 /* A field is written "java.lang.String com.foo.Bar.name". */
-static void name_field(struct import *import, struct graph_reader *reader, uint64_t id,
+static void name_field(struct context *context, struct graph_reader *reader, uint64_t id,
                        struct bytes text)
 {
-    uint32_t index = find_field(reader, id, import->err);
+    uint32_t index = find_field(reader, id, context->err);
     if (index == NONE)
         return;
     struct bytes name = text, type = bytes_cut(&name, ' ');
     bool has_type = type.size < text.size;
-    reader->graph.field_names.at[index] = (struct graph_field){
-        import_text(import, has_type ? name : text), has_type ? import_text(import, type) : NULL};
+    reader->graph.field_names.at[index] =
+        (struct graph_field){context_text(context, has_type ? name : text),
+                             has_type ? context_text(context, type) : NULL};
 }
 
-static void add_text(struct import *import, struct graph_reader *reader,
+static void add_text(struct context *context, struct graph_reader *reader,
                      const struct wire_field *field)
 {
     Heap__InternedText *entry =
-        import_unpack(import, &heap__interned_text__descriptor, field->bytes);
+        context_unpack(context, &heap__interned_text__descriptor, field->bytes);
     reader->is_unsound |= !entry;
     if (entry && field->number == GRAPH_FIELD_NAME)
-        name_field(import, reader, entry->id, proto_bytes(entry->text));
-    else if (entry && vec_push(&reader->locations, import_text(import, proto_bytes(entry->text)),
-                               import->err))
+        name_field(context, reader, entry->id, proto_bytes(entry->text));
+    else if (entry && vec_push(&reader->locations, context_text(context, proto_bytes(entry->text)),
+                               context->err))
         map_set(&reader->location_by_id, entry->id, (uint32_t)reader->locations.count - 1,
-                import->err);
+                context->err);
     proto_free(entry);
 }
 
@@ -304,15 +304,15 @@ static void add_roots(struct graph_reader *reader, struct bytes message, struct 
         continue;
 }
 
-static void add_other(struct import *import, struct graph_reader *reader,
+static void add_other(struct context *context, struct graph_reader *reader,
                       const struct wire_field *field)
 {
     if (field->number == GRAPH_TYPE) {
-        add_type(import, reader, field->bytes);
+        add_type(context, reader, field->bytes);
     } else if (field->number == GRAPH_FIELD_NAME || field->number == GRAPH_LOCATION) {
-        add_text(import, reader, field);
+        add_text(context, reader, field);
     } else if (field->number == GRAPH_ROOT) {
-        add_roots(reader, field->bytes, import->err);
+        add_roots(reader, field->bytes, context->err);
     } else if (field->number == GRAPH_CONTINUED) {
         reader->has_ended = !field->value;
     } else if (field->number == GRAPH_HEAP_SIZE) {
@@ -321,11 +321,12 @@ static void add_other(struct import *import, struct graph_reader *reader,
     }
 }
 
-void graph_reader_add(struct import *import, struct graph_reader *reader, struct bytes packet)
+void graph_reader_add(struct context *context, struct graph_reader *reader, struct bytes packet)
 {
-    struct error *err = import->err;
+    struct error *err = context->err;
     if (reader->graph.field_names.count == RUNTIME_FIELD) {
-        struct graph_field runtime = {import_text(import, bytes_of_text("runtimeInternalObjects"))};
+        struct graph_field runtime = {
+            context_text(context, bytes_of_text("runtimeInternalObjects"))};
         (void)vec_push(&reader->graph.field_names, runtime, err);
     }
     struct run run = {.count = 0};
@@ -339,7 +340,7 @@ void graph_reader_add(struct import *import, struct graph_reader *reader, struct
         else if (field.number == GRAPH_INDEX)
             index = field.value;
         else
-            add_other(import, reader, &field);
+            add_other(context, reader, &field);
         if (run.count == RUN_LENGTH)
             add_run(reader, &run, err);
     }

@@ -3,10 +3,8 @@
  * types may follow their objects, and field names come last. */
 #pragma once
 
-#include "base/bytes.h"
+#include "ingest/context.h"
 #include "ingest/java/graph.h"
-
-struct import;
 
 /* A type as the trace defines it. It becomes a class when an object uses it, or at the end. */
 struct graph_type {
@@ -64,11 +62,11 @@ void graph_reader_bequeath(struct graph_reader *reader, struct graph_leftovers *
 /* Field 0 of every graph: references from the runtime's own structures. */
 enum { RUNTIME_FIELD = 0 };
 
-/* Failures are sticky in the import. */
-void graph_reader_add(struct import *import, struct graph_reader *reader, struct bytes packet);
+/* Failures are sticky in the context. */
+void graph_reader_add(struct context *context, struct graph_reader *reader, struct bytes packet);
 /* Completes `reader->graph`. `first_class` is the first class of the whole trace, or zeroed while
  * there is none. */
-void graph_reader_finish(struct import *import, struct graph_reader *reader,
+void graph_reader_finish(struct context *context, struct graph_reader *reader,
                          struct graph_class *first_class);
 /* Destroys the graph too, unless it was moved out. */
 void graph_reader_destroy(struct graph_reader *reader);

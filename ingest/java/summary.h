@@ -6,14 +6,14 @@
 #include "ingest/store/rows.h"
 
 /* A node of Perfetto's class trees. */
-struct tree_node {
+struct tree_row {
     uint32_t parent, type;
     uint32_t native_child; /* or NONE */
     uint8_t root_type, heap_type;
 };
 
 /* A node of the path tree. A step is a field and a type. */
-struct path_node {
+struct path_row {
     uint32_t parent, type, step;
 };
 
@@ -22,9 +22,9 @@ struct java_catalog {
     struct intern types, fields;
     struct intern names;  /* (upid, name): classes from two loaders share their nodes */
     u32_vec type_of_name; /* the first type with each name */
-    VEC(struct tree_node) tree_nodes;
+    VEC(struct tree_row) tree_nodes;
     struct map tree_children[2]; /* by shortest path, and by dominator */
-    VEC(struct path_node) path_nodes;
+    VEC(struct path_row) path_nodes;
     struct map steps, path_children;
     int64_t reference_count; /* rows written so far */
 };

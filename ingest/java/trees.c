@@ -17,7 +17,7 @@ struct builder {
     VEC(struct node_totals) totals; /* by node */
 };
 
-static uint32_t add_node(struct builder *builder, struct tree_node node, bool is_native)
+static uint32_t add_node(struct builder *builder, struct tree_row node, bool is_native)
 {
     struct java_catalog *catalog = builder->summary->catalog;
     struct error *err = builder->nodes.err;
@@ -42,7 +42,7 @@ static uint32_t find_node(struct builder *builder, uint32_t parent, const struct
     uint32_t label = type << 6 | (uint32_t)object->root_type << 2 | object->heap_type;
     uint32_t node = map_get_or_add(&catalog->tree_children[builder->by_dominator],
                                    map_pair(parent, label), next, builder->nodes.err);
-    struct tree_node fresh = {parent, type, NONE, object->root_type, object->heap_type};
+    struct tree_row fresh = {parent, type, NONE, object->root_type, object->heap_type};
     return node == next ? add_node(builder, fresh, false) : node;
 }
 
@@ -73,7 +73,7 @@ static bool place_native_bytes(struct builder *builder)
     struct java_catalog *catalog = builder->summary->catalog;
     for (uint32_t id = 0; id < catalog->tree_nodes.count; id++) {
         struct node_totals owner = builder->totals.at[id];
-        struct tree_node node = catalog->tree_nodes.at[id];
+        struct tree_row node = catalog->tree_nodes.at[id];
         if (owner.native_count == 0)
             continue;
         if (node.native_child == NONE) {

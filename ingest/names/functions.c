@@ -1,19 +1,10 @@
 /* Fills stack_function: each frame as people read it. */
+#include "ingest/names/functions.h"
+
 #include "base/text.h"
 #include "ingest/names/demangler.h"
-#include "ingest/names/naming.h"
 
 #include <inttypes.h>
-
-struct bytes library_of_path(const char *path)
-{
-    const char *name = text_base_name(path), *in_archive = strstr(name, ".apk!");
-    if (in_archive)
-        name = in_archive + strlen(".apk!");
-    /* The end of "[anon:dalvik-classes.dex extracted in memory from /data/app/x/base.apk]". */
-    bool has_stray_bracket = text_ends_with(name, "]") && !strchr(name, '[');
-    return bytes_of(name, strlen(name) - has_stray_bracket);
-}
 
 static struct bytes name_by_address(struct buf *out, struct bytes library, uint64_t rel_pc)
 {

@@ -61,8 +61,8 @@ static void consider(struct search *search, const struct elf *elf, const char *p
     uint32_t index = intern_find(&libraries->build_ids, buf_bytes(&search->text));
     for (size_t i = 0; index == NONE && i < libraries->all.count; i++) {
         struct library *library = &libraries->all.at[i];
-        if (!library->namesake && is_named_after(member ? member : path, library))
-            library->namesake = keep(&libraries->texts, bytes_of_text(path), search->err);
+        if (!library->other_build && is_named_after(member ? member : path, library))
+            library->other_build = keep(&libraries->texts, bytes_of_text(path), search->err);
     }
     struct library *library = index == NONE ? NULL : &libraries->all.at[index];
     if (!library || (library->path && library->detail >= elf->detail))

@@ -15,7 +15,7 @@ struct library {
     enum elf_detail detail;
     struct elf_segment code;
 
-    const char *namesake; /* a file of its name from another build, or NULL */
+    const char *other_build; /* a file of its name from another build, or NULL */
 };
 
 /* A zeroed one is empty. */

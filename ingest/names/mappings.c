@@ -1,5 +1,7 @@
 /* Deobfuscation from the trace's own packets and from --mapping, and what to tell the user of it.
  */
+#include "ingest/names/mappings.h"
+
 #include "base/units.h"
 #include "base/wire.h"
 #include "ingest/names/deobfuscate.h"

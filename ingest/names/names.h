@@ -4,26 +4,15 @@
  * map changed, goes into `problem` as notes and warnings, so that a cached database says it too. */
 #pragma once
 
-#include "base/buf.h"
 #include "base/sql.h"
 #include "base/vec.h"
 #include "base/wait.h"
+#include "ingest/names/report.h"
 
 struct names_options {
     text_vec symbol_dirs;   /* folders to search, or single libraries */
     text_vec mapping_files; /* FILE, or PACKAGE=FILE */
 };
-
-struct names_report {
-    /* Trace packets for the names that came from files, to append to the trace. */
-    struct buf packets;
-    /* llvm-symbolizer was missing or failed, so the same inputs may do better another time. */
-    bool worth_retrying;
-    /* Of the trace's own symbol packets: those that fit no mapping, and addresses with no frame. */
-    int64_t unknown_mappings, unknown_frames;
-};
-
-void names_report_destroy(struct names_report *report);
 
 /* Fails with ERROR_INPUT if a folder or a file cannot be read. It is quick: call it before the long
  * work of recording or ingesting. */

@@ -1,4 +1,4 @@
-/* The steps of names_resolve(), and what they share.
+/* What the steps of names_resolve() share.
  *
  * Names from files are first turned into the packets that a trace would hold, and then applied as
  * the trace's own are. So a trace with those packets appended gives the same database again. */
@@ -6,8 +6,10 @@
 
 #include "base/intern.h"
 #include "base/proto.h"
+#include "base/sql.h"
+#include "base/wait.h"
 #include "ingest/limits.h"
-#include "ingest/names/names.h"
+#include "ingest/names/report.h"
 #include "protos/symbols.pb-c.h"
 
 /* Fields of a trace, and of its packets. */
@@ -41,17 +43,6 @@ bool naming_tell(struct naming *naming, const char *severity, const char *code, 
                  const char *format, ...) PRINTF_LIKE(5);
 /* Adds a packet with one field to the report. */
 void naming_keep_packet(struct naming *naming, uint32_t field, struct bytes message);
-
-/* symbols.c: applies the ModuleSymbols among `found`, then those that the folders yield. */
-bool symbols_resolve(struct naming *naming, struct bytes found, const text_vec *dirs);
-/* symbol_files.c: appends to `modules` a ModuleSymbols field for each mapping that it can name. */
-bool symbol_files_resolve(struct naming *naming, const text_vec *dirs, struct buf *modules);
-/* mappings.c: applies the DeobfuscationMappings among `found`, then the map files. */
-bool mappings_resolve(struct naming *naming, struct bytes found, const text_vec *files);
-/* functions.c: fills stack_function. */
-bool functions_fill(struct naming *naming);
-/* unnamed.c: fills unnamed_library from that. */
-bool unnamed_fill(struct naming *naming, const u64_vec *callsites, bool symbols_were_given);
 
 /* The FILE of "FILE" or "PACKAGE=FILE". */
 const char *mapping_path(const char *argument);

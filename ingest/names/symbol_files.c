@@ -1,8 +1,9 @@
 /* --symbols: from the trace's mappings, through the libraries on this machine, to ModuleSymbols. */
+#include "ingest/names/symbol_files.h"
+
 #include "base/units.h"
 #include "base/wire.h"
 #include "ingest/names/libraries.h"
-#include "ingest/names/naming.h"
 #include "ingest/names/symbolizer.h"
 
 enum { FIELD_PATH = 1, FIELD_BUILD_ID = 2 };
@@ -152,11 +153,11 @@ static size_t report_libraries(struct lookup *lookup)
                                   "and merged_native_libs.",
                                   "the only copy of %s, at %s, is stripped", library->name,
                                   library->path);
-        else if (library->namesake)
+        else if (library->other_build)
             missed += naming_tell(naming, "warning", "symbols_mismatch",
                                   "Use the libraries of the very build that was installed.",
                                   "%s is from another build: the trace's %s has build id %s",
-                                  library->namesake, library->name,
+                                  library->other_build, library->name,
                                   intern_text(&lookup->libraries.build_ids, i));
     }
     if (!usable && !missed && lookup->libraries.all.count)

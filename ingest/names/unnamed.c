@@ -1,8 +1,9 @@
 /* Fills unnamed_library. Each stack gets a bit for each library that has an unnamed frame in it,
  * from its parent's bits and its own frame. So it takes one pass over the callsites and one over
  * the sizes for every 64 libraries. */
+#include "ingest/names/unnamed.h"
+
 #include "base/units.h"
-#include "ingest/names/naming.h"
 
 enum { BITS = 64, MOST_LISTED = 3 };
 enum measure { LIVE, ALLOCATED, SAMPLES, MEASURE_COUNT };

@@ -1,12 +1,16 @@
 /* heapprofd's packets. */
 #pragma once
 
+#include "ingest/dumps.h"
 #include "ingest/native/samples.h"
 #include "ingest/stacks/interned.h"
+#include "ingest/stacks/stacks.h"
+#include "ingest/system/clocks.h"
+#include "ingest/system/processes.h"
 
 /* A run of waiting samples that belong to one dump. */
 struct profile_section {
-    uint32_t dump, ledger;
+    uint32_t dump, tracker;
     size_t end; /* in the writer's samples */
 };
 
@@ -28,20 +32,27 @@ struct profile_window {
     bool dates_dump; /* the packet had no time of its own */
 };
 
-struct profiler_cost {
+struct cost_totals {
     int64_t samples, unwinding_errors, unwinding_us, blocked_us;
 };
 
 struct profiles {
+    struct context *context;
+    struct clocks *clocks;
+    struct processes *processes;
+    struct dumps *dumps;
+    struct stacks *stacks;
+    struct interned *interned;
+
     VEC(struct profile_writer) writers;
-    VEC(struct ledger) ledgers;
+    VEC(struct heap_tracker) trackers;
     VEC(struct profile_window) windows;
-    VEC(struct profiler_cost) costs; /* by upid */
+    VEC(struct cost_totals) costs; /* by upid */
     struct map by_writer;
-    struct intern ledger_keys;
-    struct ledger_tables tables;
+    struct intern tracker_keys;
+    struct tracker_tables tables;
 };
 
-void profiles_start(struct import *import);
-void profiles_read(struct import *import, const struct packet *packet);
-void profiles_finish(struct import *import);
+void profiles_start(struct profiles *profiles);
+void profiles_read(struct profiles *profiles, const struct packet *packet);
+void profiles_finish(struct profiles *profiles);

@@ -1,7 +1,7 @@
 /* One process's part of a profile packet: a header, and samples by the thousand. */
 #pragma once
 
-#include "ingest/native/ledger.h"
+#include "ingest/native/heap_tracker.h"
 #include "protos/heap.pb-c.h"
 
 typedef VEC(struct sample) sample_vec;

@@ -1,5 +1,6 @@
+#include "ingest/stacks/interned.h"
+
 #include "base/wire.h"
-#include "ingest/import.h"
 
 enum { FIELD_ID = 1 };
 
@@ -30,21 +31,20 @@ void dictionary_clear(struct dictionary *dictionary)
     map_destroy(&dictionary->other_rows);
 }
 
-struct dictionary *interned_find(struct import *import, const struct packet *packet)
+struct dictionary *interned_find(struct interned *interned, const struct packet *packet)
 {
-    struct interned *interned = &import->interned;
     uint32_t index = map_get(&interned->by_writer, packet_writer(packet));
     if (index != NONE)
         return interned->dictionaries.at[index];
 
     index = (uint32_t)interned->dictionaries.count;
-    struct dictionary *dictionary = mem_new(1, sizeof *dictionary, import->err);
-    if (!dictionary || !vec_push(&interned->dictionaries, dictionary, import->err)) {
+    struct dictionary *dictionary = mem_new(1, sizeof *dictionary, interned->context->err);
+    if (!dictionary || !vec_push(&interned->dictionaries, dictionary, interned->context->err)) {
         free(dictionary);
         return NULL;
     }
     dictionary->serial = ++interned->serial;
-    map_set(&interned->by_writer, packet_writer(packet), index, import->err);
+    map_set(&interned->by_writer, packet_writer(packet), index, interned->context->err);
     return dictionary;
 }
 
@@ -62,9 +62,8 @@ static enum definition_kind kind_of_field(uint32_t number)
 }
 
 /* Perfetto ignores every definition that follows a loss. They are sound, so we keep them. */
-void interned_read(struct import *import, const struct packet *packet)
+void interned_read(struct interned *interned, const struct packet *packet)
 {
-    struct interned *interned = &import->interned;
     uint32_t index =
         packet->clears_state ? map_get(&interned->by_writer, packet_writer(packet)) : NONE;
     if (index != NONE) {
@@ -78,15 +77,14 @@ void interned_read(struct import *import, const struct packet *packet)
         enum definition_kind kind = kind_of_field(field.number);
         if (kind == DEFINITION_KINDS)
             continue;
-        dictionary = dictionary ? dictionary : interned_find(import, packet);
+        dictionary = dictionary ? dictionary : interned_find(interned, packet);
         if (dictionary)
-            dictionary_define(dictionary, kind, field.bytes, import->err);
+            dictionary_define(dictionary, kind, field.bytes, interned->context->err);
     }
 }
 
-void interned_finish(struct import *import)
+void interned_finish(struct interned *interned)
 {
-    struct interned *interned = &import->interned;
     for (size_t i = 0; i < interned->dictionaries.count; i++) {
         dictionary_clear(interned->dictionaries.at[i]);
         free(interned->dictionaries.at[i]);

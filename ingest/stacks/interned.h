@@ -3,7 +3,6 @@
 #pragma once
 
 #include "ingest/stacks/stacks.h"
-#include "trace/packet.h"
 
 enum definition_kind {
     DEFINE_NAME,
@@ -35,16 +34,18 @@ struct dictionary {
 };
 
 struct interned {
+    struct context *context;
+
     VEC(struct dictionary *) dictionaries;
     struct map by_writer;
     uint32_t serial;
 };
 
 /* For every packet: clears its writer's dictionary if it says so, and adds its definitions. */
-void interned_read(struct import *import, const struct packet *packet);
+void interned_read(struct interned *interned, const struct packet *packet);
 /* The dictionary of the packet's writer, or NULL after a failure. */
-struct dictionary *interned_find(struct import *import, const struct packet *packet);
-void interned_finish(struct import *import);
+struct dictionary *interned_find(struct interned *interned, const struct packet *packet);
+void interned_finish(struct interned *interned);
 
 /* The first definition of an id stays. */
 void dictionary_define(struct dictionary *dictionary, enum definition_kind kind,
@@ -58,7 +59,7 @@ static inline bool dictionary_has_callstack(const struct dictionary *dictionary,
 
 /* The callsite of a callstack's innermost frame. NONE, and a count in `stats`, if the callstack or
  * a part of it was never defined. */
-uint32_t dictionary_resolve(struct import *import, struct dictionary *dictionary, uint32_t upid,
+uint32_t dictionary_resolve(struct stacks *stacks, struct dictionary *dictionary, uint32_t upid,
                             uint64_t callstack_id);
 /* Makes rows of the frames that no sample used, as Perfetto does for inline dictionaries. */
-void dictionary_resolve_frames(struct import *import, struct dictionary *dictionary);
+void dictionary_resolve_frames(struct stacks *stacks, struct dictionary *dictionary);

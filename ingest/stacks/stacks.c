@@ -1,20 +1,17 @@
-#include "ingest/import.h"
+#include "ingest/stacks/stacks.h"
 
-void stacks_start(struct import *import)
+void stacks_start(struct stacks *stacks)
 {
-    import->stacks = (struct stacks){
-        .mappings = import_rows(import, "stack_profile_mapping", "#tnnnnnt"),
-        .owners = import_rows(import, "_mapping_owner", "nn"),
-        .frames = import_rows(import, "stack_profile_frame", "#tnnntt"),
-        .symbols = import_rows(import, "stack_profile_symbol", "#nttnn"),
-        .callsites = import_rows(import, "stack_profile_callsite", "#nnn"),
-    };
+    stacks->mappings = context_rows(stacks->context, "stack_profile_mapping", "#tnnnnnt");
+    stacks->owners = context_rows(stacks->context, "_mapping_owner", "nn");
+    stacks->frames = context_rows(stacks->context, "stack_profile_frame", "#tnnntt");
+    stacks->symbols = context_rows(stacks->context, "stack_profile_symbol", "#nttnn");
+    stacks->callsites = context_rows(stacks->context, "stack_profile_callsite", "#nnn");
 }
 
-uint32_t stacks_add_mapping(struct import *import, const struct mapping *mapping, uint64_t scope,
+uint32_t stacks_add_mapping(struct stacks *stacks, const struct mapping *mapping, uint64_t scope,
                             uint32_t upid)
 {
-    struct stacks *stacks = &import->stacks;
     const int64_t key[] = {
         cell_text(mapping->build_id),
         mapping->exact_offset,
@@ -25,7 +22,8 @@ uint32_t stacks_add_mapping(struct import *import, const struct mapping *mapping
         cell_text(mapping->name),
         (int64_t)scope,
     };
-    uint32_t id = intern_add(&stacks->mapping_keys, bytes_of(key, sizeof key), import->err);
+    uint32_t id =
+        intern_add(&stacks->mapping_keys, bytes_of(key, sizeof key), stacks->context->err);
     if (id == stacks->mappings.next_id) {
         rows_add(&stacks->mappings, key, COUNT_OF(key) - 1); /* the row is the key less its scope */
         if (upid != NONE)
@@ -34,19 +32,18 @@ uint32_t stacks_add_mapping(struct import *import, const struct mapping *mapping
     return id;
 }
 
-uint32_t stacks_add_named_mapping(struct import *import, const char *name, uint32_t upid)
+uint32_t stacks_add_named_mapping(struct stacks *stacks, const char *name, uint32_t upid)
 {
-    struct mapping mapping = {name, import_text(import, bytes_of_text("")), .end = -1};
-    return stacks_add_mapping(import, &mapping, 0, upid);
+    struct mapping mapping = {name, context_text(stacks->context, bytes_of_text("")), .end = -1};
+    return stacks_add_mapping(stacks, &mapping, 0, upid);
 }
 
-uint32_t stacks_add_frame(struct import *import, const struct frame *frame)
+uint32_t stacks_add_frame(struct stacks *stacks, const struct frame_row *frame)
 {
-    struct stacks *stacks = &import->stacks;
     const int64_t key[] = {frame->mapping, frame->rel_pc, cell_text(frame->name),
                            cell_text(frame->source_file), frame->line};
     size_t key_size = frame->has_source ? sizeof key : 3 * sizeof *key;
-    uint32_t id = intern_add(&stacks->frame_keys, bytes_of(key, key_size), import->err);
+    uint32_t id = intern_add(&stacks->frame_keys, bytes_of(key, key_size), stacks->context->err);
     if (id != stacks->frames.next_id)
         return id;
 
@@ -59,27 +56,25 @@ uint32_t stacks_add_frame(struct import *import, const struct frame *frame)
     return id;
 }
 
-uint32_t stacks_add_callsite(struct import *import, uint32_t parent, uint32_t frame, uint32_t depth)
+uint32_t stacks_add_callsite(struct stacks *stacks, uint32_t parent, uint32_t frame, uint32_t depth)
 {
     enum { CALLSITE_COST = 8 };
     if (depth >= MAX_STACK_DEPTH)
-        limit_refuse_stack(import->err);
-    if (error_is_set(import->err) || !import_spend(import, CALLSITE_COST))
+        limit_refuse_stack(stacks->context->err);
+    if (error_is_set(stacks->context->err) || !context_spend(stacks->context, CALLSITE_COST))
         return NONE;
-    struct stacks *stacks = &import->stacks;
     uint64_t key = map_pair(parent, frame);
     uint32_t next = (uint32_t)stacks->keys.count, id = parent + 1; /* 0 for no parent */
     if (id > next || (id < next && stacks->keys.at[id] != key))
-        id = map_get_or_add(&stacks->branches, key, next, import->err);
+        id = map_get_or_add(&stacks->branches, key, next, stacks->context->err);
     if (id != next)
         return id;
     ROWS_ADD(&stacks->callsites, depth, cell_index(0, parent), frame);
-    return vec_push(&stacks->keys, key, import->err) ? id : NONE;
+    return vec_push(&stacks->keys, key, stacks->context->err) ? id : NONE;
 }
 
-u64_vec stacks_finish(struct import *import)
+u64_vec stacks_finish(struct stacks *stacks)
 {
-    struct stacks *stacks = &import->stacks;
     rows_close(&stacks->mappings);
     rows_close(&stacks->owners);
     rows_close(&stacks->frames);

@@ -6,7 +6,7 @@
 enum { BATCH_CELLS = 32 * 1024, MAX_WIDTH = 26 };
 
 struct batch {
-    struct job job;
+    struct worker_job job;
     struct store *store;
     const char *table, *columns;
     const char *letters; /* one for each cell of a row */
@@ -149,7 +149,7 @@ static void insert_rows(struct batch *batch, size_t from, size_t to, struct erro
     buf_destroy(&sql);
 }
 
-static void insert_batch(struct job *job, struct error *err)
+static void insert_batch(struct worker_job *job, struct error *err)
 {
     struct batch *batch = CONTAINER_OF(job, struct batch, job);
     insert_rows(batch, 0, batch->columns ? 1 : batch->row_count, err);
@@ -157,7 +157,7 @@ static void insert_batch(struct job *job, struct error *err)
         insert_rows(batch, 1, batch->row_count, err);
 }
 
-static void free_batch(struct job *job)
+static void free_batch(struct worker_job *job)
 {
     free(CONTAINER_OF(job, struct batch, job));
 }
@@ -186,7 +186,7 @@ bool rows_start_batch(struct rows *rows)
         error_is_set(rows->err) ? NULL : mem_resize(NULL, 1, sizeof *batch, rows->err);
     if (!batch)
         return false;
-    batch->job = (struct job){insert_batch, free_batch};
+    batch->job = (struct worker_job){insert_batch, free_batch};
     batch->store = rows->store;
     batch->table = rows->table;
     batch->columns = rows->columns;

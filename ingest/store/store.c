@@ -1,6 +1,6 @@
 #include "ingest/store/store.h"
 
-#include "ingest/ingest.h"
+#include "ingest/schema/version.h"
 #include "ingest/store/rows.h"
 
 extern const char asset_ingest_schema_recording_sql[], asset_ingest_schema_system_sql[],

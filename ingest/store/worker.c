@@ -2,7 +2,7 @@
 
 enum { DEFAULT_ROOM = 16 };
 
-void job_run(struct job *job, struct error *err)
+void job_run(struct worker_job *job, struct error *err)
 {
     if (!error_is_set(err))
         job->run(job, err);
@@ -17,7 +17,7 @@ static void *work(void *argument)
     for (;;) {
         while (!worker->first && !worker->stopping)
             pthread_cond_wait(&worker->changed, &worker->lock);
-        struct job *job = worker->first;
+        struct worker_job *job = worker->first;
         if (!job)
             break;
         if (!worker->stopping && !error_is_set(&err)) {
@@ -51,7 +51,7 @@ static bool check(const struct worker *worker, struct error *err)
     return !error_is_set(&worker->failure) || error_copy(err, &worker->failure);
 }
 
-void worker_submit(struct worker *worker, struct job *job, struct error *err)
+void worker_submit(struct worker *worker, struct worker_job *job, struct error *err)
 {
     if (error_is_set(err) || pthread_equal(pthread_self(), worker->thread)) {
         job_run(job, err);

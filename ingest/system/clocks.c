@@ -1,15 +1,15 @@
+#include "ingest/system/clocks.h"
+
 #include "base/units.h"
-#include "ingest/import.h"
 #include "protos/trace.pb-c.h"
 
 /* Less drift than this between BOOTTIME and MONOTONIC is not reported as a suspend. */
 #define SHORTEST_SUSPEND (100 * MILLISECOND)
 
-void time_range_add(struct time_range *range, int64_t ts)
+void gaps_add(struct rows *gaps, int64_t start, int64_t end, const char *reason)
 {
-    *range = range->is_set
-                 ? (struct time_range){true, MIN_OF(range->start, ts), MAX_OF(range->end, ts)}
-                 : (struct time_range){true, ts, ts};
+    if (start >= 0 && start < end)
+        ROWS_ADD(gaps, start, end - start, cell_text(reason));
 }
 
 uint32_t clocks_trace_clock(const struct clocks *clocks)
@@ -22,11 +22,10 @@ static bool has_both(const struct snapshot *snapshot, uint32_t a, uint32_t b)
     return (snapshot->present >> a & 1) && (snapshot->present >> b & 1);
 }
 
-void clocks_read_snapshot(struct import *import, const struct packet *packet)
+void clocks_read_snapshot(struct clocks *clocks, const struct packet *packet)
 {
-    struct clocks *clocks = &import->clocks;
     Trace__ClockSnapshot *message =
-        import_unpack(import, &trace__clock_snapshot__descriptor, packet->payload);
+        context_unpack(clocks->context, &trace__clock_snapshot__descriptor, packet->payload);
     if (!message)
         return;
     if (message->primary_clock && message->primary_clock < CLOCK_IDS)
@@ -41,7 +40,7 @@ void clocks_read_snapshot(struct import *import, const struct packet *packet)
         }
     }
     if (snapshot.present & (snapshot.present - 1))
-        (void)vec_push(&clocks->snapshots, snapshot, import->err);
+        (void)vec_push(&clocks->snapshots, snapshot, clocks->context->err);
     proto_free(message);
 }
 
@@ -81,39 +80,39 @@ bool clocks_convert(const struct clocks *clocks, uint32_t part, uint32_t clock, 
     return false;
 }
 
-int64_t clocks_from_boot(struct import *import, const struct packet *packet, uint64_t time)
+int64_t clocks_from_boot(struct clocks *clocks, const struct packet *packet, uint64_t time)
 {
     int64_t ts;
-    clocks_convert(&import->clocks, packet->part, CLOCK_ID_BOOT, (int64_t)(time & INT64_MAX), &ts);
+    clocks_convert(clocks, packet->part, CLOCK_ID_BOOT, (int64_t)(time & INT64_MAX), &ts);
     return MAX_OF(ts, 0);
 }
 
-static uint32_t default_clock(struct import *import, const struct packet *packet)
+static uint32_t default_clock(struct clocks *clocks, const struct packet *packet)
 {
-    struct map *defaults = &import->clocks.defaults;
+    struct map *defaults = &clocks->defaults;
     uint64_t writer = packet_writer(packet);
     if (packet->defaults.size) {
         Trace__PacketDefaults *message =
-            import_unpack(import, &trace__packet_defaults__descriptor, packet->defaults);
-        map_set(defaults, writer, message ? MIN_OF(message->clock, NONE - 1) : 0, import->err);
+            context_unpack(clocks->context, &trace__packet_defaults__descriptor, packet->defaults);
+        map_set(defaults, writer, message ? MIN_OF(message->clock, NONE - 1) : 0,
+                clocks->context->err);
         proto_free(message);
     } else if (packet->clears_state && map_get(defaults, writer) != NONE) {
-        map_set(defaults, writer, 0, import->err);
+        map_set(defaults, writer, 0, clocks->context->err);
     }
     uint32_t clock = map_get(defaults, writer);
     return clock == NONE ? 0 : clock;
 }
 
-int64_t clocks_place_packet(struct import *import, const struct packet *packet)
+int64_t clocks_place_packet(struct clocks *clocks, const struct packet *packet)
 {
-    struct clocks *clocks = &import->clocks;
     /* A joined trace opens with its snapshots, before anything shows that it has begun. */
     if (packet->kind != PACKET_CLOCK_SNAPSHOT && packet->kind != PACKET_SERVICE_EVENT &&
         packet->kind != PACKET_OTHER)
         while (clocks->settled < clocks->snapshots.count)
             clocks->snapshots.at[clocks->settled++].part = packet->part;
 
-    uint32_t fallback = default_clock(import, packet);
+    uint32_t fallback = default_clock(clocks, packet);
     uint32_t clock = packet->clock ? packet->clock : fallback;
     int64_t ts = (int64_t)packet->timestamp;
     if (!packet->has_timestamp ||
@@ -125,7 +124,7 @@ int64_t clocks_place_packet(struct import *import, const struct packet *packet)
 
 /* traced notices a suspend within ten seconds of waking, so the gap is placed that much late at
  * most. Its length is exact. */
-static void find_suspend(struct import *import, const struct snapshot *before,
+static void find_suspend(struct rows *gaps, const struct snapshot *before,
                          const struct snapshot *after, int64_t after_ts)
 {
     enum { BOOT = CLOCK_ID_BOOT, AWAKE = CLOCK_ID_MONOTONIC };
@@ -135,10 +134,10 @@ static void find_suspend(struct import *import, const struct snapshot *before,
     int64_t awake = after->time[AWAKE] - before->time[AWAKE];
     int64_t slept = after->time[BOOT] - before->time[BOOT] - awake;
     if (awake >= 0 && slept >= SHORTEST_SUSPEND)
-        notes_add_gap(import, after_ts - slept, after_ts, "suspend");
+        gaps_add(gaps, after_ts - slept, after_ts, "suspend");
 }
 
-void clocks_finish(struct import *import)
+void clocks_finish(struct clocks *clocks, struct rows *gaps)
 {
     static const char *const names[CLOCK_IDS] = {
         NULL,         "REALTIME",         "REALTIME_COARSE",
@@ -146,8 +145,7 @@ void clocks_finish(struct import *import)
         "BOOTTIME",   [9] = "TSC",        "PERF",
         "TRACE_FILE",
     };
-    struct clocks *clocks = &import->clocks;
-    struct rows rows = import_rows(import, "clock_snapshot", "#nntnnn");
+    struct rows rows = context_rows(clocks->context, "clock_snapshot", "#nntnnn");
     for (uint32_t id = 0; id < clocks->snapshots.count; id++) {
         const struct snapshot *snapshot = &clocks->snapshots.at[id];
         bool placed = snapshot->present >> clocks_trace_clock(clocks) & 1;
@@ -157,7 +155,7 @@ void clocks_finish(struct import *import)
                 ROWS_ADD(&rows, cell_if(placed, ts), clock, cell_text(names[clock]),
                          snapshot->time[clock], id, 0);
         if (id > 0 && placed)
-            find_suspend(import, snapshot - 1, snapshot, ts);
+            find_suspend(gaps, snapshot - 1, snapshot, ts);
     }
     rows_close(&rows);
     vec_free(&clocks->snapshots);

@@ -1,21 +1,9 @@
 /* Trace time, and conversion to it from the device's other clocks. */
 #pragma once
 
-#include "base/map.h"
-#include "base/vec.h"
-#include "trace/packet.h"
-
-struct import;
+#include "ingest/context.h"
 
 enum { CLOCK_ID_MONOTONIC = 3, CLOCK_ID_MONOTONIC_COARSE = 4, CLOCK_ID_BOOT = 6, CLOCK_IDS = 12 };
-
-/* The least and the greatest of some times. A zeroed one is empty. */
-struct time_range {
-    bool is_set;
-    int64_t start, end;
-};
-
-void time_range_add(struct time_range *range, int64_t ts);
 
 /* The clocks as read at one moment. */
 struct snapshot {
@@ -25,6 +13,8 @@ struct snapshot {
 };
 
 struct clocks {
+    struct context *context;
+
     VEC(struct snapshot) snapshots;
     uint32_t primary;    /* 0 means BOOTTIME */
     struct map defaults; /* writer to its default clock */
@@ -33,13 +23,17 @@ struct clocks {
 };
 
 uint32_t clocks_trace_clock(const struct clocks *clocks);
-void clocks_read_snapshot(struct import *import, const struct packet *packet);
+void clocks_read_snapshot(struct clocks *clocks, const struct packet *packet);
 /* The packet's time. One that has none gets the latest so far. */
-int64_t clocks_place_packet(struct import *import, const struct packet *packet);
+int64_t clocks_place_packet(struct clocks *clocks, const struct packet *packet);
 /* Converts to trace time, by the snapshots read so far from that part of the file. False if none
  * links the clocks. */
 bool clocks_convert(const struct clocks *clocks, uint32_t part, uint32_t clock, int64_t time,
                     int64_t *ts);
 /* The same for a BOOTTIME inside a packet. It stays as it is if it cannot be converted. */
-int64_t clocks_from_boot(struct import *import, const struct packet *packet, uint64_t time);
-void clocks_finish(struct import *import);
+int64_t clocks_from_boot(struct clocks *clocks, const struct packet *packet, uint64_t time);
+/* Adds to `gaps` the times when the device slept. */
+void clocks_finish(struct clocks *clocks, struct rows *gaps);
+
+/* A row of `gap`, unless it is empty. */
+void gaps_add(struct rows *gaps, int64_t start, int64_t end, const char *reason);

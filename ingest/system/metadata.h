@@ -1,10 +1,8 @@
 /* Perfetto's `metadata`: the device, the tracing service and its events. */
 #pragma once
 
-#include "base/vec.h"
-#include "trace/packet.h"
-
-struct import;
+#include "ingest/facts.h"
+#include "ingest/system/clocks.h"
 
 struct metadata_entry {
     const char *name, *text;
@@ -12,14 +10,18 @@ struct metadata_entry {
 };
 
 struct metadata {
+    struct context *context;
+    struct clocks *clocks;
+    struct facts *facts;
+
     VEC(struct metadata_entry) singles, multiples;
     uint32_t page_size; /* 0 if unknown */
     bool saw_start, has_uuid;
 };
 
 /* Takes any packet, and ignores those that hold no metadata. */
-void metadata_read(struct import *import, const struct packet *packet);
-/* These replace the name's value. The strings must outlive the import. */
-void metadata_set_text(struct import *import, const char *name, const char *text);
-void metadata_set_number(struct import *import, const char *name, int64_t number);
-void metadata_finish(struct import *import);
+void metadata_read(struct metadata *metadata, const struct packet *packet);
+/* These replace the name's value. The strings must outlive the context. */
+void metadata_set_text(struct metadata *metadata, const char *name, const char *text);
+void metadata_set_number(struct metadata *metadata, const char *name, int64_t number);
+void metadata_finish(struct metadata *metadata);

@@ -1,11 +1,8 @@
 /* A process's memory by mapping, as it comes beside a Java dump. */
 #pragma once
 
-#include "base/vec.h"
-#include "ingest/store/rows.h"
-#include "trace/packet.h"
-
-struct import;
+#include "ingest/dumps.h"
+#include "ingest/system/processes.h"
 
 /* The rows of one packet, and what tells which dump they belong to. */
 struct smaps_range {
@@ -17,10 +14,14 @@ struct smaps_range {
 };
 
 struct smaps {
+    struct context *context;
+    struct processes *processes;
+    struct dumps *dumps;
+
     struct rows rows;
     VEC(struct smaps_range) ranges;
 };
 
-void smaps_start(struct import *import);
-void smaps_read(struct import *import, const struct packet *packet);
-void smaps_finish(struct import *import);
+void smaps_start(struct smaps *smaps);
+void smaps_read(struct smaps *smaps, const struct packet *packet);
+void smaps_finish(struct smaps *smaps);

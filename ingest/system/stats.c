@@ -1,5 +1,7 @@
+#include "ingest/system/stats.h"
+
+#include "base/proto.h"
 #include "base/wire.h"
-#include "ingest/import.h"
 #include "protos/trace.pb-c.h"
 
 struct stat_type {
@@ -83,46 +85,44 @@ static const struct stat_type flush_failed = {"traced_final_flush_failed", "data
 static const struct stat_type sequence_loss = {"traced_buf_sequence_packet_loss", "data_loss",
                                                true};
 
-static void change(struct import *import, struct stat_value change, bool replace)
+static void change(struct stats *stats, struct stat_value change, bool replace)
 {
-    struct stats *stats = &import->stats;
     uint32_t next = (uint32_t)stats->values.count;
-    if (!vec_reserve(&stats->values, 1, import->err))
+    if (!vec_reserve(&stats->values, 1, stats->err))
         return;
     uint32_t at =
-        map_get_or_add(&stats->by_key, map_pair(change.id, change.index), next, import->err);
+        map_get_or_add(&stats->by_key, map_pair(change.id, change.index), next, stats->err);
     if (at == next)
         stats->values.at[stats->values.count++] = change;
     else if (at != NONE)
         stats->values.at[at].value = change.value + (replace ? 0 : stats->values.at[at].value);
 }
 
-void stats_add(struct import *import, enum stat_id id, uint32_t index, int64_t amount)
+void stats_add(struct stats *stats, enum stat_id id, uint32_t index, int64_t amount)
 {
     if (amount)
-        change(import, (struct stat_value){id, index, amount}, false);
+        change(stats, (struct stat_value){id, index, amount}, false);
 }
 
-void stats_set(struct import *import, enum stat_id id, uint32_t index, int64_t value)
+void stats_set(struct stats *stats, enum stat_id id, uint32_t index, int64_t value)
 {
-    change(import, (struct stat_value){id, index, value}, true);
+    change(stats, (struct stat_value){id, index, value}, true);
 }
 
-void stats_note_packet(struct import *import, const struct packet *packet)
+void stats_note_packet(struct stats *stats, const struct packet *packet)
 {
-    struct map *losses = &import->stats.losses;
+    struct map *losses = &stats->losses;
     uint32_t count = map_get(losses, packet_writer(packet));
     if (count == NONE || packet->follows_loss)
-        map_set(losses, packet_writer(packet), count == NONE ? 0 : count + 1, import->err);
+        map_set(losses, packet_writer(packet), count == NONE ? 0 : count + 1, stats->err);
 }
 
-void stats_read(struct import *import, const struct packet *packet)
+void stats_read(struct stats *stats, const struct packet *packet)
 {
-    struct stats *stats = &import->stats;
     stats->service.size = 0;
     stats->service_part = packet->part;
     buf_add_bytes(&stats->service, packet->payload);
-    buf_check(&stats->service, import->err);
+    buf_check(&stats->service, stats->err);
 }
 
 static void add_row(struct rows *rows, const struct stat_type *type, int64_t index, int64_t value)
@@ -158,11 +158,12 @@ static int64_t count_losses(const struct stats *stats, const Trace__TraceStats *
     return total;
 }
 
-static void add_service_rows(struct import *import, struct rows *rows)
+static void add_service_rows(struct stats *stats, struct rows *rows)
 {
     enum { FIELD_BUFFER = 1, MAX_BUFFERS = 128 };
-    struct bytes message = buf_bytes(&import->stats.service);
-    Trace__TraceStats *service = import_unpack(import, &trace__trace_stats__descriptor, message);
+    struct bytes message = buf_bytes(&stats->service);
+    Trace__TraceStats *service = proto_unpack(&trace__trace_stats__descriptor, message, stats->err);
+    stats_add(stats, STAT_MALFORMED_MESSAGE, STAT_NO_INDEX, !service);
     if (!service)
         return;
     add_fields(rows, message, service_types, COUNT_OF(service_types), CELL_NULL);
@@ -174,20 +175,19 @@ static void add_service_rows(struct import *import, struct rows *rows)
     for (struct wire in = wire_open(message); buffer < MAX_BUFFERS && wire_next(&in, &field);) {
         if (field.number == FIELD_BUFFER) {
             add_fields(rows, field.bytes, buffer_types, COUNT_OF(buffer_types), buffer);
-            add_row(rows, &sequence_loss, buffer, count_losses(&import->stats, service, buffer));
+            add_row(rows, &sequence_loss, buffer, count_losses(stats, service, buffer));
             buffer++;
         }
     }
     proto_free(service);
 }
 
-void stats_finish(struct import *import)
+void stats_finish(struct stats *stats, struct store *store)
 {
-    struct stats *stats = &import->stats;
-    struct rows rows = import_rows(import, "stats", "#tnnttntnn");
-    add_service_rows(import, &rows);
+    struct rows rows = rows_open(store, "stats", "#tnnttntnn", stats->err);
+    add_service_rows(stats, &rows);
     for (enum stat_id id = 0; id < STAT_FIRST_INDEXED; id++)
-        change(import, (struct stat_value){id, STAT_NO_INDEX, 0}, false);
+        change(stats, (struct stat_value){id, STAT_NO_INDEX, 0}, false);
     for (size_t i = 0; i < stats->values.count; i++) {
         const struct stat_value *stat = &stats->values.at[i];
         add_row(&rows, &types[stat->id], cell_if(stat->id >= STAT_FIRST_INDEXED, stat->index),

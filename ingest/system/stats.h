@@ -3,11 +3,9 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/map.h"
 #include "base/vec.h"
+#include "ingest/store/rows.h"
 #include "trace/packet.h"
-
-struct import;
 
 enum stat_id {
     STAT_MALFORMED_MESSAGE,
@@ -65,6 +63,7 @@ struct stat_value {
 };
 
 struct stats {
+    struct error *err;
     VEC(struct stat_value) values;
     struct map by_key;
     struct map losses;  /* writer to the losses flagged after its first packet */
@@ -72,9 +71,9 @@ struct stats {
     uint32_t service_part;
 };
 
-void stats_add(struct import *import, enum stat_id id, uint32_t index, int64_t amount);
-void stats_set(struct import *import, enum stat_id id, uint32_t index, int64_t value);
+void stats_add(struct stats *stats, enum stat_id id, uint32_t index, int64_t amount);
+void stats_set(struct stats *stats, enum stat_id id, uint32_t index, int64_t value);
 /* For every packet, and for those with traced's statistics. */
-void stats_note_packet(struct import *import, const struct packet *packet);
-void stats_read(struct import *import, const struct packet *packet);
-void stats_finish(struct import *import);
+void stats_note_packet(struct stats *stats, const struct packet *packet);
+void stats_read(struct stats *stats, const struct packet *packet);
+void stats_finish(struct stats *stats, struct store *store);

@@ -3,51 +3,49 @@
 #include "fuzz.h"
 
 #include "cli/input/database.h"
-#include "ingest/import.h"
 #include "ingest/ingest.h"
+#include "ingest/store/store.h"
 #include "report/page/page.h"
 #include "trace/reader.h"
 
 #include <assert.h>
 #include <stdio.h>
 
-static struct import import;
+static struct store store;
 
 static void close_store(void)
 {
-    store_destroy(&import.store);
+    store_destroy(&store);
 }
 
 static void open_store(struct error *err)
 {
     atexit(close_store);
-    store_open(&import.store, fuzz_path("shared.db"), 1, NULL, err);
-    sql_script(import.store.db, "COMMIT; PRAGMA journal_mode = MEMORY", err);
+    store_open(&store, fuzz_path("shared.db"), 1, NULL, err);
+    sql_script(store.db, "COMMIT; PRAGMA journal_mode = MEMORY", err);
     assert(!error_is_set(err));
 }
 
 static bool import_and_undo(struct bytes input, enum input_format format, struct error *err)
 {
-    if (!import.store.db)
+    if (!store.db)
         open_store(err);
-    size_t kept_size = offsetof(struct import, store) + sizeof import.store;
-    memset((char *)&import + kept_size, 0, sizeof import - kept_size);
-    import.err = err;
-    sql_script(import.store.db, "BEGIN", err);
+    sql_script(store.db, "BEGIN", err);
 
     struct names_report names = {0};
+    struct audit audit = {0};
     struct trace_reader *reader =
-        trace_reader_adopt(source_open_memory(input, "the input", err), &import.audit, err);
+        trace_reader_adopt(source_open_memory(input, "the input", err), &audit, err);
     if (reader)
-        import_run(&import, reader, &(struct ingest_options){.format = format}, &names);
+        ingest_into(&store, reader, &audit, &(struct ingest_options){.format = format}, &names,
+                    err);
 
     struct error failure = {0};
-    store_drain(&import.store, &failure);
-    sql_script(import.store.db, "ROLLBACK", &failure);
+    store_drain(&store, &failure);
+    sql_script(store.db, "ROLLBACK", &failure);
     assert(!error_is_set(&failure));
     trace_reader_close(reader);
-    audit_destroy(&import.audit);
-    intern_destroy(&import.texts);
+    audit_destroy(&audit);
     names_report_destroy(&names);
     return !error_is_set(err);
 }

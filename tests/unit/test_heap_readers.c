@@ -2,7 +2,8 @@
 #include "check.h"
 
 #include "base/wire.h"
-#include "ingest/import.h"
+#include "ingest/java/reader.h"
+#include "ingest/native/samples.h"
 #include "trace/reader.h"
 
 static size_t compared;
@@ -75,9 +76,9 @@ static void compare_object(const struct graph_reader *reader, const Heap__Object
 static void compare_objects(struct bytes payload)
 {
     struct error err = {0};
-    struct import import = {.err = &err};
+    struct context context = {&err, .stats.err = &err};
     struct graph_reader reader = {0};
-    graph_reader_add(&import, &reader, payload);
+    graph_reader_add(&context, &reader, payload);
     Heap__Graph *graph = proto_unpack(&heap__graph__descriptor, payload, &err);
     assert_ok(graph && !error_is_set(&err), &err);
     assert_int_equal(reader.has_ended, !graph->continued);
@@ -95,7 +96,7 @@ static void compare_objects(struct bytes payload)
     assert_int_equal(reader.roots.count, root);
     proto_free(graph);
     graph_reader_destroy(&reader);
-    intern_destroy(&import.texts);
+    intern_destroy(&context.texts);
 }
 
 static void samples_read_as_protobuf_c_reads_them(void **state)

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "ingest/names/naming.h"
+
+/* Fills stack_function. */
+bool functions_fill(struct naming *naming);

@@ -1,0 +1,37 @@
+/* What an ingest can be asked. */
+#pragma once
+
+#include "base/wait.h"
+#include "ingest/names/names.h"
+
+/* Which Java dumps keep their per-object rows. Summaries are always complete. */
+enum ingest_objects { INGEST_OBJECTS_ALL, INGEST_OBJECTS_LAST, INGEST_OBJECTS_NONE };
+
+/* What a file holds: a Perfetto trace, or another tool's profile. */
+enum input_format {
+    INPUT_FORMAT_AUTO, /* told by content */
+    INPUT_FORMAT_PERFETTO,
+    INPUT_FORMAT_FOLDED,
+    INPUT_FORMAT_PPROF,
+    INPUT_FORMAT_PERF,
+    INPUT_FORMAT_CPUPROFILE,
+    INPUT_FORMAT_TRACE_EVENTS,
+    INPUT_FORMAT_NFLXPROFILE,
+    INPUT_FORMAT_LUAU,
+};
+
+/* As people write them. Ends with NULL. */
+extern const char *const input_format_names[];
+
+struct ingest_options {
+    const char *trace;    /* a path, or "-" */
+    const char *database; /* appears whole or not at all */
+    enum ingest_objects objects;
+    struct names_options names;
+    enum input_format format;
+
+    /* Optional. Called often, on the caller's thread. `total` is 0 when unknown. */
+    void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+    void *context;
+    const struct cancel *cancel;
+};
