@@ -5,6 +5,9 @@
 
 /* A device that is this slow to answer is listed as offline, and does not hold up the others. */
 #define LIST_TIMEOUT (5 * SECOND)
+/* How long a device may stay off the bus after adbd has reset its link. */
+#define RESET_TIMEOUT (4 * SECOND)
+#define RESET_RETRY_INTERVAL (100 * MILLISECOND)
 
 static void state_set(struct device_info *info, const char *state)
 {
@@ -25,20 +28,36 @@ static bool tcp_handshake(struct link *link, struct connection *connection,
                              "port, set ADB_SERVER_SOCKET instead.");
 }
 
-/* A device that cannot be claimed is no failure here: its state tells why. */
+static bool usb_try(struct link *link, struct connection *connection, enum handshake_mode mode,
+                    struct wait wait, struct error *err)
+{
+    stream_close(link->stream);
+    error_clear(err);
+    link->stream = usb_claim(&connection->info, wait, err);
+    return link->stream && handshake_run(link, connection, mode, wait, err);
+}
+
+/* adbd resets a link that the last host left out of step, so one that breaks in the handshake is
+ * tried again. A device that cannot be claimed is no failure here: its state tells why. */
 static bool usb_handshake(struct link *link, struct connection *connection,
                           enum handshake_mode mode, struct wait wait, struct error *err)
 {
     struct error failure = {0};
-    link->stream = usb_claim(&connection->info, wait, &failure);
-    if (failure.kind == ERROR_BUSY || failure.kind == ERROR_DENIED) {
+    bool ok = usb_try(link, connection, mode, wait, &failure);
+    int64_t deadline = link->stream ? MIN_OF(wait.deadline, clock_now() + RESET_TIMEOUT) : 0;
+    /* A device that has just come back is denied until udev has seen to it. */
+    while ((failure.kind == ERROR_GONE || failure.kind == ERROR_DENIED) && clock_now() < deadline) {
+        if (!wait_out(wait_for(RESET_RETRY_INTERVAL, wait.cancel), err))
+            return false;
+        ok = usb_try(link, connection, mode, wait, &failure);
+    }
+    if (!link->stream && (failure.kind == ERROR_BUSY || failure.kind == ERROR_DENIED)) {
         state_set(&connection->info, failure.kind == ERROR_BUSY ? "busy" : "no permissions");
         return true;
     }
-    if (link->stream ? handshake_run(link, connection, mode, wait, err) : error_copy(err, &failure))
-        return true;
-    return err->kind != ERROR_CANCELLED &&
-           error_advise(err, "Unplug it and plug it in again, or try another cable or port.");
+    if (!ok && failure.kind != ERROR_CANCELLED)
+        error_advise(&failure, "Unplug it and plug it in again, or try another cable or port.");
+    return ok || error_copy(err, &failure);
 }
 
 static bool tcp_list(const struct route *route, struct wait wait, device_vec *devices,

@@ -37,10 +37,19 @@ static bool adb_find(struct program *adb)
         if (folder.size && program_is_in(adb, folder, name))
             return true;
     }
-    const struct bytes sdks[] = {variable("ANDROID_HOME"), variable("ANDROID_SDK_ROOT")};
-    for (size_t i = 0; !chosen.size && i < COUNT_OF(sdks); i++)
-        if (sdks[i].size && program_is_in(adb, sdks[i], "platform-tools/adb"))
+    static const struct {
+        const char *variable, *path;
+    } sdks[] = {
+        {"ANDROID_HOME", "platform-tools/adb"},
+        {"ANDROID_SDK_ROOT", "platform-tools/adb"},
+        {"HOME", "Android/Sdk/platform-tools/adb"}, /* Android Studio's, on Linux and on macOS */
+        {"HOME", "Library/Android/sdk/platform-tools/adb"},
+    };
+    for (size_t i = 0; !chosen.size && i < COUNT_OF(sdks); i++) {
+        struct bytes folder = variable(sdks[i].variable);
+        if (folder.size && program_is_in(adb, folder, sdks[i].path))
             return true;
+    }
     return false;
 }
 

@@ -11,5 +11,5 @@ enum launch_result {
 };
 
 /* Runs `adb start-server` if nothing listens at the route's address, and that is on this machine.
- * adb is $ADB if that is set; or else on PATH, or in $ANDROID_HOME or $ANDROID_SDK_ROOT. */
+ * adb is $ADB if that is set; or else on PATH, or in an Android SDK. */
 enum launch_result server_launch(const struct route *route, struct wait wait, struct error *err);

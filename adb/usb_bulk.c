@@ -109,6 +109,9 @@ static bool transfer_run(struct usb_bulk *self, uint8_t endpoint, void *data, si
     if (ok) {
         transfer_await(self, transfer, wait);
         *size = (size_t)transfer->actual_length;
+        /* Only now: adbd resets the link at a clear-halt, unless it has read nothing yet. */
+        if (transfer->status == LIBUSB_TRANSFER_STALL)
+            libusb_clear_halt(self->handle, endpoint);
         ok = transfer_check(transfer->status, wait, err);
     }
     libusb_free_transfer(transfer);
@@ -169,15 +172,14 @@ static void usb_close(struct stream *stream)
 }
 
 /* The last owner may have left anything unread: half a message, or a token that we must not sign.
- */
-static bool discard_stale_input(struct usb_bulk *self, struct wait wait, struct error *err)
+ * If the link has failed, the handshake finds that out. */
+static void discard_stale_input(struct usb_bulk *self, struct wait wait)
 {
-    struct error failure = {0};
+    struct error ignored = {0};
     while (clock_now() < wait.deadline &&
-           receive(self, TRANSFER_LIMIT, wait_for(STALE_INPUT_TIMEOUT, wait.cancel), &failure))
+           receive(self, TRANSFER_LIMIT, wait_for(STALE_INPUT_TIMEOUT, wait.cancel), &ignored))
         continue;
     self->unread.size = 0;
-    return !error_is_set(&failure) || failure.kind == ERROR_TIMEOUT || error_copy(err, &failure);
 }
 
 struct stream *usb_bulk_open(libusb_context *context, libusb_device_handle *handle,
@@ -191,10 +193,6 @@ struct stream *usb_bulk_open(libusb_context *context, libusb_device_handle *hand
         return NULL;
     }
     *self = (struct usb_bulk){{&ops}, context, handle, *interface};
-    libusb_clear_halt(handle, interface->in);
-    libusb_clear_halt(handle, interface->out);
-    if (discard_stale_input(self, wait, err))
-        return &self->stream;
-    usb_close(&self->stream);
-    return NULL;
+    discard_stale_input(self, wait);
+    return &self->stream;
 }

@@ -47,9 +47,12 @@ static void read_kernel(struct metadata *metadata, const Trace__Kernel *kernel)
                       CONTEXT_FIELD(metadata->context, kernel, machine));
 }
 
-/* A fingerprint reads BRAND/PRODUCT/DEVICE:RELEASE/ID/INCREMENTAL:TYPE/TAGS. */
+/* A fingerprint reads BRAND/PRODUCT/DEVICE:RELEASE/ID/INCREMENTAL:TYPE/TAGS. For one of 92 bytes or
+ * more, some versions of traced pass on the sentence that libc gives them in its place. */
 static void read_fingerprint(struct metadata *metadata, const char *fingerprint)
 {
+    if (!fingerprint || text_starts_with(fingerprint, "Must use __system_property_read_callback"))
+        return;
     metadata_set_text(metadata, "android_build_fingerprint", fingerprint);
     facts_add(metadata->facts, (struct fact){"android_fingerprint", fingerprint});
     struct bytes rest = bytes_of_text(fingerprint);

@@ -34,6 +34,15 @@ class Starting(Case):
         self.assertTrue(listens(self.port))
         self.assertNotIn("Starting", self.heaplapse("devices", env=env).stderr)
 
+    def test_adb_is_found_where_android_studio_puts_it(self):
+        for sdk in ("Android/Sdk", "Library/Android/sdk"):
+            adb = self.home / sdk / "platform-tools/adb"
+            adb.parent.mkdir(parents=True)
+            adb.symlink_to(shutil.which("false"))
+            run = self.heaplapse("devices", env={"ADB": "", "PATH": "/nonexistent"}, exit=4)
+            self.assertIn(f"{adb} exited with status 1", run.stderr)
+            adb.unlink()
+
     def test_without_adb(self):
         for via in ([], ["--via", "adb"]):  # ADB_USB=0 keeps the default from trying USB
             self.assertIn("adb is not installed", self.heaplapse("devices", *via, exit=4).stderr)

@@ -19,6 +19,14 @@ class System(Case):
         self.assertEqual(self.metadata(gen.packet({89: {1: 3, 2: 4}}) + config)["trace_uuid"],
                          "00000000-0000-0003-0000-000000000004")
 
+    def test_what_android_gives_in_place_of_a_long_property_is_no_build(self):
+        real = "acme/one/one:12/SP1A/77:user/release-keys"
+        notice = "Must use __system_property_read_callback() to read"
+        for given, kept in (real, real), (notice, None):
+            trace = gen.packet({45: {2: given}}) + gen.Heapprofd().dump(7, 1, {("f",): (8, 0)})
+            self.assertEqual(self.metadata(trace).get("android_build_fingerprint"), kept)
+            self.assertEqual(self.json("info", "built.db")["device"]["fingerprint"], kept)
+
     def test_art_adds_its_packages_after_the_devices_list(self):
         art = [gen.packet({131: {1: 7, 2: uid, 4: "app"}}, 5) for uid in (10001, 1010001, 1010001)]
         database = self.ingest(b"".join(art) + gen.packet({47: {1: {1: "app", 2: 10001, 3: 1}}}))

@@ -131,6 +131,18 @@ class Finding(Case):
         self.assertEqual(self.states("--via", "usb"), {"R5CT10": "busy"})
         self.assertEqual(probe.run("getprop ro.build.type")[1], b"user\n")
 
+    def test_one_run_after_another_never_resets_the_link(self):
+        bus = UsbBus(self, gadget(Phone(self).adbd_port))
+        self.assertEqual(self.states("--via", "usb"), {"R5CT10": "device"})
+        self.heaplapse("doctor", "--via", "usb")
+        self.heaplapse("ps", "--via", "usb")
+        self.assertNotIn("reset", bus.close("seen"))
+
+    def test_a_stall_is_cleared_and_the_phone_waited_for(self):
+        bus = UsbBus(self, gadget(Phone(self).adbd_port, trait="halted"))
+        self.heaplapse("doctor", "--via", "usb")
+        self.assertEqual(bus.close("seen").count("reset"), 1)
+
     def test_the_default_is_usb_only_when_there_is_no_adb_server(self):
         phone = Phone(self)
         UsbBus(self, gadget(phone.adbd_port))

@@ -36,6 +36,16 @@ static void unplug(struct gadget *gadget)
     g_queue_clear_full(&gadget->transfers, (GDestroyNotify)g_bytes_unref);
     gadget->relayed->len = gadget->arriving->len = 0;
     gadget->sent = gadget->payload_due = 0;
+    gadget->adbd_has_read = false;
+}
+
+void gadget_clear_halt(struct gadget *gadget)
+{
+    if (!gadget->adbd_has_read)
+        return;
+    report("seen", "reset");
+    unplug(gadget);
+    gadget->claims_to_miss = 2;
 }
 
 bool gadget_plug(struct gadget *gadget)
@@ -44,6 +54,10 @@ bool gadget_plug(struct gadget *gadget)
     gadget_relay(gadget, false);
     if (gadget->socket >= 0)
         return true;
+    if (gadget->claims_to_miss > 0) {
+        gadget->claims_to_miss--;
+        return false;
+    }
     struct sockaddr_in address = {.sin_family = AF_INET,
                                   .sin_port = htons((uint16_t)gadget->port),
                                   .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -88,7 +102,7 @@ void gadget_relay(struct gadget *gadget, bool patient)
 void gadget_out(struct gadget *gadget, const uint8_t *data, size_t size)
 {
     GByteArray *transfer = gadget->arriving;
-    gadget->host_has_spoken = true;
+    gadget->host_has_spoken = gadget->adbd_has_read = true;
     if (size)
         g_byte_array_append(transfer, data, (guint)size);
     if (size && size % gadget->packet_size == 0)

@@ -20,6 +20,8 @@ struct gadget {
     GByteArray *arriving;
     size_t payload_due; /* or 0, if a header is */
     bool host_has_spoken;
+    bool adbd_has_read; /* since the link came up, from any host */
+    int claims_to_miss; /* while the phone comes back after a reset */
 };
 
 void gadget_init(struct gadget *gadget, int port, size_t packet_size);
@@ -29,6 +31,10 @@ bool gadget_plug(struct gadget *gadget);
 void gadget_offer(struct gadget *gadget, const void *data, size_t size);
 /* Takes what adbd has sent, waiting a moment for it if `patient`. */
 void gadget_relay(struct gadget *gadget, bool patient);
+
+/* ClearFeature(HALT) cancels adbd's reads. adbd forgives that only before it has read anything;
+ * later it resets the link, and the phone is off the bus for a moment. */
+void gadget_clear_halt(struct gadget *gadget);
 
 void gadget_out(struct gadget *gadget, const uint8_t *data, size_t size);
 /* Adds to a read that has `*filled` bytes. Returns 0 once it is complete, EINPROGRESS before, or

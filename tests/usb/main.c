@@ -3,8 +3,9 @@
  *     usb-bus [SERIAL PORT PACKET_SIZE TRAIT]...
  *
  * Each device relays to the adbd at its TCP port. A trait is "plain", "busy", "stale" (half a
- * message is waiting), or "fastboot" (it has no adb interface). This prints the folder for
- * UMOCKDEV_DIR, then what the gadgets report, and ends when its input does. */
+ * message is waiting), "halted" (an earlier host's link has stalled), or "fastboot" (it has no adb
+ * interface). This prints the folder for UMOCKDEV_DIR, then what the gadgets report, and ends when
+ * its input does. */
 #include "usbfs.h"
 
 #include <stdio.h>
@@ -38,6 +39,7 @@ static void device_add(UMockdevTestbed *bed, struct usb_device *device, int port
     gadget_init(&device->gadget, (int)strtol(words[1], NULL, 10), packet_size);
     device->serial = words[0];
     device->busy = strcmp(words[3], "busy") == 0;
+    device->halted = device->gadget.adbd_has_read = strcmp(words[3], "halted") == 0;
     if (strcmp(words[3], "stale") == 0)
         device->stale = g_strnfill(3 * packet_size, 'x');
 

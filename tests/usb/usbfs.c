@@ -96,6 +96,8 @@ static int submit(struct usb_device *device, UMockdevIoctlClient *client)
         code = ENODEV;
     } else if (urb->endpoint == ADB_IN && size) {
         g_queue_push_tail(&handle_of(client)->reading, request);
+    } else if (urb->endpoint == ADB_OUT && device->halted) {
+        request_finish(handle_of(client), request, EPIPE);
     } else if (urb->endpoint == ADB_OUT) {
         gadget_out(&device->gadget, size ? request->buffer->data : NULL, size);
         request->filled = size;
@@ -165,6 +167,16 @@ static int claim(struct usb_device *device, UMockdevIoctlClient *client)
     return 0;
 }
 
+static int clear_halt(struct usb_device *device, UMockdevIoctlClient *client)
+{
+    g_autoptr(UMockdevIoctlData) endpoint = argument_of(client, sizeof(unsigned));
+    if (endpoint && endpoint->data[0] == ADB_OUT) {
+        device->halted = false;
+        gadget_clear_halt(&device->gadget);
+    }
+    return 0;
+}
+
 static int tell_capabilities(UMockdevIoctlClient *client)
 {
     uint32_t flags = USBDEVFS_CAP_ZERO_PACKET | USBDEVFS_CAP_BULK_SCATTER_GATHER |
@@ -187,7 +199,7 @@ static int serve(struct usb_device *device, UMockdevIoctlClient *client)
             g_clear_object(&device->owner);
         return 0;
     case USBDEVFS_CLEAR_HALT:
-        return 0;
+        return clear_halt(device, client);
     case USBDEVFS_SUBMITURB:
         return submit(device, client);
     case USBDEVFS_REAPURBNDELAY:

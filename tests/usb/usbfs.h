@@ -12,6 +12,7 @@ struct usb_device {
     struct gadget gadget;
     const char *serial;
     bool busy;   /* someone outside the test holds the interface */
+    bool halted; /* ADB_OUT stalls until it is cleared */
     char *stale; /* a transfer that its last owner left unread; or NULL */
     UMockdevIoctlClient *owner;
 };
