@@ -89,6 +89,13 @@ bool file_is_same(const char *a, const char *b)
            one.st_ino == other.st_ino;
 }
 
+bool file_is_at(int fd, const char *path)
+{
+    struct stat one, other;
+    return fstat(fd, &one) == 0 && stat(path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
 bool directory_create(const char *path, struct error *err)
 {
     char *partial = mem_copy_text(path, err);

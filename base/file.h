@@ -19,5 +19,7 @@ bool file_load_text(const char *path, size_t limit, struct buf *out, struct erro
 
 /* Whether both paths name one existing file. */
 bool file_is_same(const char *a, const char *b);
+/* Whether `path` names the open file. */
+bool file_is_at(int fd, const char *path);
 /* As mkdir -p. */
 bool directory_create(const char *path, struct error *err);

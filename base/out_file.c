@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 /* The temporary files in use. One that finds no slot is only left behind after a signal. */
@@ -45,27 +45,75 @@ static bool cannot_write(const char *path, struct error *err)
     return error_advise(err, "Name a file in a folder that exists and that you may write to.");
 }
 
-static bool open_temporary(struct out_file *out, struct error *err)
+static bool refuse_held(struct out_file *out, struct error *err)
+{
+    out->is_held = true;
+    error_set(err, ERROR_OUTPUT, "a running recording is writing %s", out->path);
+    return error_advise(err, "Wait for it to end, or choose another name with -o.");
+}
+
+/* A file system with no locks holds nothing. */
+static bool is_locked(int fd, int kind)
+{
+    return flock(fd, kind | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+static bool is_claimed(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool claimed = fd >= 0 && is_locked(fd, LOCK_SH);
+    if (fd >= 0)
+        close(fd);
+    return claimed;
+}
+
+/* Takes `name`, and leaves errno as open() set it. */
+static bool keep_temporary(struct out_file *out, char *name)
+{
+    int code = errno;
+    if (out->fd >= 0) {
+        out->temporary = name;
+        unfinished_replace(NULL, name);
+    } else {
+        free(name);
+    }
+    errno = code;
+    return out->fd >= 0;
+}
+
+static bool open_temporary(struct out_file *out, mode_t mode, struct error *err)
 {
     static atomic_uint serial;
     do {
         char *name = mem_format(err, "%s.%ld-%u.part", out->path, (long)getpid(), serial++);
         if (!name)
             return false;
-        out->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (out->fd >= 0) {
-            out->temporary = name;
-            unfinished_replace(NULL, name);
+        out->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (keep_temporary(out, name))
             return true;
-        }
-        int code = errno;
-        free(name);
-        errno = code;
     } while (errno == EEXIST);
     return cannot_write(out->path, err);
 }
 
-bool out_file_open(struct out_file *out, const char *path, struct error *err)
+/* All who claim a path lock the one temporary name, and the lock follows the file when that is
+ * renamed. So a claim is always at one of the two names, and a killed process leaves none. */
+static bool open_claimed(struct out_file *out, mode_t mode, struct error *err)
+{
+    char *name = mem_format(err, "%s.heaplapse.part", out->path);
+    if (!name)
+        return false;
+    out->fd = open(name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, mode);
+    if (out->fd >= 0 && (is_locked(out->fd, LOCK_EX) || !file_is_at(out->fd, name))) {
+        free(name);
+        return refuse_held(out, err);
+    }
+    return (keep_temporary(out, name) && ftruncate(out->fd, 0) == 0) ||
+           cannot_write(out->path, err);
+}
+
+static bool open_output(struct out_file *out, const char *path,
+                        bool (*open_beside)(struct out_file *, mode_t, struct error *),
+                        struct error *err)
 {
     *out = (struct out_file){.buf.spill = spill, .fd = -1};
     bool to_stdout = !path || strcmp(path, "-") == 0;
@@ -73,22 +121,42 @@ bool out_file_open(struct out_file *out, const char *path, struct error *err)
     if (!out->path)
         return false;
 
-    struct stat status;
-    if (to_stdout) {
-        out->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    } else if (stat(path, &status) != 0) {
-        return open_temporary(out, err);
-    } else if (S_ISREG(status.st_mode)) {
-        char *target = realpath(path, NULL); /* replace what a link points at, not the link */
-        if (target) {
-            free(out->path);
-            out->path = target;
-        }
-        return open_temporary(out, err);
-    } else {
-        out->fd = open(path, O_WRONLY | O_CLOEXEC);
+    struct stat old;
+    bool exists = !to_stdout && stat(path, &old) == 0;
+    if (to_stdout || (exists && !S_ISREG(old.st_mode))) {
+        out->fd =
+            to_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC);
+        return out->fd >= 0 || cannot_write(out->path, err);
     }
-    return out->fd >= 0 || cannot_write(out->path, err);
+    char *target = exists ? realpath(path, NULL) : NULL; /* replace what a link points at */
+    if (target) {
+        free(out->path);
+        out->path = target;
+    }
+    if (!open_beside(out, exists ? 0600 : 0666, err))
+        return false;
+    if (exists)
+        out_file_keep_mode(out, &old);
+    return !is_claimed(out->path) || refuse_held(out, err);
+}
+
+bool out_file_open(struct out_file *out, const char *path, struct error *err)
+{
+    return open_output(out, path, open_temporary, err);
+}
+
+bool out_file_claim(struct out_file *out, const char *path, struct error *err)
+{
+    return open_output(out, path, open_claimed, err);
+}
+
+/* Until the commit its owner must be able to write it, and nobody else to read it. */
+void out_file_keep_mode(struct out_file *out, const struct stat *old)
+{
+    out->mode = old->st_mode & 0777;
+    fchmod(out->fd, 0600);
+    if (fchown(out->fd, (uid_t)-1, old->st_gid) != 0) /* ours gets no more than everybody did */
+        out->mode &= ~(mode_t)S_IRWXG | (out->mode & S_IRWXO) << 3;
 }
 
 bool out_file_commit(struct out_file *out, struct error *err)
@@ -99,6 +167,8 @@ bool out_file_commit(struct out_file *out, struct error *err)
     if (!buf_check(&out->buf, err))
         return false;
 
+    if (out->mode)
+        chmod(out->temporary, out->mode);
     int closed = close(out->fd);
     out->fd = -1;
     if (closed != 0 || (out->temporary && rename(out->temporary, out->path) != 0))
@@ -111,22 +181,14 @@ bool out_file_commit(struct out_file *out, struct error *err)
 
 void out_file_destroy(struct out_file *out)
 {
-    if (out->path && out->fd >= 0)
-        close(out->fd);
-    if (out->temporary) {
+    if (out->temporary) { /* before the close, which ends a claim on that name */
         unlink(out->temporary);
         unfinished_replace(out->temporary, NULL);
     }
+    if (out->path && out->fd >= 0)
+        close(out->fd);
     free(out->temporary);
     free(out->path);
     buf_destroy(&out->buf);
     *out = (struct out_file){0};
-}
-
-bool out_file_spare_input(const char *output, const char *input, struct error *err)
-{
-    if (!output || !input || !file_is_same(output, input))
-        return true;
-    error_set(err, ERROR_USAGE, "writing %s would replace the input", output);
-    return error_advise(err, "Choose another name with -o.");
 }

@@ -1,7 +1,9 @@
 #include "base/out_file.h"
 #include "base/text.h"
+#include "cli/budgets/junit_file.h"
 #include "cli/command.h"
 #include "cli/help.h"
+#include "cli/options/option_files.h"
 #include "cli/terminal/console.h"
 
 #include <signal.h>
@@ -68,6 +70,15 @@ static bool check_operands(const struct command *command, struct arguments *argu
     return true;
 }
 
+static bool check_files(const struct command *command, const void *settings,
+                        struct arguments *arguments, struct error *err)
+{
+    bool reads_operands = strstr(command->operands, "INPUT") || strstr(command->operands, "TRACE");
+    for (size_t i = 0; reads_operands && i < arguments->operands.count; i++)
+        named_files_add(&arguments->files, (struct named_file){arguments->operands.at[i]}, err);
+    return option_files_gather(command->groups, settings, arguments, err);
+}
+
 static void print_help(const struct command *command, struct error *err)
 {
     struct buf text = {0};
@@ -87,11 +98,16 @@ static enum exit_code run_command(const struct command *command, const char *con
 
     enum exit_code code = EXIT_DONE;
     struct arguments arguments;
-    if (options_parse(command->groups, words, count, settings, &arguments, err)) {
-        if (arguments.help)
-            print_help(command, err);
-        else if (check_operands(command, &arguments, err))
+    bool ok = options_parse(command->groups, words, count, settings, &arguments, err);
+    if (ok && arguments.help) {
+        print_help(command, err);
+    } else {
+        struct junit_file junit;
+        junit_file_begin(&junit, option_text(command->groups, settings, "junit"));
+        if (ok && check_operands(command, &arguments, err) &&
+            check_files(command, settings, &arguments, err))
             code = command->run(settings, &arguments, err);
+        junit_file_end(&junit, err);
     }
     if (err->kind == ERROR_USAGE)
         error_advise(err, "See 'heaplapse %s --help'.", command->name);

@@ -217,9 +217,7 @@ bool ingest(const struct ingest_options *options, struct names_report *names, st
 {
     struct store store = {0};
     struct audit audit = {0};
-    struct trace_reader *reader = NULL;
-    if (out_file_spare_input(options->database, options->trace, err))
-        reader = trace_reader_open(options->trace, &audit, err);
+    struct trace_reader *reader = trace_reader_open(options->trace, &audit, err);
     if (reader &&
         store_open(&store, options->database, is_small(reader, err), options->cancel, err) &&
         ingest_into(&store, reader, &audit, options, names, err))

@@ -81,7 +81,9 @@ static void conduct(struct thread *thread)
     struct recorder *recorder = CONTAINER_OF(thread, struct recorder, conductor);
     const struct recording_options *options = recorder->options;
     struct recording_result *result = recorder->result;
-    if (spool_open(&recorder->trace, options->path, recorder->err) && run_preflight(recorder)) {
+    bool is_open = options->file ? spool_take(&recorder->trace, options->file, recorder->err)
+                                 : spool_open(&recorder->trace, options->path, recorder->err);
+    if (is_open && run_preflight(recorder)) {
         if (options->collects)
             collect_from_device(recorder);
         else if (options->on_device || options->detaches || recorder->preflight.socket_refused)

@@ -5,13 +5,15 @@
 #pragma once
 
 #include "adb/device.h"
+#include "base/out_file.h"
 #include "trace/audit.h"
 #include "tracecfg/options.h"
 
 /* A zeroed one, with an app and a path, is the default recording. It borrows everything. */
 struct recording_options {
     struct tracecfg_options config;
-    const char *path; /* of the trace; a file there stays until the recording has started */
+    const char *path;      /* of the trace; a file there stays until the recording has started */
+    struct out_file *file; /* that path, if the caller has opened it; it is taken over */
 
     struct amount poll;     /* between looks at the buffers */
     struct amount max_size; /* of the trace; the final dumps come on top */

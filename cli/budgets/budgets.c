@@ -1,8 +1,7 @@
 #include "cli/budgets/budgets.h"
 
 #include "base/file.h"
-#include "base/out_file.h"
-#include "report/budgets/verdict.h"
+#include "cli/budgets/junit_file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -30,9 +29,9 @@ const struct option budget_option_table[] = {
     {BUDGET("warmup", TEXT, warmup), "TIME|N|MARK",
      "skip the start of each process: a time, N dumps or repetitions, or up to a mark"},
     {BUDGET("per", TEXT, per), "MARK", "look for leaks per repetition of this mark"},
-    {BUDGET("junit", TEXT, junit), "FILE", "also write the result as JUnit XML"},
+    {BUDGET("junit", TEXT, junit), "FILE", "also write the result as JUnit XML", .writes = true},
     {BUDGET("markdown", TEXT, markdown), "FILE",
-     "also append the result as Markdown, as to $GITHUB_STEP_SUMMARY"},
+     "also append the result as Markdown, as to $GITHUB_STEP_SUMMARY", .writes = true},
     {BUDGET("history", TEXT, history), "FILE",
      "add the run's figures to this SQLite file, and show their drift"},
     {BUDGET("label", TEXT, label), "NAME", "the run's name in the history (the input's)"},
@@ -113,34 +112,16 @@ static bool check_companions(const struct budget_options *options, struct error 
     return true;
 }
 
-static bool spare(const struct budget_options *options, const char *input, struct error *err)
-{
-    return out_file_spare_input(options->junit, input, err) &&
-           out_file_spare_input(options->markdown, input, err);
-}
-
 bool budget_options_check(const struct budget_options *options, struct error *err)
 {
     struct plan plan;
-    bool ok = plan_init(&plan, options, err) && check_companions(options, err) &&
-              spare(options, options->baseline, err) && spare(options, options->history, err);
+    bool ok = plan_init(&plan, options, err) && check_companions(options, err);
     plan_destroy(&plan);
     if (ok && options->baseline && strcmp(options->baseline, "-") != 0 &&
         access(options->baseline, R_OK) != 0) {
         error_set_errno(err, ERROR_INPUT, "cannot read the baseline %s", options->baseline);
         return error_advise(err, "Leave out --baseline until there is one.");
     }
-    return ok;
-}
-
-static bool write_junit(const char *path, const struct check_report *report, struct error *err)
-{
-    struct out_file out;
-    bool ok = out_file_open(&out, path, err);
-    if (ok)
-        verdict_write_junit(&out.buf, report);
-    ok = ok && out_file_commit(&out, err);
-    out_file_destroy(&out);
     return ok;
 }
 
@@ -174,7 +155,7 @@ static void publish(const struct budget_options *options, const char *title,
         drifts = (struct drifts){0};
     }
     if (options->junit)
-        write_junit(options->junit, &report, &failures[1]);
+        junit_file_write(options->junit, &report, &failures[1]);
     if (options->markdown)
         append_markdown(options->markdown, &report, &failures[2]);
     if (outputs->text)
@@ -202,7 +183,7 @@ enum exit_code budgets_judge(const struct budget_options *options, const struct 
     struct verdict verdict = {0};
     if (outputs->json)
         *outputs->json = NULL;
-    bool ok = plan_init(&plan, options, err) && spare(options, input->name, err) &&
+    bool ok = plan_init(&plan, options, err) &&
               (!options->baseline ||
                input_open(&baseline, options->baseline,
                           &(struct input_options){.hide_problems = true}, INPUT_SUMMARY, err));

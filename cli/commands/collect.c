@@ -95,6 +95,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     const char *name = arguments->operands.count ? arguments->operands.at[0] : NULL;
     struct device *device =
         check_usage(settings, name, err) ? connect_device(&settings->connect, NULL, err) : NULL;
+    settings->job.named = arguments->files;
     remote_vec remotes = {0};
     enum exit_code code = EXIT_DONE;
     if (device && remote_list(device, NULL, &remotes, err)) {

@@ -20,7 +20,7 @@ static const struct option options[] = {
      "json is a summary, with the text inside it (text)",
      .choices = (const char *const[]){"text", "binary", "json", NULL}},
     {OPTION("output", TEXT, struct settings, output), "FILE", "where to write (standard output)",
-     .letter = 'o'},
+     .letter = 'o', .writes = true},
     {OPTION("android", TEXT, struct settings, android), "N",
      "fit it to this release, such as 12, or API level (the newest)"},
     {OPTION("ram", SIZE, struct settings, ram), "SIZE",
@@ -122,8 +122,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     struct tracecfg_device device = {.ram_bytes = settings->ram.value};
     if (settings->android && !tracecfg_parse_android(settings->android, &device.api_level, err))
         error_prefix(err, "--android");
-    if (error_is_set(err) || !config_options_check(&settings->config, err) ||
-        !out_file_spare_input(settings->output, settings->config.config_path, err))
+    if (error_is_set(err) || !config_options_check(&settings->config, err))
         return EXIT_DONE;
 
     struct tracecfg config;

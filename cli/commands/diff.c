@@ -38,7 +38,7 @@ static enum exit_code run(void *data, const struct arguments *arguments, struct 
     const char *base = inputs->count > 1 ? inputs->at[0] : NULL;
     struct comparison comparison = {0};
     bool ok =
-        graph_options_settle(&settings->graph, false, inputs, err) &&
+        graph_options_settle(&settings->graph, false, err) &&
         comparison_open(&comparison, &settings->sides, base, vec_last(inputs), err) &&
         graph_output(&settings->graph, &comparison.frames, &comparison.now, &comparison.base, err);
     enum exit_code code = ok ? comparison_exit_code(&comparison) : EXIT_DONE;

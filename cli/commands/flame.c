@@ -48,13 +48,13 @@ static enum exit_code run(void *data, const struct arguments *arguments, struct 
     struct frame_table frames = {0};
     struct view view = {0};
     struct graph_side side;
-    bool ok = graph_options_settle(&settings->graph, settings->all, &arguments->operands, err) &&
+    bool ok = graph_options_settle(&settings->graph, settings->all, err) &&
               view_open(&view, arguments->operands.at[0], &settings->input, &settings->view.query,
                         NULL, err);
     if (settings->all)
         ok = ok && select_all(&view, &settings->view, &side, err) &&
              view_load(&view, &settings->view, &frames, err) &&
-             graph_output_all(&settings->graph, &frames, &side, err);
+             graph_output_all(&settings->graph, &frames, &side, &arguments->files, err);
     else
         ok = ok && view_select(&view, &settings->view, &side, err) &&
              view_load(&view, &settings->view, &frames, err) &&

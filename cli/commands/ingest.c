@@ -1,4 +1,3 @@
-#include "base/out_file.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input/input.h"
@@ -16,7 +15,7 @@ struct settings {
 
 static const struct option options[] = {
     {OPTION("output", TEXT, struct settings, output), "FILE", "the database to write",
-     .letter = 'o'},
+     .letter = 'o', .writes = true},
     {OPTION("objects", CHOICE, struct settings, objects), NULL,
      "which Java dumps keep a row for each object and reference (all)",
      .choices = input_objects_choices},
@@ -26,7 +25,7 @@ static const struct option options[] = {
     {0},
 };
 
-static bool check_output(const struct settings *settings, const char *trace, struct error *err)
+static bool check_output(const struct settings *settings, struct error *err)
 {
     const char *output = settings->output;
     if (!output || !*output) {
@@ -41,10 +40,7 @@ static bool check_output(const struct settings *settings, const char *trace, str
                   is_stdout ? "to standard output" : output);
         return error_advise(err, "Name a file, as in '-o run.db'.");
     }
-    for (size_t i = 0; i < settings->input.mappings.count; i++)
-        out_file_spare_input(output, settings->input.mappings.at[i], err);
-    out_file_spare_input(output, strcmp(trace, "-") == 0 ? "/dev/stdin" : trace, err);
-    return !error_is_set(err);
+    return true;
 }
 
 static void write_summary(struct buf *out, const struct overview *overview, const char *path)
@@ -81,8 +77,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     struct input_job job = {arguments->operands.at[0], settings->output, settings->objects};
     struct input input = {0};
     struct overview overview = {0};
-    if (check_output(settings, job.trace, err) &&
-        input_ingest(&input, &job, &settings->input, err) &&
+    if (check_output(settings, err) && input_ingest(&input, &job, &settings->input, err) &&
         overview_load(&overview, input.db, err)) {
         struct buf out = {0};
         if (settings->format == FORMAT_JSON)

@@ -20,8 +20,8 @@ static const struct option options[] = {
      .letter = 'f'},
     {OPTION("format", CHOICE, struct settings, format), NULL, "how to print results (table)",
      .choices = query_format_names},
-    {OPTION("output", TEXT, struct settings, output), "FILE", "write them to a file",
-     .letter = 'o'},
+    {OPTION("output", TEXT, struct settings, output), "FILE", "write them to a file", .letter = 'o',
+     .writes = true},
     {0},
 };
 
@@ -73,8 +73,6 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     struct input input = {0};
     if ((prompts ||
          (load_script(path, sql, settings->file, &script, err) && check_script(&script, err))) &&
-        out_file_spare_input(settings->output, path, err) &&
-        out_file_spare_input(settings->output, settings->file, err) &&
         out_file_open(&out, settings->output, err) &&
         input_open(&input, path, &settings->input, INPUT_FULL, err)) {
         struct shell shell = {input.db, settings->format, &out.buf};

@@ -12,6 +12,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
 {
     struct settings *settings = context;
     struct recording_options *options = &settings->job.recording;
+    settings->job.named = arguments->files;
     options->config.names = arguments->operands;
     options->command = arguments->after_dashes.count ? arguments->after_dashes.at : NULL;
     options->command_to_stderr = settings->format == RECORDING_FORMAT_JSON;

@@ -1,9 +1,10 @@
 #include "base/out_file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/graphs/report_file.h"
+#include "cli/files/own_files.h"
 #include "cli/input/input.h"
 #include "cli/terminal/console.h"
+#include "report/page/page.h"
 
 struct settings {
     const char *output;
@@ -13,15 +14,17 @@ struct settings {
 
 static const struct option options[] = {
     {OPTION("output", TEXT, struct settings, output), "FILE",
-     "where to write, or - for standard output (INPUT's name with .html)", .letter = 'o'},
+     "where to write, or - for standard output (INPUT's name with .html)", .letter = 'o',
+     .writes = true},
     {OPTION("source", LIST, struct settings, page.source_folders), "DIR",
      "show the lines around each allocation site, from files under DIR"},
     {0},
 };
 
 /* To free, or NULL. */
-static char *choose_output(const char *given, const char *input, struct error *err)
+static char *choose_output(const char *given, const struct arguments *arguments, struct error *err)
 {
+    const char *input = arguments->operands.at[0];
     if (given)
         return mem_copy_text(given, err);
     if (strcmp(input, "-") == 0) {
@@ -30,7 +33,13 @@ static char *choose_output(const char *given, const char *input, struct error *e
         return NULL;
     }
     const char *dot = strrchr(text_base_name(input), '.');
-    return mem_format(err, "%.*s.html", (int)(dot ? (size_t)(dot - input) : strlen(input)), input);
+    int stem = (int)(dot ? (size_t)(dot - input) : strlen(input));
+    char *path = mem_format(err, "%.*s.html", stem, input);
+    if (path && named_files_check(&arguments->files, (struct named_file){path, NULL, true}, err) &&
+        own_file_may_replace(path, OWN_REPORT, err))
+        return path;
+    free(path);
+    return NULL;
 }
 
 static void tell(const struct page_options *page, const struct page_outcome *outcome,
@@ -52,18 +61,20 @@ static enum exit_code run(void *raw_settings, const struct arguments *arguments,
 {
     struct settings *settings = raw_settings;
     const char *path = arguments->operands.at[0];
-    char *output = choose_output(settings->output, path, err);
-    if (!output || !out_file_spare_input(output, path, err)) {
-        free(output);
-        return exit_code_of(err);
-    }
+    char *output = choose_output(settings->output, arguments, err);
+    if (!output)
+        return EXIT_DONE;
 
     struct input input;
     struct page_outcome outcome = {0};
     bool ok = input_open(&input, path, &settings->input, INPUT_SUMMARY, err);
     if (ok) {
         settings->page.input = text_base_name(input.name);
-        ok = report_file_save(input.db, &settings->page, output, &outcome, err);
+        struct out_file out;
+        ok = out_file_open(&out, output, err) &&
+             page_write(&out.buf, input.db, &settings->page, &outcome, err) &&
+             out_file_commit(&out, err);
+        out_file_destroy(&out);
     }
     if (ok)
         tell(&settings->page, &outcome, output);

@@ -1,9 +1,11 @@
 #include "cli/graphs/graph_output.h"
 
 #include "base/out_file.h"
+#include "base/text.h"
 #include "cli/terminal/console.h"
 #include "report/graph/caption.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 enum { DEFAULT_ROWS = 25 };
@@ -12,7 +14,7 @@ static const char *const directions[] = {"icicle", "flame", NULL};
 
 const struct option graph_option_table[] = {
     {OPTION("output", TEXT, struct graph_options, output), "FILE",
-     "where to write (standard output)", .letter = 'o'},
+     "where to write (standard output)", .letter = 'o', .writes = true},
     {OPTION("format", CHOICE, struct graph_options, format), NULL,
      "what to write (by the file's name, else svg; on a terminal, table)",
      .choices = graph_format_names},
@@ -23,8 +25,25 @@ const struct option graph_option_table[] = {
     {0},
 };
 
-bool graph_options_settle(struct graph_options *options, bool to_folder, const text_vec *inputs,
-                          struct error *err)
+/* A name that says nothing gets SVG, but not one that promises something else. */
+static bool choose_format(struct graph_options *options, struct error *err)
+{
+    static const char *const others[] = {".html",  ".htm", ".png", ".jpg", ".jpeg", ".gif",
+                                         ".pdf",   ".csv", ".tsv", ".md",  ".db",   ".pftrace",
+                                         ".hprof", ".pb",  ".gz",  ".zip"};
+    options->format = graph_format_of_path(options->output);
+    const char *ending = strrchr(text_base_name(options->output), '.');
+    for (size_t i = 0; options->format == GRAPH_UNCHOSEN && ending && i < COUNT_OF(others); i++) {
+        if (strcasecmp(ending, others[i]) == 0) {
+            error_set(err, ERROR_USAGE, "a graph cannot be written as %s", ending);
+            return error_advise(err, "End the name in .svg, which any browser opens, or give "
+                                     "--format. 'heaplapse report' writes an HTML page.");
+        }
+    }
+    return true;
+}
+
+bool graph_options_settle(struct graph_options *options, bool to_folder, struct error *err)
 {
     if (options->output && strcmp(options->output, "-") == 0)
         options->output = NULL;
@@ -37,18 +56,15 @@ bool graph_options_settle(struct graph_options *options, bool to_folder, const t
         error_set(err, ERROR_USAGE, "a pprof profile is not text, and cannot go to a terminal");
         return error_advise(err, "Name a file, as in -o heap.pb.gz.");
     }
-    if (options->format == GRAPH_UNCHOSEN && options->output && !to_folder)
-        options->format = graph_format_of_path(options->output);
+    if (options->format == GRAPH_UNCHOSEN && options->output && !to_folder &&
+        !choose_format(options, err))
+        return false;
     if (options->format == GRAPH_UNCHOSEN && to_terminal)
         console_note("For the picture, add -o FILE.svg.");
     if (options->format == GRAPH_UNCHOSEN)
         options->format = to_terminal ? GRAPH_TABLE : GRAPH_SVG;
     if (options->format == GRAPH_TABLE) /* which is the same either way up */
         options->filter.inverted = false;
-
-    for (size_t i = 0; i < inputs->count; i++)
-        if (!out_file_spare_input(options->output, inputs->at[i], err))
-            return false;
     return true;
 }
 

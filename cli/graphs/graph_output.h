@@ -17,8 +17,7 @@ struct graph_options {
 extern const struct option graph_option_table[];
 
 /* Settles the format, and refuses an output that cannot be right. Call it before the slow steps. */
-bool graph_options_settle(struct graph_options *options, bool to_folder, const text_vec *inputs,
-                          struct error *err);
+bool graph_options_settle(struct graph_options *options, bool to_folder, struct error *err);
 /* The filter's plan, with a warning if a pattern matches nothing. */
 bool graph_options_plan(const struct graph_options *options, struct frame_table *frames,
                         struct filter_plan *plan, struct error *err);
@@ -32,6 +31,8 @@ bool graph_save(const struct graph *graph, enum graph_format format, const char 
 /* Filters the sides, whose histories are loaded into `frames`, and writes their graph. */
 bool graph_output(const struct graph_options *options, struct frame_table *frames,
                   const struct graph_side *now, const struct graph_side *base, struct error *err);
-/* The same for each whole dump in the side's span, with an index page. */
+/* The same for each whole dump in the side's span, with an index page. None of them may
+ * replace a file of `named`. */
 bool graph_output_all(const struct graph_options *options, struct frame_table *frames,
-                      const struct graph_side *side, struct error *err);
+                      const struct graph_side *side, const named_file_vec *named,
+                      struct error *err);

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/out_file.h"
+#include "cli/graphs/graph_folder.h"
 #include "cli/terminal/console.h"
 #include "report/graph/index.h"
 
@@ -35,8 +36,7 @@ static bool add_path(struct buf *path, const struct job *job, uint32_t dump, str
     buf_printf(path, "%s/%s", job->folder, dump ? "" : "index.html");
     if (dump)
         graph_index_add_file_name(path, &job->index, dump);
-    return buf_check(path, err) &&
-           out_file_spare_input(buf_text(path), job->index.graph->now.input, err);
+    return buf_check(path, err);
 }
 
 static bool draw_dump(struct job *job, uint32_t dump, struct error *err)
@@ -115,7 +115,7 @@ static bool save_index(const struct job *job, struct error *err)
 }
 
 bool graph_output_all(const struct graph_options *options, struct frame_table *frames,
-                      const struct graph_side *side, struct error *err)
+                      const struct graph_side *side, const named_file_vec *named, struct error *err)
 {
     struct span span = side->source.span;
     struct graph graph = graph_of_options(options, side, NULL);
@@ -125,13 +125,18 @@ bool graph_output_all(const struct graph_options *options, struct frame_table *f
                       .plan = &plan,
                       .index = {&graph, options->format, MAX_OF(span.from, 1), span.to, totals},
                       .totals = totals};
+    struct intern stale = {0};
     bool ok = totals && graph_options_plan(options, frames, &plan, err) &&
-              directory_create(job.folder, err);
+              directory_create(job.folder, err) &&
+              graph_folder_survey(&stale, job.folder, &job.index, named, err);
     if (ok && options->format == GRAPH_SVG) {
         ok = run_round(&job, true, err);
         graph.scale = graph_index_largest(&job.index);
     }
     ok = ok && run_round(&job, false, err) && save_index(&job, err);
+    for (uint32_t i = 0; ok && i < intern_count(&stale); i++)
+        unlink(intern_text(&stale, i));
+    intern_destroy(&stale);
     filter_plan_destroy(&plan);
     free(totals);
     return ok;

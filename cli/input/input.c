@@ -171,8 +171,8 @@ static bool open_scratch(struct out_file *file, struct error *err)
 
 /* The database is opened under a temporary name, so that no other run can remove it first. It
  * then becomes the cache's, or is unlinked and lasts for as long as it is open. */
-static bool ingest_to_cache(struct input *input, const struct cache_entry *entry,
-                            struct ingest_options *ingestion, struct error *err)
+static bool ingest_once(struct input *input, const struct cache_entry *entry, bool *cache_failed,
+                        struct ingest_options *ingestion, struct error *err)
 {
     bool is_full = ingestion->objects == INGEST_OBJECTS_ALL;
     struct out_file file = {0};
@@ -188,6 +188,8 @@ static bool ingest_to_cache(struct input *input, const struct cache_entry *entry
         if (run_ingest(input, ingestion, &report, err))
             input->db = database_open(file.temporary, input->name, err);
     }
+    *cache_failed =
+        is_kept && !input->db && (err->kind == ERROR_OUTPUT || access(file.temporary, F_OK) != 0);
     if (input->db && is_kept && !report.worth_retrying && out_file_commit(&file, &ignored)) {
         if (is_full)
             unlink(entry->summary);
@@ -201,6 +203,17 @@ static bool ingest_to_cache(struct input *input, const struct cache_entry *entry
     out_file_destroy(&file);
     names_report_destroy(&report);
     return input->db;
+}
+
+/* The cache may be deleted, or fill up, at any time. */
+static bool ingest_to_cache(struct input *input, const struct cache_entry *entry,
+                            struct ingest_options *ingestion, struct error *err)
+{
+    bool cache_failed;
+    if (ingest_once(input, entry, &cache_failed, ingestion, err) || !cache_failed)
+        return input->db;
+    error_clear(err);
+    return ingest_once(input, &(struct cache_entry){0}, &cache_failed, ingestion, err);
 }
 
 static bool open_trace(struct input *input, const char *path, const struct input_options *options,
@@ -281,8 +294,7 @@ bool input_ingest(struct input *input, const struct input_job *job,
     *input = (struct input){.name = name_of(job->trace), .is_trace = true};
     struct name_sources sources;
     struct names_report report = {0};
-    if (name_sources_init(&sources, options, err) &&
-        out_file_spare_input(job->database, job->trace, err)) {
+    if (name_sources_init(&sources, options, err)) {
         struct ingest_options ingestion = {
             .trace = job->trace,
             .database = job->database,

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <unistd.h>
+
 enum { MAX_FILES = 64 }; /* ends a settings file that names itself */
 
 struct parser {
@@ -58,8 +60,9 @@ static bool push_file(struct parser *parser, const char *path, struct error *err
         return error_advise(err, "Remove the @FILE line that leads back to it.");
     }
     struct buf content = {0};
-    bool ok =
-        file_load_text(path, MIB, &content, err) && push_lines(parser, buf_bytes(&content), err);
+    bool ok = vec_push(&parser->arguments->files, (struct named_file){path}, err) &&
+              file_load_text(path, MIB, &content, err) &&
+              push_lines(parser, buf_bytes(&content), err);
     buf_destroy(&content);
     return ok;
 }
@@ -161,24 +164,54 @@ static bool refuse_unknown(const struct parser *parser, const char *word, struct
     return nearest && error_advise(err, "Did you mean --%s?", nearest);
 }
 
+/* The option that a word such as "--name=value" or "-xVALUE" begins with, and its group. */
+static const struct option *find_option(const struct parser *parser, const char *word,
+                                        const struct option_group **group)
+{
+    bool is_long = word[1] == '-';
+    struct bytes name = bytes_of(word + 2, is_long ? strcspn(word + 2, "=") : 0);
+    for (*group = parser->groups; (*group)->options; ++*group)
+        for (const struct option *option = (*group)->options; option->name; option++)
+            if (is_long ? bytes_is(name, option->name) : word[1] == option->letter)
+                return option;
+    return NULL;
+}
+
+static bool is_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+/* An empty shell variable leaves "--label --no-leaks", and the budget must not become the label. */
+static bool is_no_value(const struct parser *parser, const char *word)
+{
+    const struct option_group *group;
+    if (word[0] == '@')
+        return parser->reads_files && access(word + 1, F_OK) == 0;
+    return word[0] == '-' && word[1] && (word[1] == '-' || !word[2]) &&
+           (strcmp(word, "--") == 0 || is_help(word) || find_option(parser, word, &group));
+}
+
 static bool parse_option(struct parser *parser, const char *word, struct error *err)
 {
+    const struct option_group *group;
+    const struct option *option = find_option(parser, word, &group);
+    if (!option)
+        return refuse_unknown(parser, word, err);
     bool is_long = word[1] == '-';
     size_t end = is_long ? strcspn(word, "=") : 2;
     const char *value = word[end] ? word + end + is_long : NULL;
-    struct bytes name = bytes_of(word + 2, end - 2);
-
-    for (const struct option_group *group = parser->groups; group->options; group++) {
-        for (const struct option *option = group->options; option->name; option++) {
-            if (is_long ? !bytes_is(name, option->name) : word[1] != option->letter)
-                continue;
-            if (!value && option->type != OPTION_FLAG)
-                value = next_word(parser);
-            return store(option, value, parser->settings + group->offset + option->offset, err) ||
-                   error_prefix(err, "--%s", option->name);
+    if (!value && option->type != OPTION_FLAG && parser->pending.count) {
+        const char *next = vec_last(&parser->pending);
+        if (is_no_value(parser, next)) {
+            error_set(err, ERROR_USAGE, "--%s: its value is missing before %s", option->name, next);
+            return error_advise(err, "Is a variable empty? If that is the value, write --%s=%s.",
+                                option->name, next);
         }
+        value = next_word(parser);
     }
-    return refuse_unknown(parser, word, err);
+    return store(option, value, parser->settings + group->offset + option->offset, err) ||
+           error_prefix(err, "--%s", option->name);
 }
 
 static bool take_the_rest(struct parser *parser, struct error *err)
@@ -191,23 +224,25 @@ static bool take_the_rest(struct parser *parser, struct error *err)
     return true;
 }
 
+static bool parse_word(struct parser *parser, const char *word, struct error *err)
+{
+    if (strcmp(word, "--") == 0)
+        return take_the_rest(parser, err);
+    if (is_help(word))
+        return parser->arguments->help = true;
+    if (word[0] == '-' && word[1] && !text_starts_with(word, "-- ")) /* an SQL comment */
+        return parse_option(parser, word, err);
+    if (word[0] == '@' && word[1])
+        return push_file(parser, word + 1, err);
+    return vec_push(&parser->arguments->operands, word, err);
+}
+
 static bool parse_pending(struct parser *parser, struct error *err)
 {
-    bool ok = !error_is_set(err);
-    for (const char *word; ok && (word = next_word(parser));) {
-        if (strcmp(word, "--") == 0)
-            ok = take_the_rest(parser, err);
-        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
-            parser->arguments->help = true;
-        else if (word[0] == '-' && word[1] && !text_starts_with(word, "-- ")) /* an SQL comment */
-            ok = parse_option(parser, word, err);
-        else if (word[0] == '@' && word[1])
-            ok = push_file(parser, word + 1, err);
-        else
-            ok = vec_push(&parser->arguments->operands, word, err);
-    }
+    for (const char *word; err->kind != ERROR_MEMORY && (word = next_word(parser));)
+        parse_word(parser, word, error_is_set(err) ? &(struct error){0} : err);
     vec_free(&parser->pending);
-    return ok;
+    return !error_is_set(err);
 }
 
 bool options_parse(const struct option_group *groups, const char *const *words, size_t count,
@@ -243,5 +278,6 @@ void options_release(const struct option_group *groups, void *settings, struct a
     }
     vec_free(&arguments->operands);
     vec_free(&arguments->after_dashes);
+    vec_free(&arguments->files);
     intern_destroy(&arguments->texts);
 }

@@ -6,6 +6,7 @@
 #include "base/buf.h"
 #include "base/intern.h"
 #include "base/units.h"
+#include "cli/files/named_files.h"
 
 enum option_type {
     OPTION_FLAG,     /* bool */
@@ -27,6 +28,7 @@ struct option {
     char letter;
     const char *const *choices; /* ends with NULL; an empty one cannot be typed */
     const char *suggestions;    /* for a shell to complete a free value with: "first last" */
+    bool writes;                /* its FILE is replaced, or written to unread */
 };
 
 /* The start of a table's row:
@@ -45,12 +47,14 @@ struct option_group {
 struct arguments {
     text_vec operands;
     text_vec after_dashes; /* what follows "--", followed by NULL */
+    named_file_vec files;  /* each @FILE; main() adds the rest */
     bool help;
     struct intern texts;
 };
 
 /* Takes `--name VALUE`, `--name=VALUE`, `-x VALUE` and `@FILE`, in any order among the operands.
- * FILE holds more arguments, one a line; blank lines and lines that start with '#' are skipped. */
+ * FILE holds more arguments, one a line; blank lines and lines that start with '#' are skipped.
+ * It reads on after an error, so that the settings still tell which outputs were asked for. */
 bool options_parse(const struct option_group *groups, const char *const *words, size_t count,
                    void *settings, struct arguments *arguments, struct error *err);
 /* The same for the content of such a FILE, from someone who may not name another. */

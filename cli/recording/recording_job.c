@@ -1,22 +1,21 @@
 #include "cli/recording/recording_job.h"
 
-#include "base/file.h"
-#include "base/out_file.h"
 #include "base/text.h"
-#include "cli/graphs/report_file.h"
 #include "cli/options/config_options.h"
+#include "cli/recording/recording_files.h"
 #include "cli/terminal/problems.h"
+#include "report/page/page.h"
 
 #include <ctype.h>
-#include <sys/stat.h>
+#include <fcntl.h>
 #include <time.h>
-#include <unistd.h>
 
 #define JOB(name, type, field) OPTION(name, type, struct recording_job, field)
 
 const struct option recording_output_options[] = {
     {JOB("output", TEXT, recording.path), "FILE",
-     "the trace; the .db and the .html go beside it (APP-DATE-TIME.pftrace)", .letter = 'o'},
+     "the trace; the .db and the .html go beside it (APP-DATE-TIME.pftrace)", .letter = 'o',
+     .writes = true},
     {JOB("trace-only", FLAG, trace_only), NULL, "write no database and no report"},
     {JOB("objects", CHOICE, objects), NULL, "which Java dumps keep a row for each object (all)",
      .choices = input_objects_choices},
@@ -40,24 +39,18 @@ const struct option recording_course_options[] = {
     {0},
 };
 
-struct paths {
-    char *trace, *database, *report;
-};
-
-static void paths_destroy(struct paths *paths)
+static void add_default_stem(struct buf *out, const struct recording_job *job)
 {
-    free(paths->trace);
-    free(paths->database);
-    free(paths->report);
-}
-
-static void add_default_stem(struct buf *out, const struct recording_options *options)
-{
+    if (job->folder)
+        buf_printf(out, "%s/", job->folder);
+    size_t start = out->size;
+    const struct recording_options *options = &job->recording;
     const struct tracecfg_options *config = &options->config;
     const text_vec *apps = config->names.count ? &config->names : &config->packages;
     const char *name = options->collects ? options->collects : apps->count ? apps->at[0] : "memory";
-    for (const char *c = text_base_name(name); *c && out->size < 100; c++) {
-        bool is_safe = isalnum((unsigned char)*c) || (out->size && (*c == '.' || *c == '-'));
+    for (const char *c = text_base_name(name); *c && out->size < start + 100; c++) {
+        bool is_safe =
+            isalnum((unsigned char)*c) || (out->size > start && (*c == '.' || *c == '-'));
         buf_add_char(out, (char)(is_safe ? *c : '_'));
     }
     char date[32] = "";
@@ -67,61 +60,16 @@ static void add_default_stem(struct buf *out, const struct recording_options *op
     buf_add_text(out, date);
 }
 
-static char *make_default_path(const struct recording_job *job, struct error *err)
+static bool claim_files(struct recording_files *files, const struct recording_job *job,
+                        struct error *err)
 {
-    struct buf name = {0}, stem = {0};
-    add_default_stem(&name, &job->recording);
-    if (job->folder)
-        buf_printf(&stem, "%s/", job->folder);
-    buf_add_bytes(&stem, buf_bytes(&name));
-    stem.failed |= name.failed;
-    buf_destroy(&name);
-    char *path = buf_check(&stem, err) ? mem_format(err, "%s.pftrace", buf_text(&stem)) : NULL;
-    struct stat status; /* a link to nothing takes its name too, or it would be written through */
-    for (int copy = 2; path && lstat(path, &status) == 0; copy++) {
-        free(path);
-        path = mem_format(err, "%s-%d.pftrace", buf_text(&stem), copy);
-    }
+    struct buf stem = {0};
+    add_default_stem(&stem, job);
+    *files = (struct recording_files){.fd = -1};
+    struct recording_names names = {job->recording.path, buf_text(&stem), job->trace_only,
+                                    &job->named};
+    bool ok = buf_check(&stem, err) && recording_files_claim(files, &names, err);
     buf_destroy(&stem);
-    return path;
-}
-
-static size_t stem_size(const char *path)
-{
-    static const char *const endings[] = {
-        ".pftrace", ".perfetto-trace", ".perfetto", ".trace", ".pb", ".db", ".html"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (text_ends_with(path, endings[i]))
-            return strlen(path) - strlen(endings[i]);
-    return strlen(path);
-}
-
-static bool paths_init(struct paths *paths, const struct recording_job *job, struct error *err)
-{
-    const char *given = job->recording.path;
-    *paths = (struct paths){given ? mem_copy_text(given, err) : make_default_path(job, err)};
-    if (!paths->trace || job->trace_only)
-        return paths->trace != NULL;
-    int stem = (int)stem_size(paths->trace);
-    paths->database = mem_format(err, "%.*s.db", stem, paths->trace);
-    paths->report = mem_format(err, "%.*s.html", stem, paths->trace);
-    if (error_is_set(err))
-        return false;
-    if (strcmp(paths->trace, paths->database) != 0 && strcmp(paths->trace, paths->report) != 0)
-        return true;
-    error_set(err, ERROR_USAGE, "-o names the trace, and %s would then replace it", paths->trace);
-    return error_advise(err, "Give -o %.*s.pftrace.", stem, paths->trace);
-}
-
-/* Finds out now, and not after an hour of recording. */
-static bool check_output(const char *path, const struct recording_job *job, struct error *err)
-{
-    struct out_file probe = {0};
-    bool ok = !path || (out_file_spare_input(path, job->recording.config.config_path, err) &&
-                        out_file_spare_input(path, job->budgets.baseline, err) &&
-                        out_file_spare_input(path, job->budgets.history, err) &&
-                        out_file_open(&probe, path, err));
-    out_file_destroy(&probe);
     return ok;
 }
 
@@ -160,14 +108,11 @@ bool recording_job_check(const struct recording_job *job, const struct route *ro
         error_set(err, ERROR_USAGE, "--detach writes nothing here");
         return error_advise(err, "Give -o, budgets and names to 'heaplapse collect'.");
     }
-    struct paths paths = {0};
+    struct recording_files files = {.fd = -1};
     bool ok = recording_job_check_options(job, route, err) &&
               budget_options_check(&job->budgets, err) && input_check_options(&job->input, err) &&
-              paths_init(&paths, job, err) &&
-              (job->recording.detaches ||
-               (check_output(paths.trace, job, err) && check_output(paths.database, job, err) &&
-                check_output(paths.report, job, err)));
-    paths_destroy(&paths);
+              (job->recording.detaches || claim_files(&files, job, err));
+    recording_files_destroy(&files);
     return ok;
 }
 
@@ -196,29 +141,52 @@ static bool add_stored_losses(struct recording_outcome *outcome, sqlite3 *db, st
     return true;
 }
 
-static char *take(char **path)
-{
-    char *taken = *path;
-    *path = NULL;
-    return taken;
-}
-
-static enum exit_code digest(const struct recording_job *job, struct paths *paths,
-                             const struct cancel *cancel, struct recording_outcome *outcome,
-                             struct error *err)
+/* The database is opened under its temporary name, so what is judged is what was written. */
+static bool write_database(const struct recording_job *job, const struct recording_files *files,
+                           const struct cancel *cancel, struct input *input, struct error *err)
 {
     struct input_options options = job->input;
     options.cancel = cancel;
     options.hide_problems = true;
-    struct input_job ingestion = {outcome->trace, paths->database, job->objects, true};
-    struct input input;
+    struct out_file out;
+    const char *trace = files->paths[RECORDING_TRACE];
+    bool ok = recording_files_open(files, RECORDING_DATABASE, &out, err) &&
+              input_ingest(input, &(struct input_job){trace, out.temporary, job->objects, true},
+                           &options, err);
+    if (ok && !recording_files_have_trace(files)) {
+        error_set(err, ERROR_INPUT, "%s was deleted or replaced while it was read", trace);
+        ok = error_advise(err, "Record again, to a place that nothing else writes to.");
+    }
+    if (ok) /* it is not older than its trace, which has just been given the names */
+        utimensat(AT_FDCWD, out.temporary, NULL, 0);
+    ok = ok && out_file_commit(&out, err);
+    out_file_destroy(&out);
+    return ok;
+}
+
+static bool write_report(const struct recording_files *files, sqlite3 *db, struct error *err)
+{
+    struct page_options options = {.input = text_base_name(files->paths[RECORDING_DATABASE])};
+    struct out_file out;
+    bool ok = recording_files_open(files, RECORDING_REPORT, &out, err) &&
+              page_write(&out.buf, db, &options, &(struct page_outcome){0}, err) &&
+              out_file_commit(&out, err);
+    out_file_destroy(&out);
+    return ok;
+}
+
+static enum exit_code digest(const struct recording_job *job, const struct recording_files *files,
+                             const struct cancel *cancel, struct recording_outcome *outcome,
+                             struct error *err)
+{
+    struct input input = {0};
     enum exit_code code = EXIT_DONE;
-    if (input_ingest(&input, &ingestion, &options, err) &&
+    if (write_database(job, files, cancel, &input, err) &&
         add_stored_losses(outcome, input.db, err)) {
-        outcome->database = take(&paths->database);
+        outcome->database = mem_copy_text(files->paths[RECORDING_DATABASE], err);
         struct error failure = {0}; /* apart, or it would keep the budgets from being judged */
-        if (report_file_write(outcome->database, paths->report, &failure))
-            outcome->report = take(&paths->report);
+        if (write_report(files, input.db, &failure))
+            outcome->report = mem_copy_text(files->paths[RECORDING_REPORT], &failure);
         struct budget_outputs outputs = {.text = &outcome->budget_text,
                                          .json = &outcome->budget_json};
         if (budget_options_given(&job->budgets))
@@ -228,6 +196,25 @@ static enum exit_code digest(const struct recording_job *job, struct paths *path
     }
     input_close(&input);
     return code;
+}
+
+/* Stands before the caller's observer, to remove earlier results as soon as the trace is there. */
+struct relay {
+    const struct recording_observer *observer;
+    struct recording_files *files;
+};
+
+static void relay_event(void *context, const struct recording_event *event)
+{
+    struct relay *relay = context;
+    recording_files_clear_earlier(relay->files);
+    relay->observer->event(relay->observer->context, event);
+}
+
+static void relay_progress(void *context, const struct recording_progress *progress)
+{
+    struct relay *relay = context;
+    relay->observer->progress(relay->observer->context, progress);
 }
 
 static void take_verdict(struct recording_outcome *outcome, struct error *err)
@@ -245,41 +232,40 @@ enum exit_code recording_job_run(struct device *device, const struct recording_j
 {
     struct recording_result *result = &outcome->result;
     struct recording_options options = job->recording;
-    struct paths paths;
+    struct recording_files files;
     *outcome = (struct recording_outcome){.result.state = RECORDING_FAILED};
-    if (paths_init(&paths, job, err)) {
-        options.path = paths.trace;
-        recording_run(device, &options, observer, control, result, err);
+    if (claim_files(&files, job, err)) {
+        options.path = files.paths[RECORDING_TRACE];
+        options.file = &files.trace;
+        struct recording_observer relay = {&(struct relay){observer, &files}, relay_event,
+                                           relay_progress};
+        recording_run(device, &options, &relay, control, result, err);
     }
     enum exit_code code = result->command_failed ? EXIT_COMMAND_FAILED : EXIT_DONE;
-    if (result->has_trace) {
-        outcome->trace = take(&paths.trace);
-        /* An earlier run's would pass for this one's, should ours not be written. */
-        if (paths.database && paths.report) {
-            unlink(paths.database);
-            unlink(paths.report);
-        }
-    }
+    struct error later = {0};
+    if (result->has_trace && recording_files_rescue_trace(&files, &later))
+        outcome->trace = mem_copy_text(files.paths[RECORDING_TRACE], &later);
 
     /* What came before a lost link is still worth its database. A full disk has no room for one. */
-    struct error later = {0};
     if (result->has_verdict)
         take_verdict(outcome, &later);
-    if (result->has_verdict && !job->trace_only && err->kind != ERROR_OUTPUT &&
+    if (result->has_verdict && outcome->trace && !job->trace_only && err->kind != ERROR_OUTPUT &&
         err->kind != ERROR_CANCELLED)
-        code = exit_code_worse(code, digest(job, &paths, control->cancel, outcome, &later));
+        code = exit_code_worse(code, digest(job, &files, control->cancel, outcome, &later));
     if (result->has_verdict && !outcome->is_whole)
         code = exit_code_worse(code, EXIT_INCONCLUSIVE);
     if (error_is_set(&later))
         error_copy(err, &later);
-    paths_destroy(&paths);
+    recording_files_destroy(&files);
     return exit_code_worse(code, exit_code_of(&later));
 }
 
 void recording_outcome_destroy(struct recording_outcome *outcome)
 {
     audit_destroy(&outcome->result.verdict);
-    paths_destroy(&(struct paths){outcome->trace, outcome->database, outcome->report});
+    free(outcome->trace);
+    free(outcome->database);
+    free(outcome->report);
     vec_free(&outcome->problems);
     buf_destroy(&outcome->budget_text);
     json_decref(outcome->budget_json);

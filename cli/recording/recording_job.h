@@ -15,6 +15,7 @@
 struct recording_job {
     struct recording_options recording; /* a NULL path is made from the app's name and the time */
     const char *folder;                 /* where that one goes; NULL for the current one */
+    named_file_vec named;               /* the files that the command line names; borrowed */
     bool trace_only;
     enum input_objects objects;
     struct input_options input;

@@ -29,12 +29,13 @@ static const struct kind *kind_of(const char *name)
 static json_t *json_of_file(const char *name, const struct kind *kind, const struct stat *status)
 {
     // clang-format off
-    return json_pack("{so so ss sI sI}",
+    return json_pack("{so so ss sI sI sI}",
         "name", json_of_text(name),
         "recording", json_of_bytes(bytes_of(name, strlen(name) - strlen(kind->extension))),
         "kind", kind->name,
         "size_bytes", (json_int_t)status->st_size,
-        "modified_unix_s", (json_int_t)status->st_mtime);
+        "modified_unix_s", (json_int_t)status->st_mtime,
+        "modified_unix_ms", (json_int_t)status->st_mtime * 1000 + status->st_mtim.tv_nsec / 1000000);
     // clang-format on
 }
 

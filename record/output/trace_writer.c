@@ -3,23 +3,26 @@
 #include "base/file.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 bool spool_open(struct spool *spool, const char *path, struct error *err)
 {
-    *spool = (struct spool){.fd = -1};
+    struct out_file file;
+    out_file_open(&file, path, err);
+    return spool_take(spool, &file, err);
+}
+
+bool spool_take(struct spool *spool, struct out_file *file, struct error *err)
+{
+    *spool = (struct spool){*file, .fd = -1};
+    *file = (struct out_file){0};
     pthread_mutex_init(&spool->lock, NULL);
-    struct stat status;
-    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
-        error_set(err, ERROR_OUTPUT, "cannot write the trace to %s: it is no plain file", path);
-        return error_advise(err, "The trace is read back as it grows. Name a file with -o.");
-    }
-    if (!out_file_open(&spool->file, path, err))
+    if (error_is_set(err))
         return false;
     spool->fd = fcntl(spool->file.fd, F_DUPFD_CLOEXEC, 0);
-    return spool->fd >= 0 || error_set_errno(err, ERROR_OUTPUT, "cannot write %s", path);
+    return spool->fd >= 0 ||
+           error_set_errno(err, ERROR_OUTPUT, "cannot write %s", spool->file.path);
 }
 
 bool spool_publish(struct spool *spool, struct error *err)

@@ -21,6 +21,8 @@ struct spool {
 /* Until it is published, the file lies beside `path` and an older one stays as it is. Call
  * spool_close() after a failure too. */
 bool spool_open(struct spool *spool, const char *path, struct error *err);
+/* The same for a regular file that is open already. It leaves `file` zeroed. */
+bool spool_take(struct spool *spool, struct out_file *file, struct error *err);
 bool spool_publish(struct spool *spool, struct error *err);
 /* Removes a file that was never published. */
 void spool_close(struct spool *spool);

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { after, afterEach, test } from 'node:test';
@@ -234,4 +234,20 @@ test('an unplugged device is waited for', async () => {
   await phone('plug');
   await sees('#link', 'Live');
   await page.locator('#system .gap').waitFor();
+});
+
+test('a trace is opened in place of a database that is older', async () => {
+  const [trace, database] = ['stale.pftrace', 'stale.db'].map((n) => path.join(served.folder, n));
+  heaplapse('ingest', path.join(DATA, 'gallery-fixed.pftrace'), '-o', database);
+  copyFileSync(path.join(DATA, 'gallery-leak.pftrace'), trace);
+  for (const [written, opened] of [
+    [1000, 'stale.pftrace'],
+    [Date.now() / 1000 + 5, 'stale.db'],
+  ]) {
+    utimesSync(database, written, written);
+    await page.goto(`${served.url}#tab=recordings`);
+    await page.reload();
+    const link = page.locator('tr[data-key=stale]').getByRole('link', { name: /^Report$/ });
+    assert.ok((await link.getAttribute('href')).endsWith(opened));
+  }
 });

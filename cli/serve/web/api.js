@@ -76,6 +76,7 @@
  * @property {string} kind
  * @property {number} size_bytes
  * @property {number} modified_unix_s
+ * @property {number} modified_unix_ms
  */
 
 /** @type {Failure} */

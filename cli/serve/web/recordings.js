@@ -13,7 +13,7 @@ import { dataTable } from '#report/web/ui/table.js';
 /**
  * @typedef {object} Recording
  * @property {string} name
- * @property {string} input the file that is read: its database, if it has one
+ * @property {string} input the file that is read: its database, unless its trace is newer
  * @property {SavedFile[]} files
  * @property {number} modified in seconds
  * @property {number} size
@@ -33,7 +33,10 @@ export function recordingsOf(all) {
   return [...new Set(all.map((file) => file.recording))]
     .flatMap((name) => {
       const files = ordered.filter((file) => file.recording === name);
-      const input = files.find(({ kind }) => kind === 'database') ?? files[0];
+      // A database that is older than its trace was made of an earlier recording.
+      const isCurrent = (/** @type {SavedFile} */ file) =>
+        file.kind === 'database' && file.modified_unix_ms >= files[0].modified_unix_ms;
+      const input = files.find(isCurrent) ?? files[0];
       const size = files.reduce((sum, file) => sum + file.size_bytes, 0);
       const modified = files[0].modified_unix_s;
       return input.kind === 'report' ? [] : { name, input: input.name, files, modified, size };
