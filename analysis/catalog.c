@@ -24,7 +24,7 @@ static void load_dumps(struct catalog *catalog, sqlite3 *db, struct error *err)
     sqlite3_stmt *rows =
         sql_query(db, err,
                   "SELECT upid, heap, kind, pid, process, sampling_interval, from_startup,"
-                  " id, ts, coalesce(live_bytes, allocated_bytes), whole "
+                  " id, ts, coalesce(live_bytes, allocated_bytes), allocated_bytes, whole "
                   "FROM heap_dump ORDER BY upid, heap != 'native', heap != 'java', heap, dump",
                   "");
     struct heap *heap = NULL;
@@ -45,7 +45,8 @@ static void load_dumps(struct catalog *catalog, sqlite3 *db, struct error *err)
         int64_t interval = sqlite3_column_int64(rows, 5);
         heap->sampling_interval = MAX_OF(heap->sampling_interval, interval);
         struct dump dump = {sqlite3_column_int64(rows, 7), read_time(rows, 8),
-                            sqlite3_column_int64(rows, 9), sqlite3_column_int(rows, 10)};
+                            sqlite3_column_int64(rows, 9), sqlite3_column_int64(rows, 10),
+                            sqlite3_column_int(rows, 11)};
         if (!vec_push(&heap->dumps, dump, err))
             break;
     }
@@ -119,6 +120,17 @@ void catalog_destroy(struct catalog *catalog)
     vec_free(&catalog->heaps);
     vec_free(&catalog->marks);
     intern_destroy(&catalog->texts);
+}
+
+const struct heap *catalog_process_heaps(const struct catalog *catalog, const struct heap *heap,
+                                         const struct heap **end)
+{
+    for (*end = heap;
+         *end < catalog->heaps.at + catalog->heaps.count && (*end)->upid == heap->upid;)
+        ++*end;
+    while (heap > catalog->heaps.at && heap[-1].upid == heap->upid)
+        heap--;
+    return heap;
 }
 
 const char *heap_name_in_prose(const char *name)

@@ -19,8 +19,9 @@ enum heap_kind {
 struct dump {
     int64_t id; /* in heap_dump */
     int64_t ts;
-    int64_t size; /* bytes: live, or reachable, or else allocated so far. 0 unless whole */
-    bool whole;   /* if not, its stacks weigh too little by an unknown amount */
+    int64_t size;      /* bytes: live, or reachable, or else allocated so far. 0 unless whole */
+    int64_t allocated; /* bytes: so far; for Java, all objects with the garbage */
+    bool whole;        /* if not, its stacks weigh too little by an unknown amount */
 };
 
 /* One heap of one lifetime of a process, or the samples of one type from all processes. */
@@ -55,6 +56,10 @@ struct catalog {
 bool catalog_load(struct catalog *catalog, sqlite3 *db, struct error *err);
 /* Call it after a failed load too. */
 void catalog_destroy(struct catalog *catalog);
+
+/* The first heap of this heap's process. Sets `end` past the last. */
+const struct heap *catalog_process_heaps(const struct catalog *catalog, const struct heap *heap,
+                                         const struct heap **end);
 
 /* A heap's name as a sentence has it: "Java" for "java". */
 const char *heap_name_in_prose(const char *name);

@@ -1,46 +1,12 @@
 /* Budgets on growth: no suspects, or no more than a rate. */
 #include "analysis/budgets/judge.h"
 
-#include "analysis/filter.h"
-#include "analysis/leaks/java_names.h"
-#include "analysis/leaks/stacks.h"
+#include "analysis/leaks/allow.h"
 #include "base/text.h"
 
 #include <math.h>
 
 enum { MOST_SUSPECTS = 10 };
-
-static bool text_is_allowed(const struct pattern *pattern, const char *text)
-{
-    struct frame frame = {.name = text, .short_name = text, .library = ""};
-    return *text && (pattern_matches(pattern, &frame) || text_matches_glob(text, pattern->text));
-}
-
-/* Allocators, collections and class loaders are on nearly every path. If they could match, a word
- * such as "Loader" would hide every suspect. */
-static bool step_is_allowed(const struct pattern *pattern, const struct frame *frame,
-                            const char *field)
-{
-    if (!class_is_runtime(field) && text_is_allowed(pattern, field))
-        return true;
-    return !frame_is_plumbing(frame) && !class_is_runtime(frame->name) &&
-           (pattern_matches(pattern, frame) || text_matches_glob(frame->short_name, pattern->text));
-}
-
-static bool suspect_matches(const struct findings *findings, const struct suspect *suspect,
-                            const char *text)
-{
-    struct pattern pattern;
-    pattern_init(&pattern, text);
-    bool matches =
-        text_is_allowed(&pattern, suspect->name) || text_is_allowed(&pattern, suspect->holder);
-    for (size_t i = 0; !matches && i < suspect->path.count; i++) {
-        const struct step *step = &suspect->path.at[i];
-        matches = step_is_allowed(&pattern, &findings->frames.frames.at[step->frame], step->field);
-    }
-    pattern_destroy(&pattern);
-    return matches;
-}
 
 static void add_suspect(struct judge *judge, const struct findings *findings,
                         const struct suspect *suspect)
@@ -104,12 +70,43 @@ static int64_t add_suspects(struct judge *judge, const struct findings *findings
             ++count > MOST_SUSPECTS)
             continue;
         add_suspect(judge, findings, suspect);
-        buf_add_text(&judge->text, ", through ");
-        path_add_chain(&judge->text, &findings->frames, &suspect->path, suspect->named,
-                       suspect->heap->kind != HEAP_JAVA);
+        if (suspect->path.count) {
+            buf_add_text(&judge->text, ", through ");
+            path_add_chain(&judge->text, &findings->frames, &suspect->path, suspect->named,
+                           suspect->heap->kind != HEAP_JAVA);
+        }
         judge_add_cause(judge, "%s", "");
     }
     return count;
+}
+
+/* A pattern that hides nothing is mistyped, or its leak was fixed. */
+static void note_unused_patterns(struct judge *judge, const struct findings *findings)
+{
+    const suspect_vec *suspects = &findings->suspects;
+    for (size_t i = 0; i < judge->query->allow.count; i++) {
+        const char *pattern = judge->query->allow.at[i];
+        size_t j = 0;
+        while (j < suspects->count && !suspect_matches(findings, &suspects->at[j], pattern))
+            j++;
+        if (j == suspects->count)
+            judge_add_note(judge, "--allow '%s' matches nothing that grows.", pattern);
+    }
+}
+
+static void note_levelled(struct judge *judge, const struct findings *findings)
+{
+    const suspect_vec *levelled = &findings->levelled;
+    for (size_t i = 0; i < MIN_OF(levelled->count, MOST_SUSPECTS); i++) {
+        buf_add_text(&judge->text, "Grew and levelled off: ");
+        suspect_add_title(&judge->text, &levelled->at[i]);
+        judge_add_note(judge, ", %s in the %s heap.",
+                       size_change_label(levelled->at[i].growth).text,
+                       heap_name_in_prose(levelled->at[i].heap->name));
+    }
+    if (levelled->count > MOST_SUSPECTS)
+        judge_add_note(judge, "'heaplapse leaks' lists %zu more that levelled off.",
+                       levelled->count - MOST_SUSPECTS);
 }
 
 void judge_no_leaks(struct judge *judge)
@@ -142,6 +139,8 @@ void judge_no_leaks(struct judge *judge)
         suspect_add_rate(&judge->text, findings, &findings->unexplained.at[i]);
         judge_add_note(judge, "; --max-growth anon+swap=... would limit that.");
     }
+    note_unused_patterns(judge, findings);
+    note_levelled(judge, findings);
 }
 
 /* Takes from a window's sizes what an allowed suspect had at the same dumps. */
@@ -180,12 +179,15 @@ static bool read_sizes(struct judge *judge, const struct findings *findings,
     return found;
 }
 
-/* The median slope misses growth that starts late, so sustained growth counts at its mean too. */
+/* The median slope misses growth that starts late, so sustained growth counts at its mean too,
+ * over the time in which the app was busy. */
 static double growth_rate(const struct window *window, const int64_t *sizes, int64_t floor)
 {
     struct trend_series series = window_series(window, sizes, floor);
     struct trend trend = trend_judge(&series);
     double slope = trend_slope(&series), length = vec_last(&window->at) - window->at.at[0];
+    if (window->busy_at.count && window->busy_at.at[trend.to] > window->busy_at.at[trend.from])
+        length = vec_last(&window->busy_at);
     return trend.behaviour == BEHAVIOUR_GROWING ? fmax(slope, (double)trend.growth / length)
                                                 : slope;
 }
@@ -267,6 +269,7 @@ void judge_growth(struct judge *judge, const struct budget *budget)
                    size_change_label(llround(fmin(rate * period, 0x1p62))).text, budget->per,
                    heap->process, (long long)heap->pid,
                    is_partial ? "; but another process has too few dumps" : "");
+    note_unused_patterns(judge, findings);
     if (outcome != OUTCOME_FAIL ||
         add_suspects(judge, findings, budget->gauge == GAUGE_HEAP ? heap : NULL))
         return;

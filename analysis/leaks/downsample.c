@@ -7,11 +7,15 @@
 void sketch_draw(struct sketch *sketch, const struct trend_series *series, bool turns_over)
 {
     double start = series->at[0], length = series->at[series->count - 1] - start;
-    size_t count = 0, last_slice = 0;
+    size_t count = 0, last_slice = 0, moments = 1;
+    for (size_t i = 1; i < series->count; i++)
+        moments += series->at[i] > series->at[i - 1];
     double at = 0;
     for (size_t i = 0; i < series->count; i++) {
         at = length > 0 ? fmin(1, fmax(at, (series->at[i] - start) / length)) : 0;
-        size_t slice = series->count > MAX_SLICES + 1 ? (size_t)(at * MAX_SLICES) : i;
+        size_t slice = moments > MAX_SLICES + 1
+                           ? (size_t)(at * MAX_SLICES)
+                           : last_slice + (i > 0 && series->at[i] > series->at[i - 1]);
         double live = (double)series->live[i];
         if (i == 0 || slice != last_slice) {
             sketch->at[count] = at;
@@ -45,7 +49,7 @@ static bool is_spike(const struct sketch *sketch, size_t first, size_t end, doub
     double before = sketch->kept[end] - sketch->kept[0];
     double all = sketch->kept[sketch->count - 1] - sketch->kept[0];
     /* Among few points, only what dwarfs the growth can be told from noise. */
-    if (sketch->count < MANY_POINTS && (sketch->count == TREND_MIN_POINTS || fall < 2 * all))
+    if (sketch->count < MANY_POINTS && (sketch->count <= TREND_MIN_POINTS || fall < 2 * all))
         return false;
     return sketch->at[end] <= 0.21 || (first > 0 && sketch->at[end] - sketch->at[first] < 0.35 &&
                                        before >= sketch->at[end] * all / 2);

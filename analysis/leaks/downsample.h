@@ -5,11 +5,12 @@
 
 enum {
     MAX_SLICES = 25,
+    MIN_RISES = 3,
     MANY_POINTS = 9, /* enough for a series to show its own noise */
 };
 
 /* At most MAX_SLICES + 1 points on an axis from 0 to 1, so that the tests mean the same however
- * many dumps there are. Each is the lowest of its slice. */
+ * many dumps there are. Each is the lowest of its slice, or of the dumps at one moment. */
 struct sketch {
     size_t count;
     double at[MAX_SLICES + 1], live[MAX_SLICES + 1], freed[MAX_SLICES + 1];

@@ -1,3 +1,4 @@
+#include "analysis/leaks/activity.h"
 #include "analysis/leaks/search.h"
 
 #include <math.h>
@@ -82,7 +83,7 @@ static bool drop_teardown(struct window *window, sqlite3 *db, struct error *err)
 }
 
 static bool search_heap(struct findings *findings, struct heap_search *entry, sqlite3 *db,
-                        struct error *err)
+                        const struct catalog *catalog, struct activity *activity, struct error *err)
 {
     const struct heap *heap = entry->window.heap;
     if (heap->kind == HEAP_NATIVE && !drop_teardown(&entry->window, db, err))
@@ -94,7 +95,11 @@ static bool search_heap(struct findings *findings, struct heap_search *entry, sq
     if (entry->state != SEARCH_DONE)
         return true;
 
-    struct search search = {findings, &entry->window, entry->floor, db};
+    /* A repetition is work, whatever it allocates. */
+    if (!findings->per && !activity_place(activity, &entry->window, db, catalog, err))
+        return false;
+    struct search search = {findings, &entry->window,           entry->floor,
+                            db,       findings->suspects.count, findings->levelled.count};
     if (heap->kind == HEAP_JAVA)
         return search_java(&search, err);
     struct history history;
@@ -116,28 +121,28 @@ bool findings_search(struct findings *findings, sqlite3 *db, const struct catalo
                      const struct leak_query *query, struct error *err)
 {
     *findings = (struct findings){.per = query->scope.per};
+    struct activity activity = {0};
     uint32_t last_process = NONE;
-    for (size_t i = 0; i < catalog->heaps.count; i++) {
+    for (size_t i = 0; !error_is_set(err) && i < catalog->heaps.count; i++) {
         const struct heap *heap = &catalog->heaps.at[i];
         if (heap->kind == HEAP_SAMPLES || !heap_matches(heap, &query->scope.heaps))
             continue;
         struct heap_search blank = {.floor = amount_or(query->floor, heap_growth_floor(heap))};
         if (!vec_push(&findings->searches, blank, err))
-            return false;
+            break;
         struct heap_search *entry = &vec_last(&findings->searches);
-        if (!window_init(&entry->window, db, catalog, heap, &query->scope, err) ||
-            !search_heap(findings, entry, db, err))
-            return false;
-        if (entry->state == SEARCH_DONE && heap->upid != last_process) {
+        if (window_init(&entry->window, db, catalog, heap, &query->scope, err) &&
+            search_heap(findings, entry, db, catalog, &activity, err) &&
+            entry->state == SEARCH_DONE && heap->upid != last_process) {
             last_process = heap->upid;
-            if (!search_unexplained(findings, &entry->window, db, catalog, err))
-                return false;
+            search_unexplained(findings, &entry->window, db, catalog, err);
         }
     }
+    activity_destroy(&activity);
     vec_sort(&findings->suspects, compare_suspects);
     vec_sort(&findings->levelled, compare_suspects);
     vec_sort(&findings->unexplained, compare_suspects);
-    return true;
+    return !error_is_set(err);
 }
 
 static void suspects_destroy(suspect_vec *list)

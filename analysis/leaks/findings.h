@@ -26,9 +26,10 @@ struct suspect {
     const char *holder;    /* Java: the field whose collection grows. Otherwise empty */
     text_vec also_held_by; /* Java: other fields that grow with the same objects */
     const char *root;      /* Java: the kind of root where the path starts. Otherwise empty */
-    step_vec path;         /* outermost first, and without the profiler's frames */
-    size_t named;          /* the step whose flame graph node shows the growth */
-    uint32_t stack_count;  /* native: how many stacks grow; the path is that of the largest */
+    step_vec
+        path; /* outermost first, and without the profiler's frames; empty if it has no one place */
+    size_t named;         /* the step whose flame graph node shows the growth */
+    uint32_t stack_count; /* native: how many stacks grow; the path is that of the largest */
 
     int64_t growth;              /* bytes; for Java, with what the objects hold */
     double bytes_per_second;     /* while it grew */

@@ -82,4 +82,6 @@ void suspect_add_title(struct buf *out, const struct suspect *suspect)
     buf_add_text(out, suspect->name);
     if (*suspect->holder && strcmp(suspect->holder, suspect->name) != 0)
         buf_printf(out, " held by %s", suspect->holder);
+    if (strcmp(suspect->holder, FINALIZER_QUEUE) == 0)
+        buf_add_text(out, " (the finalizer queue)");
 }

@@ -9,12 +9,6 @@ static const struct place *place_at(const struct census *census, uint32_t place)
     return &census->places.all.at[place];
 }
 
-static const char *place_field(const struct census *census, uint32_t place)
-{
-    uint32_t field = place_at(census, place)->field;
-    return field == NONE ? "" : census->places.fields.at[field].name;
-}
-
 static bool is_app_place(const struct census *census, uint32_t place)
 {
     const struct java_class *class = &census->places.classes.at[place_at(census, place)->type];
@@ -37,7 +31,7 @@ uint32_t pile_find_outer(const struct census *census, uint32_t place)
     for (uint32_t child = place_at(census, place)->first_child; child != NONE;
          child = place_at(census, child)->next_sibling) {
         if (census->tallies.at[child].count_growth >= 2 &&
-            (field_is_outer(place_field(census, child)) ||
+            (field_is_outer(place_field(&census->places, child)) ||
              (is_anonymous && is_written_in(name, place_class(&census->places, child)))))
             return child;
     }
@@ -89,10 +83,12 @@ uint32_t pile_find_named(const struct census *census, uint32_t item)
 static const char *pile_holder(const struct census *census, uint32_t top)
 {
     enum { NEAR = 3 };
+    if (class_is_bookkeeping(place_class(&census->places, top)))
+        return FINALIZER_QUEUE;
     const char *nearest = "";
     uint32_t place = top;
     for (int i = 0; place != 0 && (i < NEAR || !*nearest); i++) {
-        const char *field = place_field(census, place);
+        const char *field = place_field(&census->places, place);
         if (*field && class_origin(field) == ORIGIN_APP)
             return field;
         if (!*nearest)
@@ -122,6 +118,9 @@ bool pile_follows(const struct census *census, const struct pile *minor, const s
         return false;
     const char *name = place_class(&census->places, minor->named);
     const char *major_name = place_class(&census->places, major->named);
+    /* The finalizer queue is reached along several of the runtime's lists. */
+    if (class_is_bookkeeping(place_class(&census->places, minor->top)))
+        return class_is_bookkeeping(place_class(&census->places, major->top));
     /* The two ends of one list, or the two sides of one tree. */
     if (place_at(census, minor->top)->parent == place_at(census, major->top)->parent &&
         !place_at(census, minor->top)->is_collection && strcmp(name, major_name) == 0 &&

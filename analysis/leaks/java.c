@@ -146,11 +146,29 @@ static void search_collection(struct hunt *hunt, uint32_t top)
             consider_alone(hunt, top, child, false);
 }
 
+/* The runtime's records of objects to finalize come and go with those objects, and hold only the
+ * ones that wait for their finalizer. Those are one cause: a finalizer that is slow or stuck. */
+static void search_finalizer_queue(struct hunt *hunt, uint32_t top)
+{
+    const struct places *places = &hunt->census.places;
+    hunt->items.count = 0;
+    for (uint32_t child = place_at(hunt, top)->first_child; child != NONE;
+         child = place_at(hunt, child)->next_sibling)
+        if (field_awaits_finalizer(place_field(places, child)) && may_grow(hunt, child) &&
+            !vec_push(&hunt->items, child, hunt->err))
+            return;
+    if (hunt->items.count)
+        consider(hunt, top, false, true);
+    hunt->states[top] = TAKEN;
+}
+
 static void search_place(struct hunt *hunt, uint32_t index)
 {
     const struct place *place = place_at(hunt, index);
     bool is_element = place_at(hunt, place->parent)->is_collection;
-    if (place->is_collection) {
+    if (class_is_bookkeeping(place_class(&hunt->census.places, index))) {
+        search_finalizer_queue(hunt, index);
+    } else if (place->is_collection) {
         search_collection(hunt, index);
     } else if (may_grow(hunt, index)) {
         if (!is_element)
@@ -168,9 +186,8 @@ static void walk(struct hunt *hunt)
     while (place != NONE && !error_is_set(hunt->err)) {
         if (hunt->states[place] == UNSEEN)
             hunt->states[place] = hunt->states[place_at(hunt, place)->parent];
-        bool is_worth_it = hunt->states[place] != TAKEN &&
-                           tally_at(hunt, place)->risen >= hunt->search->floor &&
-                           !class_is_bookkeeping(place_class(places, place));
+        bool is_worth_it =
+            hunt->states[place] != TAKEN && tally_at(hunt, place)->risen >= hunt->search->floor;
         if (is_worth_it)
             search_place(hunt, place);
         place = places_next(places, 0, place, is_worth_it && hunt->states[place] != TAKEN);
@@ -236,6 +253,11 @@ bool search_java(const struct search *search, struct error *err)
         walk(&hunt);
     }
     bool ok = !error_is_set(err) && report_piles(&hunt);
+    if (ok && hunt.census.tallies.count) {
+        memset(hunt.sizes, 0, hunt.census.point_count * sizeof *hunt.sizes);
+        census_add_bytes(&hunt.census, 0, hunt.sizes);
+        ok = search_whole_heap(search, hunt.sizes, err);
+    }
     for (size_t i = 0; i < hunt.piles.count; i++) {
         free(hunt.piles.at[i].sizes);
         vec_free(&hunt.piles.at[i].others);

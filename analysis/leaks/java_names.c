@@ -80,6 +80,11 @@ bool field_is_outer(const char *name)
     return strstr(name, ".this$") != NULL;
 }
 
+bool field_awaits_finalizer(const char *name)
+{
+    return strcmp(name, "java.lang.ref.FinalizerReference.zombie") == 0;
+}
+
 bool field_is_key(const char *name)
 {
     return text_ends_with(name, ".key");

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#define FINALIZER_QUEUE "java.lang.ref.FinalizerReference.queue"
+
 /* An array of references, or a class that a standard collection is built from. */
 bool class_is_container(const char *name);
 /* A container, a class loader or a thread. The name may be that of one of its fields. */
@@ -18,4 +20,6 @@ bool class_is_bookkeeping(const char *name);
 
 /* How an inner class or a lambda holds the instance that made it. */
 bool field_is_outer(const char *name);
+/* How the runtime holds an object that is garbage, until its finalizer has run. */
+bool field_awaits_finalizer(const char *name);
 bool field_is_key(const char *name);

@@ -289,6 +289,9 @@ bool search_native(const struct search *search, const struct history *history, s
 {
     struct stack_set set;
     bool ok = stack_set_init(&set, search, history, err) && blame_all(&set, err);
+    for (size_t i = 0; ok && i < search->window->dumps.count; i++)
+        set.live[i] = size_within_reason(window_dump(search->window, i)->size);
+    ok = ok && search_whole_heap(search, set.live, err);
     stack_set_destroy(&set);
     return ok;
 }

@@ -61,6 +61,13 @@ static inline const char *place_class(const struct places *places, uint32_t plac
     return places->classes.at[places->all.at[place].type].name;
 }
 
+/* Empty if it has none. */
+static inline const char *place_field(const struct places *places, uint32_t place)
+{
+    uint32_t field = places->all.at[place].field;
+    return field == NONE ? "" : places->fields.at[field].name;
+}
+
 /* Appends to `path` the steps from a root to a node, and sets `root`. Texts go into `frames`. */
 bool places_trace(const struct places *places, uint32_t node, struct frame_table *frames,
                   step_vec *path, const char **root, struct error *err);

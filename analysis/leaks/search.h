@@ -10,6 +10,7 @@ struct search {
     const struct window *window;
     int64_t floor;
     sqlite3 *db;
+    size_t first_suspect, first_levelled; /* where its own begin in the findings' lists */
 };
 
 /* Files a growing or levelled series under `list`, and returns it for the caller to name and give
@@ -29,6 +30,9 @@ bool series_move_together(const int64_t *a, const int64_t *b, size_t count, doub
 /* The history's frame table must be that of the findings. */
 bool search_native(const struct search *search, const struct history *history, struct error *err);
 bool search_java(const struct search *search, struct error *err);
+/* The last step of either. It takes the heap's size at each point, less any constant, and changes
+ * that series. */
+bool search_whole_heap(const struct search *search, int64_t *sizes, struct error *err);
 /* Looks at the process of the window's heap, at the times of that heap's dumps. */
 bool search_unexplained(struct findings *findings, const struct window *window, sqlite3 *db,
                         const struct catalog *catalog, struct error *err);

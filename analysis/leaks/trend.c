@@ -106,6 +106,9 @@ static struct trend find_rise(const struct trend_series *series, size_t from, do
         trend.from = start;
     if (series->at[last] - series->at[end] > wait)
         trend.to = end;
+    while (trend.to > trend.from + 1 && series->at[trend.to - 1] == series->at[trend.to] &&
+           live[trend.to - 1] >= live[trend.to] - little)
+        trend.to--;
     double time = series->at[trend.to] - series->at[trend.from];
     trend.rate = time > 0 ? (double)(live[trend.to] - live[trend.from]) / time : 0;
     return trend;
@@ -140,13 +143,29 @@ static bool judge_growth(const struct trend_series *series, bool turns_over, str
 {
     struct sketch sketch;
     sketch_draw(&sketch, series, turns_over);
-    if (sketch.count < TREND_MIN_POINTS || sketch.at[sketch.count - 1] <= 0)
+    if (series->count < TREND_MIN_POINTS || sketch.count <= MIN_RISES ||
+        sketch.at[sketch.count - 1] <= 0)
         return false;
 
     for (size_t from = 0; from == 0 || sketch.count - from >= MANY_POINTS; from++)
         if (sketch.at[from] <= 0.6 && judge_from(series, &sketch, from, trend))
             return true;
     return false;
+}
+
+/* Growth that ended only because the app went idle has not stopped, so idle time is left out. It
+ * counts for a series that grows then too. */
+static bool judge_on_either_axis(const struct trend_series *series, bool turns_over,
+                                 struct trend *trend)
+{
+    struct trend_series busy = *series;
+    busy.at = series->busy_at ? series->busy_at : series->at;
+    int64_t idle_growth = 0;
+    for (size_t i = 1; i < series->count; i++)
+        if (busy.at[i] - busy.at[i - 1] < (series->at[i] - series->at[i - 1]) / 2)
+            idle_growth += series->live[i] - series->live[i - 1];
+    return (idle_growth > trend->growth / 10 && judge_growth(series, turns_over, trend)) ||
+           judge_growth(&busy, turns_over, trend);
 }
 
 struct trend trend_judge(const struct trend_series *series)
@@ -162,7 +181,7 @@ struct trend trend_judge(const struct trend_series *series)
     struct trend trend = find_rise(series, 0, 0.05);
     int64_t freed = series->freed ? series->freed[last] - series->freed[0] : 0;
     bool turns_over = freed / CHURN_TURNS > peak;
-    if (trend.growth >= series->floor && judge_growth(series, turns_over, &trend))
+    if (trend.growth >= series->floor && judge_on_either_axis(series, turns_over, &trend))
         return trend;
 
     int64_t swing = peak - (series->live[last] - trend.growth);

@@ -144,6 +144,7 @@ void window_destroy(struct window *window)
 {
     vec_free(&window->dumps);
     vec_free(&window->at);
+    vec_free(&window->busy_at);
 }
 
 bool window_read_counter(const struct window *window, sqlite3 *db, const char *name,

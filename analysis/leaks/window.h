@@ -16,8 +16,9 @@ struct scope {
 
 struct window {
     const struct heap *heap;
-    u32_vec dumps;  /* their numbers. All are whole */
-    VEC(double) at; /* for each: seconds awake, or repetitions */
+    u32_vec dumps;       /* their numbers. All are whole */
+    VEC(double) at;      /* for each: seconds awake, or repetitions */
+    VEC(double) busy_at; /* the same without idle time, once activity_place() has set it */
 };
 
 /* Of the runs of dumps between dropped links, it takes the longest.
@@ -48,6 +49,9 @@ static inline const struct dump *window_dump(const struct window *window, size_t
 static inline struct trend_series window_series(const struct window *window, const int64_t *live,
                                                 int64_t floor)
 {
-    return (struct trend_series){
-        .count = window->dumps.count, .at = window->at.at, .live = live, .floor = floor};
+    return (struct trend_series){.count = window->dumps.count,
+                                 .at = window->at.at,
+                                 .busy_at = window->busy_at.at,
+                                 .live = live,
+                                 .floor = floor};
 }

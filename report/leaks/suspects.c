@@ -50,6 +50,9 @@ static void write_suspect(struct buf *out, struct buf *line, const struct findin
     add_dumps(line, suspect);
     end_line(out, line);
     path_add_lines(out, &findings->frames, &suspect->path, suspect->named, suspect->root);
+    if (suspect->path.count == 0)
+        buf_add_text(out, "    No one function or class accounts for it. 'heaplapse diff' shows "
+                          "where it went.\n");
     for (size_t i = 0; i < suspect->also_held_by.count; i++) {
         buf_printf(line, "    grows with it: %s", suspect->also_held_by.at[i]);
         end_line(out, line);
@@ -166,7 +169,8 @@ static json_t *with_holders(json_t *object, const struct suspect *suspect)
     return json_with(object, "root_type", json_of_optional_text(suspect->root));
 }
 
-static json_t *suspect_json(const struct findings *findings, const struct suspect *suspect)
+static json_t *suspect_json(const struct findings *findings, const suspect_vec *list,
+                            const struct suspect *suspect)
 {
     json_t *object = json_with(heap_json(suspect->heap), "name", json_of_text(suspect->name));
     object = json_with(object, "growth_bytes", json_integer(suspect->growth));
@@ -175,13 +179,15 @@ static json_t *suspect_json(const struct findings *findings, const struct suspec
         object =
             json_with(object, "bytes_per_repetition", json_real(suspect->bytes_per_repetition));
     object = with_series(object, suspect);
-    if (suspect->path.count == 0)
+    if (list == &findings->unexplained)
         return object;
     if (suspect->heap->kind == HEAP_JAVA)
         object = with_holders(object, suspect);
     else
         object = json_with(object, "stack_count", json_integer(suspect->stack_count));
-    object = json_with(object, "named_frame", json_integer((json_int_t)suspect->named));
+    object =
+        json_with(object, "named_frame",
+                  suspect->path.count ? json_integer((json_int_t)suspect->named) : json_null());
     return json_with_path(object, &findings->frames, &suspect->path);
 }
 
@@ -189,7 +195,7 @@ static json_t *list_json(const struct findings *findings, const suspect_vec *lis
 {
     json_t *array = json_array();
     for (size_t i = 0; i < list->count; i++)
-        array = json_push(array, suspect_json(findings, &list->at[i]));
+        array = json_push(array, suspect_json(findings, list, &list->at[i]));
     return array;
 }
 

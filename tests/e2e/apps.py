@@ -69,6 +69,12 @@ class Heap(JavaHeap):
         return self.add("java.util.HashMap", fields={"java.util.HashMap.table": table})
 
 
+def busy(courses, churn=None, **options):
+    """As `native`, in an app that also keeps allocating and freeing something else."""
+    work, count = ("main", "work"), len(next(iter(courses.values())))
+    return native({**courses, work: [0] * count}, churn={work: 4 * MIB, **(churn or {})}, **options)
+
+
 def java(fill, count=6, pid=100):
     """Calls `fill(heap, n)` to make dump n, counting from 1."""
     out = []

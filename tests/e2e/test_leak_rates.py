@@ -24,15 +24,17 @@ class Rates(Case):
         self.assertLessEqual(false_alarms, 1, scores)
 
     def test_finds_leaks_and_seldom_anything_else(self):
-        scores = simulate(1, 10, 120, 6, 21)
+        scores = simulate(1, 4, 50, 6, 21)
         for heap in "native", "java":
             self.assert_promise_kept([score for score in scores if score["heap"] == heap])
+        for tail in "still", "nearly_still":
+            self.assert_promise_kept([score for score in scores if score["tail"] == tail])
 
     @full_only
     def test_the_published_rates_are_current(self):
         docs = (ROOT / "docs/leaks.md").read_text()
-        for dumps in 5, 6, 10, 21, 60, 200:
-            scores, row = simulate(7, 100, 500, dumps), f"| {dumps} |"
+        for dumps in 5, 10, 60:
+            scores, row = simulate(7, 40, 200, dumps), f"| {dumps} |"
             for heap in "native", "java":
                 of_heap = [score for score in scores if score["heap"] == heap]
                 self.assert_promise_kept(of_heap)

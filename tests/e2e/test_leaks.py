@@ -2,7 +2,7 @@
 import contextlib
 import sqlite3
 
-from apps import KIB, MIB, java, native, ramp, start
+from apps import KIB, MIB, busy, java, native, ramp, start
 from harness import DATA, SHARED, Case, needs_shared
 from tracegen import SECOND, mark, memory, process
 
@@ -64,16 +64,16 @@ class Scope(Leaks):
         self.heaplapse("leaks", DATA / "gallery-peak.pftrace", exit=5)
 
     def test_range_and_warmup_choose_the_dumps(self):
-        trace = mark("warm", 2 * SECOND) + native({("main", "fill"): ramp(MIB, 21, last=10)})
+        trace = mark("warm", 2 * SECOND) + busy({("main", "fill"): ramp(MIB, 21, last=10)})
         self.assertEqual(self.names(trace), [])
         self.assertEqual(self.names(trace, "--range", "1..10"), ["fill"])
         for warmup, count in ("3", 18), ("warm", 20):
             [heap] = self.search(trace, "--warmup", warmup)["heaps"]
             self.assertEqual(heap["dump_count"], count)
 
-    def test_growth_per_mark_ignores_idle_time(self):
+    def test_growth_per_mark_ignores_other_work(self):
         marks = b"".join(mark("scroll", n * SECOND - 1000) for n in range(1, 7))
-        trace = marks + native({("main", "leak"): ramp(MIB, 20, last=5)})
+        trace = marks + busy({("main", "leak"): ramp(MIB, 20, last=5)})
         self.assertEqual(self.names(trace), [])
         [suspect] = self.search(trace, "--per", "scroll")["suspects"]
         self.assertEqual(suspect["bytes_per_repetition"], MIB)

@@ -1,8 +1,8 @@
 /* usage: simulate_leaks SEED LEAKY CLEAN DUMPS...
  *
- * For each heap and number of dumps, it searches LEAKY simulated recordings for each shape of leak,
- * and CLEAN with no leak, and prints a line of JSON for each shape. A leak is found if exactly one
- * suspect has its name. Any other suspect is a false alarm. */
+ * For each heap, tail and number of dumps, it searches LEAKY simulated recordings for each shape of
+ * leak, and CLEAN with no leak, and prints a line of JSON for each shape. A leak is found if
+ * exactly one suspect has its name. Any other suspect is a false alarm. */
 #include "simulation.h"
 
 #include "analysis/leaks/findings.h"
@@ -52,14 +52,14 @@ static void score_scene(const struct scene *scene, uint64_t seed, int recordings
                         struct error *err)
 {
     struct score score = {.blamed = json_object()};
-    seed =
-        hash_mix(seed << 32 | (uint64_t)scene->dump_count << 8 | scene->leak << 1 | scene->is_java);
+    seed = hash_mix(seed << 32 | (uint64_t)scene->tail << 24 | (uint64_t)scene->dump_count << 8 |
+                    scene->leak << 1 | scene->is_java);
     for (int i = 0; i < recordings && try_scene(scene, &seed, db, &score, err); i++)
         continue;
     struct buf line = {0};
     json_add_line(&line,
-                  json_pack("{ss si ss si si si so}", "heap", scene->is_java ? "java" : "native",
-                            "dumps", scene->dump_count, "leak",
+                  json_pack("{ss ss si ss si si si so}", "heap", scene->is_java ? "java" : "native",
+                            "tail", tail_names[scene->tail], "dumps", scene->dump_count, "leak",
                             scene->leak < LEAK_SHAPES ? shape_names[scene->leak] : "none",
                             "recordings", recordings, "found", score.found, "false_alarms",
                             score.false_alarms, "blamed", score.blamed));
@@ -88,8 +88,8 @@ int main(int argc, char **argv)
     for (int i = 4; i < argc && !error_is_set(&err) && integer_parse(argv[i], &dumps, &err); i++)
         for (int is_java = 0; is_java <= 1; is_java++)
             for (enum shape leak = 0; leak <= LEAK_SHAPES; leak++)
-                if (fits_heap(leak, is_java))
-                    score_scene(&(struct scene){is_java, (int)dumps, leak}, (uint64_t)seed,
+                for (enum tail tail = 0; tail < ALL_TAILS && fits_heap(leak, is_java); tail++)
+                    score_scene(&(struct scene){is_java, (int)dumps, leak, tail}, (uint64_t)seed,
                                 (int)(leak < LEAK_SHAPES ? leaky : clean), db, &err);
     sqlite3_close(db);
     if (error_is_set(&err))

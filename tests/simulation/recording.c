@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { SPREAD = 100, SMALL_LOADS = 20 };
+enum { SPREAD = 100, SMALL_LOADS = 20, SECONDS_PER_DUMP = 5 };
 
 struct recorder {
     const struct scene *scene;
@@ -18,6 +18,7 @@ struct recorder {
     struct error *err;
     sqlite3_stmt *insert_size;
     int64_t interval;
+    int all_dumps; /* with those of the tail */
     uint32_t next_id, next_callsite, main;
 };
 
@@ -130,12 +131,16 @@ static void record_java(struct recorder *recorder, const char *name, struct cour
 
     double each = course.size / random_scale(recorder->seed, 8, 2000), drift = 0;
     double stays = exp(-course.turnover * dump_time(recorder, 1));
-    for (int dump = 0; dump < recorder->scene->dump_count; dump++) {
-        double size = course_size_at(&course, dump_time(recorder, dump), recorder->seed);
-        int64_t count = is_array ? 1 : llround(size / each);
-        drift = stays * drift + sqrt(1 - stays * stays) * random_between(recorder->seed, -1, 1);
-        if (!is_array)
-            size = fmax(0, each * ((double)count + drift * sqrt((double)count)));
+    double size = 0;
+    int64_t count = 0;
+    for (int dump = 0; dump < recorder->all_dumps; dump++) {
+        if (dump < recorder->scene->dump_count) {
+            size = course_size_at(&course, dump_time(recorder, dump), recorder->seed);
+            count = is_array ? 1 : llround(size / each);
+            drift = stays * drift + sqrt(1 - stays * stays) * random_between(recorder->seed, -1, 1);
+            if (!is_array)
+                size = fmax(0, each * ((double)count + drift * sqrt((double)count)));
+        }
         if (count && !is_array)
             sql_rerun(recorder->insert_size, recorder->err, "ixII", dump, item, count, INT64_C(0));
         if (count)
@@ -150,6 +155,60 @@ static void record(struct recorder *recorder, const char *name, enum shape shape
     (recorder->scene->is_java ? record_java : record_native)(recorder, name, course);
 }
 
+/* What an idle app does on a phone: up to 3 KiB a second, of which it keeps a few objects. */
+static double draw_idle_bytes(const struct recorder *recorder)
+{
+    bool is_still = recorder->scene->tail == TAIL_STILL;
+    return is_still ? 0 : random_between(recorder->seed, 0, 3 * KIB * SECONDS_PER_DUMP);
+}
+
+static void record_native_background(struct recorder *recorder)
+{
+    uint32_t timer = add_named_call(recorder, recorder->main, "timer", 0);
+    for (int dump = recorder->scene->dump_count; dump < recorder->all_dumps; dump++) {
+        int64_t samples =
+            random_poisson(recorder->seed, draw_idle_bytes(recorder) / (double)recorder->interval);
+        int64_t bytes = samples * recorder->interval;
+        sql_rerun(recorder->insert_size, recorder->err, "ixIIII", dump, timer, bytes, samples,
+                  bytes, samples);
+    }
+    sql_script(recorder->db,
+               "UPDATE _dump SET allocated_bytes = allocated, live_bytes = allocated - freed FROM ("
+               " SELECT dump_id, sum(sum(allocated_bytes)) OVER so_far AS allocated,"
+               "  sum(sum(freed_bytes)) OVER so_far AS freed"
+               " FROM heap_stack_change GROUP BY dump_id WINDOW so_far AS (ORDER BY dump_id)) "
+               "WHERE dump_id = id",
+               recorder->err);
+}
+
+/* A busy app is dumped at any point between two collections. An idle one is collected once. */
+static void record_java_background(struct recorder *recorder)
+{
+    uint32_t messages = add_path(recorder, NONE, NULL, "android.os.Message");
+    double room = random_scale(recorder->seed, MIB, 32 * MIB), garbage = 0;
+    int busy = recorder->scene->dump_count;
+    int collected = busy + (int)random_between(recorder->seed, 0, 2 * (recorder->all_dumps - busy));
+    for (int dump = 0; dump < recorder->all_dumps; dump++) {
+        if (dump < busy)
+            garbage = random_between(recorder->seed, 0, room);
+        else if (dump == collected && recorder->scene->tail == TAIL_NEARLY_STILL)
+            garbage = 0;
+        else
+            garbage += draw_idle_bytes(recorder);
+        int64_t count = llround(draw_idle_bytes(recorder) / KIB);
+        sql_rerun(recorder->insert_size, recorder->err, "ixII", dump, messages, count, 64 * count);
+        sql_run(recorder->db, recorder->err,
+                "UPDATE _dump SET (live_bytes, allocated_bytes) = (SELECT sum(self_bytes),"
+                " sum(self_bytes) + ?2 FROM java_path_size WHERE dump_id = ?1) WHERE id = ?1",
+                "iI", dump, (int64_t)garbage);
+    }
+    sql_script(
+        recorder->db,
+        "INSERT INTO _java_class(dump_id, type_id, live_count, live_bytes, live_native_bytes)"
+        " SELECT dump_id, node_id, self_count, self_bytes, 0 FROM java_path_size",
+        recorder->err);
+}
+
 bool scene_record(const struct scene *scene, uint64_t *seed, sqlite3 *db, struct error *err)
 {
     static const int64_t intervals[] = {KIB, 4 * KIB, 4 * KIB, 32 * KIB};
@@ -160,12 +219,16 @@ bool scene_record(const struct scene *scene, uint64_t *seed, sqlite3 *db, struct
                   scene->is_java ? "INSERT INTO java_path_size VALUES (?, ?, ?, ?, 0, 0)"
                                  : "INSERT INTO heap_stack_change VALUES (?, ?, ?, ?, ?, ?)",
                   "");
-    for (int dump = 0; dump < scene->dump_count; dump++)
+    recorder.all_dumps = scene->dump_count;
+    if (scene->tail != TAIL_NONE)
+        recorder.all_dumps += (int)(scene->dump_count * random_scale(seed, 0.3, 3));
+    for (int dump = 0; dump < recorder.all_dumps; dump++)
         sql_run(db, err,
                 "INSERT INTO _dump(id, upid, heap, kind, number, ts, whole, sampling_interval)"
                 " VALUES (?1, 1, ?, ?, ?1 + 1, ?, 1, ?)",
                 "ittII", dump, scene->is_java ? "java" : "native",
-                scene->is_java ? "graph" : "stacks", dump * SECOND, recorder.interval);
+                scene->is_java ? "graph" : "stacks", SECONDS_PER_DUMP * SECOND * dump,
+                recorder.interval);
     if (!scene->is_java)
         recorder.main = add_named_call(&recorder, NONE, "main", 0);
 
@@ -183,6 +246,7 @@ bool scene_record(const struct scene *scene, uint64_t *seed, sqlite3 *db, struct
     if (scene->leak < LEAK_SHAPES)
         record(&recorder, LEAK_NAME, scene->leak,
                least * (scene->leak == SHAPE_SLOW ? 1 : random_scale(seed, 1, 64)));
+    (scene->is_java ? record_java_background : record_native_background)(&recorder);
     sqlite3_finalize(recorder.insert_size);
     return !error_is_set(err);
 }

@@ -4,10 +4,13 @@
 
 #include <math.h>
 
-const char *const shape_names[] = {
-    "steady",     "slow",        "steps",       "starts_late",   "stops_late", "doubling_array",
-    "amid_churn", "100_callers", "100_callees", "shared_helper", "cache",      "slowing_cache",
-    "full_cache", "early_load",  "late_load",   "spike",         "pool",       "churn"};
+const char *const shape_names[] = {"steady",        "slow",           "steps",      "starts_late",
+                                   "stops_late",    "doubling_array", "amid_churn", "100_callers",
+                                   "100_callees",   "shared_helper",  "cache",      "level_cache",
+                                   "slowing_cache", "full_cache",     "early_load", "late_load",
+                                   "spike",         "pool",           "churn"};
+
+const char *const tail_names[] = {"none", "still", "nearly_still"};
 
 double random_between(uint64_t *seed, double low, double high)
 {
@@ -80,6 +83,9 @@ struct course course_draw(uint64_t *seed, enum shape shape, double size, int dum
     case SHAPE_CACHE:
         course.length = random_between(seed, 0.1, 0.65);
         course.turnover = 1 / course.length;
+        break;
+    case SHAPE_LEVEL_CACHE:
+        course.length = random_between(seed, 0.1, 0.65);
         break;
     case SHAPE_SLOWING_CACHE:
         course.length = random_between(seed, 0.05, 0.2);

@@ -18,6 +18,7 @@ enum shape {
     LEAK_SHAPES,
 
     SHAPE_CACHE = LEAK_SHAPES,
+    SHAPE_LEVEL_CACHE, /* once full it changes no more, while the app goes on working */
     SHAPE_SLOWING_CACHE,
     SHAPE_FULL_CACHE,
     SHAPE_EARLY_LOAD,
@@ -48,10 +49,16 @@ struct course {
 struct course course_draw(uint64_t *seed, enum shape shape, double size, int dump_count);
 double course_size_at(const struct course *course, double time, uint64_t *seed);
 
+/* How a recording ends, after the dumps in which the app was busy. */
+enum tail { TAIL_NONE, TAIL_STILL, TAIL_NEARLY_STILL, ALL_TAILS };
+
+extern const char *const tail_names[];
+
 struct scene {
     bool is_java;
-    int dump_count;
+    int dump_count;  /* before the tail */
     enum shape leak; /* LEAK_SHAPES for none */
+    enum tail tail;
 };
 
 /* The least growth that the published rates are for. */
