@@ -24,7 +24,9 @@ static void load_dumps(struct catalog *catalog, sqlite3 *db, struct error *err)
     sqlite3_stmt *rows =
         sql_query(db, err,
                   "SELECT upid, heap, kind, pid, process, sampling_interval, from_startup,"
-                  " id, ts, coalesce(live_bytes, allocated_bytes), allocated_bytes, whole "
+                  " id, ts, coalesce(live_bytes, allocated_bytes), allocated_bytes, whole,"
+                  " (SELECT total(live_native_bytes) FROM _java_class"
+                  "  WHERE whole AND dump_id = heap_dump.id) "
                   "FROM heap_dump ORDER BY upid, heap != 'native', heap != 'java', heap, dump",
                   "");
     struct heap *heap = NULL;
@@ -44,9 +46,10 @@ static void load_dumps(struct catalog *catalog, sqlite3 *db, struct error *err)
         }
         int64_t interval = sqlite3_column_int64(rows, 5);
         heap->sampling_interval = MAX_OF(heap->sampling_interval, interval);
-        struct dump dump = {sqlite3_column_int64(rows, 7), read_time(rows, 8),
-                            sqlite3_column_int64(rows, 9), sqlite3_column_int64(rows, 10),
-                            sqlite3_column_int(rows, 11)};
+        struct dump dump = {
+            sqlite3_column_int64(rows, 7), read_time(rows, 8),
+            sqlite3_column_int64(rows, 9), sqlite3_column_int64(rows, 10),
+            sqlite3_column_int(rows, 11),  size_within_reason(sqlite3_column_int64(rows, 12))};
         if (!vec_push(&heap->dumps, dump, err))
             break;
     }

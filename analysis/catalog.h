@@ -19,10 +19,23 @@ enum heap_kind {
 struct dump {
     int64_t id; /* in heap_dump */
     int64_t ts;
-    int64_t size;      /* bytes: live, or reachable, or else allocated so far. 0 unless whole */
-    int64_t allocated; /* bytes: so far; for Java, all objects with the garbage */
-    bool whole;        /* if not, its stacks weigh too little by an unknown amount */
+    int64_t size;        /* bytes: live, or reachable, or else allocated so far. 0 unless whole */
+    int64_t allocated;   /* bytes: so far; for Java, all objects with the garbage */
+    bool whole;          /* if not, its stacks weigh too little by an unknown amount */
+    int64_t native_size; /* bytes outside the Java heap that are registered to reachable objects */
 };
+
+/* For sizes from a database. No heap is near the limit, and sums below it do not overflow. */
+static inline int64_t size_within_reason(int64_t size)
+{
+    return MAX_OF(0, MIN_OF(size, INT64_C(1) << 38));
+}
+
+/* The size that is drawn and judged. The pixels of bitmaps are in `native_size`. */
+static inline int64_t dump_full_size(const struct dump *dump)
+{
+    return size_within_reason(dump->size) + dump->native_size;
+}
 
 /* One heap of one lifetime of a process, or the samples of one type from all processes. */
 struct heap {

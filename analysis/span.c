@@ -45,7 +45,7 @@ static uint32_t peak_dump(const struct heap *heap)
     uint32_t peak = last_dump(heap);
     for (uint32_t number = peak; number > 0; number--) {
         const struct dump *dump = &heap->dumps.at[number - 1];
-        if (dump->whole && dump->size >= heap->dumps.at[peak - 1].size)
+        if (dump->whole && dump_full_size(dump) >= dump_full_size(&heap->dumps.at[peak - 1]))
             peak = number;
     }
     return peak;

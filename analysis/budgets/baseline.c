@@ -1,10 +1,56 @@
-/* A recording's peaks against those of an earlier one. */
+/* The lasting sizes of a recording's heaps against those of an earlier one. */
 #include "analysis/budgets/judge.h"
+
+#include "analysis/budgets/lasting.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum { ERROR_DEVIATIONS = 3 };
+
+/* One run's lifetimes of a heap: those that have a dump in the scope. */
+struct lifetimes {
+    VEC(struct window) windows;
+    size_t longest; /* by its number of dumps */
+};
+
+static void lifetimes_load(struct lifetimes *lifetimes, sqlite3 *db, const struct catalog *catalog,
+                           const struct scope *scope, const char *name, struct error *err)
+{
+    *lifetimes = (struct lifetimes){0};
+    for (size_t i = 0; i < catalog->heaps.count && !error_is_set(err); i++) {
+        const struct heap *heap = &catalog->heaps.at[i];
+        struct window window = {0};
+        if (!scope_has_heap(scope, heap, name) ||
+            !size_window_init(&window, db, catalog, heap, scope, err) || !window.dumps.count ||
+            !vec_push(&lifetimes->windows, window, err))
+            window_destroy(&window);
+        else if (window.dumps.count > lifetimes->windows.at[lifetimes->longest].dumps.count)
+            lifetimes->longest = lifetimes->windows.count - 1;
+    }
+}
+
+static void lifetimes_destroy(struct lifetimes *lifetimes)
+{
+    for (size_t i = 0; i < lifetimes->windows.count; i++)
+        window_destroy(&lifetimes->windows.at[i]);
+    vec_free(&lifetimes->windows);
+}
+
+/* The largest lasting size of any lifetime. With no time to last for, each one's last dump. */
+static struct peak lifetimes_measure(const struct lifetimes *lifetimes, double seconds,
+                                     struct error *err)
+{
+    struct peak most = {0};
+    for (size_t i = 0; i < lifetimes->windows.count; i++) {
+        const struct window *window = &lifetimes->windows.at[i];
+        struct lasting lasting = lasting_find(window, seconds, err);
+        if (!most.found || lasting.size > most.value)
+            most = (struct peak){true, lasting.size, window->heap, window->dumps.at[lasting.point],
+                                 lasting.native_size};
+    }
+    return most;
+}
 
 /* Starts `text` with why two runs cannot be compared, if they cannot. */
 static void find_difference(struct judge *judge, const struct overview *base, struct peak now,
@@ -44,10 +90,14 @@ static void compare(struct judge *judge, struct peak now, struct peak before)
         judge_measure(judge, "bytes", (double)now.value, floor((double)before.value + margin));
     judge->result->heap = now.heap;
     judge->result->dump = now.dump;
+    judge->result->has_native = now.heap->kind == HEAP_JAVA;
+    judge->result->native = (double)now.native;
 
     int64_t increase = now.value - before.value;
-    buf_printf(&judge->text, "%s against %s: %s", size_label(now.value).text,
-               size_label(before.value).text, size_change_label(increase).text);
+    peak_add_size(&judge->text, now, "");
+    buf_add_text(&judge->text, " against ");
+    peak_add_size(&judge->text, before, "");
+    buf_printf(&judge->text, ": %s", size_change_label(increase).text);
     if (before.value > 0)
         buf_printf(&judge->text, " (%+.1f%%)", 100 * (double)increase / (double)before.value);
     judge_conclude(judge, outcome, ", where %s is allowed",
@@ -59,6 +109,44 @@ static void compare(struct judge *judge, struct peak now, struct peak before)
     judge_note_undercount(judge);
     if (outcome == OUTCOME_FAIL)
         judge_add_largest(judge, now, baseline->db, &before);
+}
+
+static void compare_runs(struct judge *judge, const struct overview *base,
+                         const struct scope *scope, const char *name)
+{
+    sqlite3 *base_db = judge->query->baseline.db;
+    struct error *err = judge->err;
+    struct lifetimes ours, theirs;
+    lifetimes_load(&ours, judge->db, judge->catalog, scope, name, err);
+    lifetimes_load(&theirs, base_db, &base->catalog, scope, name, err);
+    double seconds =
+        ours.windows.count && theirs.windows.count
+            ? lasting_seconds(&ours.windows.at[ours.longest], &theirs.windows.at[theirs.longest])
+            : 0;
+    struct peak now = lifetimes_measure(&ours, seconds, err);
+    struct peak before = lifetimes_measure(&theirs, seconds, err);
+    lifetimes_destroy(&ours);
+    lifetimes_destroy(&theirs);
+    if (error_is_set(err))
+        return;
+    find_difference(judge, base, now, before);
+    if (judge->text.size) {
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, ", so they cannot be compared");
+        return;
+    }
+    compare(judge, now, before);
+    if (scope->dump || now.heap->kind == HEAP_PEAK)
+        return;
+    if (seconds > 0)
+        buf_printf(&judge->text, "Each size is the most that the heap held for %s.",
+                   duration_label(llround(fmin(seconds, 1e9) * (double)SECOND)).text);
+    else
+        buf_add_text(
+            &judge->text,
+            "It takes three dumps to tell what lasts, so each size is that of a last dump.");
+    judge_add_note(judge, " The peaks are %s, and %s in the baseline.",
+                   size_label(heap_peak(judge->db, judge->catalog, scope, name, err).value).text,
+                   size_label(heap_peak(base_db, &base->catalog, scope, name, err).value).text);
 }
 
 static bool has_one_process(const struct catalog *catalog)
@@ -95,16 +183,7 @@ static void judge_heap(struct judge *judge, const struct overview *base, const s
         return;
 
     scope.heaps.process = by_process ? heap->process : NULL;
-    struct peak now = heap_peak(judge->db, judge->catalog, &scope, heap->name, judge->err);
-    struct peak before =
-        heap_peak(judge->query->baseline.db, &base->catalog, &scope, heap->name, judge->err);
-    if (error_is_set(judge->err))
-        return;
-    find_difference(judge, base, now, before);
-    if (judge->text.size)
-        judge_conclude(judge, OUTCOME_INCONCLUSIVE, ", so they cannot be compared");
-    else
-        compare(judge, now, before);
+    compare_runs(judge, base, &scope, heap->name);
 }
 
 void judge_baseline(struct judge *judge)

@@ -162,7 +162,7 @@ static bool read_sizes(struct judge *judge, const struct findings *findings,
 {
     bool found = gauge == GAUGE_HEAP;
     for (size_t point = 0; found && point < window->dumps.count; point++)
-        sizes[point] = size_within_reason(window_dump(window, point)->size);
+        sizes[point] = dump_full_size(window_dump(window, point));
     if (gauge != GAUGE_HEAP)
         window_read_counter(window, judge->db, gauge == GAUGE_RSS ? "mem.rss" : "mem.rss.anon",
                             sizes, &found, judge->err);
@@ -212,6 +212,11 @@ static double find_worst_rate(struct judge *judge, const struct findings *findin
             if (!judge->result->heap || rate > worst) {
                 worst = rate;
                 judge->result->heap = window->heap;
+                judge->result->has_native =
+                    budget->gauge == GAUGE_HEAP && window->heap->kind == HEAP_JAVA;
+                for (size_t point = 0; point < window->dumps.count; point++)
+                    sizes[point] = window_dump(window, point)->native_size;
+                judge->result->native = growth_rate(window, sizes, entry->floor);
             }
         }
         free(sizes);
@@ -254,10 +259,15 @@ void judge_growth(struct judge *judge, const struct budget *budget)
     const struct heap *heap = judge->result->heap;
     if (!findings || error_is_set(judge->err))
         return;
+    if (!heap && budget->gauge == GAUGE_HEAP && judge_has_allocations(judge, budget->subject)) {
+        judge_unmeasured(judge, budget->subject);
+        return;
+    }
     if (!heap) {
-        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "%s was not recorded over %d whole dumps%s",
-                       budget->subject, TREND_MIN_POINTS,
-                       budget->period ? "" : " of different repetitions");
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "%s %s %d whole dumps%s", budget->subject,
+                       budget->gauge == GAUGE_HEAP ? "was not recorded over"
+                                                   : "is read at heap dumps, and was not at",
+                       TREND_MIN_POINTS, budget->period ? "" : " of different repetitions");
         return;
     }
     double period = budget->period ? (double)budget->period / (double)SECOND : 1;
@@ -270,6 +280,11 @@ void judge_growth(struct judge *judge, const struct budget *budget)
                    heap->process, (long long)heap->pid,
                    is_partial ? "; but another process has too few dumps" : "");
     note_unused_patterns(judge, findings);
+    if (judge->result->has_native && judge->result->native != 0)
+        judge_add_note(
+            judge, "Registered native memory changes by %s/%s, and objects by the rest.",
+            size_change_label(llround(fmin(judge->result->native * period, 0x1p62))).text,
+            budget->per);
     if (outcome != OUTCOME_FAIL ||
         add_suspects(judge, findings, budget->gauge == GAUGE_HEAP ? heap : NULL))
         return;

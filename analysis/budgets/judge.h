@@ -46,13 +46,23 @@ struct peak {
     int64_t value;
     const struct heap *heap; /* NULL for a counter */
     uint32_t dump;
-    const struct overview_process *process; /* for a counter */
-    const char *pattern;                    /* if it is only of the stacks that match this */
+    int64_t native;      /* of a Java heap: the part of `value` that is registered native bytes */
+    const char *pattern; /* if it is only of the stacks that match this */
+    const char *process; /* for a counter, with `pid` */
+    int64_t pid;
 };
 
 struct peak heap_peak(sqlite3 *db, const struct catalog *catalog, const struct scope *scope,
                       const char *name, struct error *err);
+/* Of the process that the scope names, or else of those that were profiled. With counters alone,
+ * of the recorded app, or of the only process that has them. */
 struct peak counter_peak(struct judge *judge, enum gauge gauge);
+/* Appends a size, and its two parts if it has registered native bytes. */
+void peak_add_size(struct buf *out, struct peak peak, const char *adjective);
+/* Concludes that a heap has no size to measure, and why. */
+void judge_unmeasured(struct judge *judge, const char *heap);
+/* Whether the heap of this name records no frees. */
+bool judge_has_allocations(const struct judge *judge, const char *heap);
 
 /* For each node of a history, whether its stack matches a pattern; free() it. Sets `*any` if one
  * does. NULL when memory runs out. */

@@ -80,9 +80,11 @@ static void add_functions(struct breakdown *breakdown, sqlite3 *db, struct peak 
 static void add_classes(struct breakdown *breakdown, sqlite3 *db, struct peak peak, int sign,
                         struct error *err)
 {
-    sqlite3_stmt *rows = sql_query(
-        db, err, "SELECT class, retained_bytes FROM heap_class WHERE dump_id = ? AND live_count",
-        "I", peak.heap->dumps.at[peak.dump - 1].id);
+    sqlite3_stmt *rows =
+        sql_query(db, err,
+                  "SELECT class, retained_bytes + retained_native_bytes FROM heap_class"
+                  " WHERE dump_id = ? AND live_count",
+                  "I", peak.heap->dumps.at[peak.dump - 1].id);
     while (sql_next(rows, err))
         if (class_origin(sql_text(rows, 0)) == ORIGIN_APP)
             add_share(breakdown, sql_text(rows, 0),

@@ -29,13 +29,43 @@ struct peak heap_peak(sqlite3 *db, const struct catalog *catalog, const struct s
         struct window window;
         size_window_init(&window, db, catalog, heap, scope, err);
         for (size_t point = 0; point < window.dumps.count; point++) {
-            int64_t size = size_within_reason(window_dump(&window, point)->size);
-            if (!peak.found || size > peak.value)
-                peak = (struct peak){true, size, heap, window.dumps.at[point]};
+            const struct dump *dump = window_dump(&window, point);
+            if (!peak.found || dump_full_size(dump) > peak.value)
+                peak = (struct peak){true, dump_full_size(dump), heap, window.dumps.at[point],
+                                     dump->native_size};
         }
         window_destroy(&window);
     }
     return peak;
+}
+
+void peak_add_size(struct buf *out, struct peak peak, const char *adjective)
+{
+    buf_printf(out, "%s%s", size_label(peak.value).text, adjective);
+    if (peak.native)
+        buf_printf(out, " (%s of objects and %s of registered native memory)",
+                   size_label(peak.value - peak.native).text, size_label(peak.native).text);
+}
+
+/* With no dumps to count, a range and a warm-up are exact times or marks. */
+static bool find_exact_times(struct judge *judge, uint32_t upid, int64_t *from, int64_t *to)
+{
+    const struct scope *scope = &judge->query->leaks.scope;
+    const struct catalog *catalog = judge->catalog;
+    struct heap_choice timed = {&(struct heap){.has_times = true}};
+    struct span span, warm = {0};
+    char *rest = scope->warmup ? mem_format(judge->err, "%s..", scope->warmup) : NULL;
+    bool ok = span_of_samples(catalog, &timed, scope->dump, scope->range, &span, judge->err) &&
+              span_of_samples(catalog, &timed, NULL, rest, &warm, judge->err);
+    free(rest);
+    if (scope->warmup && duration_parse(scope->warmup, &(int64_t){0}, &(struct error){0}))
+        warm.from_ts += (int64_t)MIN_OF(
+            INT64_MAX / 4, sql_number(judge->db, judge->err,
+                                      "SELECT max(start_ts - ?, 0) FROM process WHERE upid = ?",
+                                      "Ix", catalog->start_ts, upid));
+    *from = MAX_OF(span.from_ts, warm.from_ts);
+    *to = span.to_ts;
+    return ok && *from < MIN_OF(*to, catalog->end_ts);
 }
 
 /* The times between which a process's counters count. Its first heap's dumps set them, if the scope
@@ -62,18 +92,18 @@ static bool find_times(struct judge *judge, uint32_t upid, int64_t *from, int64_
         window_destroy(&window);
         return found;
     }
-    return false;
+    return find_exact_times(judge, upid, from, to);
 }
 
-static void offer(struct peak *peak, const struct overview_process *process, int64_t value)
+static void offer(struct peak *peak, const struct heap *process, int64_t value)
 {
     if (!peak->found || value > peak->value)
-        *peak = (struct peak){true, value, .process = process};
+        *peak = (struct peak){true, value, .process = process->process, .pid = process->pid};
 }
 
 /* A value holds until the next of its counter, so the one before `from` counts too. */
-static void scan_counters(struct judge *judge, const struct overview_process *process,
-                          enum gauge gauge, struct peak *peak)
+static void scan_counters(struct judge *judge, const struct heap *process, enum gauge gauge,
+                          struct peak *peak)
 {
     int64_t from, to, values[2] = {0}, last_ts = -1;
     if (!find_times(judge, process->upid, &from, &to))
@@ -98,16 +128,39 @@ static void scan_counters(struct judge *judge, const struct overview_process *pr
     sqlite3_finalize(rows);
 }
 
-struct peak counter_peak(struct judge *judge, enum gauge gauge)
+static bool is_profiled(const struct judge *judge, uint32_t upid)
 {
     const struct overview *overview = &judge->verdict->overview;
+    for (size_t i = 0; i < overview->processes.count; i++)
+        if (overview->processes.at[i].upid == upid)
+            return true;
+    return false;
+}
+
+struct peak counter_peak(struct judge *judge, enum gauge gauge)
+{
     const char *wanted = judge->query->leaks.scope.heaps.process;
+    sqlite3_stmt *rows = sql_query(
+        judge->db, judge->err,
+        "SELECT upid, pid, name, name = ?1 OR instr(name, ?1 || ':') = 1"
+        "  OR (?1 = '' AND count(*) OVER () = 1)"
+        " FROM process"
+        " WHERE upid IN (SELECT upid FROM process_counter_track WHERE name = 'mem.rss.anon'"
+        "  OR name = 'mem.rss') ORDER BY upid",
+        "t", judge->verdict->overview.app);
+    bool has_dumps = judge->catalog->heaps.count && judge->catalog->heaps.at[0].dumps.count;
     struct peak peak = {0};
-    for (size_t i = 0; i < overview->processes.count; i++) {
-        const struct overview_process *process = &overview->processes.at[i];
-        struct heap its = {.name = "", .process = process->name, .pid = process->pid};
-        if (heap_matches(&its, &(struct heap_query){wanted}))
-            scan_counters(judge, process, gauge, &peak);
+    while (sql_next(rows, judge->err)) {
+        struct heap process = {
+            .name = "",
+            .upid = sql_index(rows, 0),
+            .pid = sqlite3_column_int64(rows, 1),
+            .process = intern_keep(&judge->verdict->texts, sql_text(rows, 2), judge->err)};
+        bool is_app = !has_dumps && sqlite3_column_int(rows, 3);
+        if (wanted ? heap_matches(&process, &(struct heap_query){wanted})
+                   : is_app || is_profiled(judge, process.upid))
+            scan_counters(judge, &process, gauge, &peak);
     }
+    sqlite3_finalize(rows);
     return peak;
 }

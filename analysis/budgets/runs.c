@@ -1,6 +1,6 @@
 #include "analysis/budgets/runs.h"
 
-extern const char asset_analysis_budgets_runs_sql[];
+extern const char asset_analysis_budgets_runs_sql[], asset_analysis_budgets_runs_2_sql[];
 
 enum { DRIFT_RUNS = 30, WAIT_MILLISECONDS = 60000 };
 
@@ -9,10 +9,10 @@ static bool prepare_file(sqlite3 *db, struct error *err)
     int64_t id = sql_number(db, err, "PRAGMA application_id", "");
     int64_t version = sql_number(db, err, "PRAGMA user_version", "");
     if (id == 0 && sql_number(db, err, "SELECT count(*) FROM sqlite_master", "") == 0) {
-        char *stamp = mem_format(err, "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                 RUNS_APPLICATION_ID, RUNS_VERSION);
+        char *stamp = mem_format(err, "PRAGMA application_id = %d", RUNS_APPLICATION_ID);
         bool ok = stamp && sql_script(db, stamp, err) &&
-                  sql_script(db, asset_analysis_budgets_runs_sql, err);
+                  sql_script(db, asset_analysis_budgets_runs_sql, err) &&
+                  sql_script(db, asset_analysis_budgets_runs_2_sql, err);
         free(stamp);
         return ok;
     }
@@ -24,7 +24,21 @@ static bool prepare_file(sqlite3 *db, struct error *err)
         error_set(err, ERROR_OUTPUT, "a newer heaplapse wrote it");
         return error_advise(err, "Upgrade heaplapse, or start another history.");
     }
-    return !error_is_set(err);
+    return version == RUNS_VERSION || sql_script(db, asset_analysis_budgets_runs_2_sql, err);
+}
+
+/* See runs_2.sql. */
+static int definition_of(const struct result *result)
+{
+    return 1 + (result->has_native || strcmp(result->kind, "baseline") == 0 ||
+                strcmp(result->kind, budget_kind_name(BUDGET_INSTANCES)) == 0);
+}
+
+static void insert_figure(sqlite3 *db, int64_t run, const struct result *result, struct error *err)
+{
+    sql_run(db, err, "INSERT OR REPLACE INTO figure VALUES (?, ?, ?, ?, ?, CASE WHEN ? THEN ? END)",
+            "Itdtiid", run, result->name, result->measured, result->unit, definition_of(result),
+            (int)result->has_native, result->native);
 }
 
 static int64_t insert_run(sqlite3 *db, const char *label, const struct verdict *verdict,
@@ -44,29 +58,36 @@ static int64_t insert_run(sqlite3 *db, const char *label, const struct verdict *
             overview->device.model, overview->device.android_sdk, overview->device.abi, interval);
     int64_t run = sqlite3_last_insert_rowid(db);
 
-    static const char insert[] = "INSERT OR REPLACE INTO figure VALUES (?, ?, ?, ?)";
-    for (size_t i = 0; i < verdict->figures.count; i++)
-        sql_run(db, err, insert, "Itdt", run, verdict->figures.at[i].name,
-                (double)verdict->figures.at[i].bytes, "bytes");
-    for (size_t i = 0; i < verdict->results.count; i++) {
-        const struct result *result = &verdict->results.at[i];
-        if (result->unit)
-            sql_run(db, err, insert, "Itdt", run, result->name, result->measured, result->unit);
+    for (size_t i = 0; i < verdict->figures.count; i++) {
+        const struct figure *figure = &verdict->figures.at[i];
+        struct result peak = {"peak",
+                              figure->name,
+                              .unit = "bytes",
+                              .measured = (double)figure->bytes,
+                              .has_native = strcmp(figure->name, "java") == 0,
+                              .native = (double)figure->native};
+        insert_figure(db, run, &peak, err);
     }
+    for (size_t i = 0; i < verdict->results.count; i++)
+        if (verdict->results.at[i].unit)
+            insert_figure(db, run, &verdict->results.at[i], err);
     return run;
 }
 
-static bool read_drift(sqlite3 *db, int64_t run, const char *name, struct drifts *drifts,
+static bool read_drift(sqlite3 *db, int64_t run, const struct figure *figure, struct drifts *drifts,
                        struct error *err)
 {
-    if (!vec_push(&drifts->all, ((struct drift){intern_keep(&drifts->texts, name, err), ""}), err))
+    const char *name = intern_keep(&drifts->texts, figure->name, err);
+    if (!vec_push(&drifts->all, ((struct drift){name, "", .native = figure->native}), err))
         return false;
     struct drift *drift = &vec_last(&drifts->all);
     sqlite3_stmt *rows =
         sql_query(db, err,
                   "SELECT * FROM (SELECT r.id, r.label, f.value FROM run this"
                   "  JOIN run r USING (app, android_sdk, abi, sampling_interval)"
-                  "  JOIN figure f ON f.run_id = r.id AND f.name = ?"
+                  "  JOIN figure own ON own.run_id = this.id AND own.name = ?"
+                  "  JOIN figure f ON f.run_id = r.id AND f.name = own.name"
+                  "   AND f.definition = own.definition"
                   "  WHERE this.id = ? AND r.whole ORDER BY r.id DESC LIMIT ?) ORDER BY id",
                   "tIi", name, run, DRIFT_RUNS);
     while (sql_next(rows, err)) {
@@ -95,7 +116,7 @@ bool runs_add(const char *path, const char *label, const struct verdict *verdict
         prepare_file(db, err)) {
         int64_t run = insert_run(db, label, verdict, err);
         for (size_t i = 0; verdict->overview.whole && i < verdict->figures.count; i++)
-            read_drift(db, run, verdict->figures.at[i].name, drifts, err);
+            read_drift(db, run, &verdict->figures.at[i], drifts, err);
         sql_script(db, "COMMIT", err);
     }
     sqlite3_close(db);

@@ -5,12 +5,14 @@
 #include "analysis/budgets/verdict.h"
 
 /* PRAGMA application_id and user_version. */
-enum { RUNS_APPLICATION_ID = 0x484c5048, RUNS_VERSION = 1 };
+enum { RUNS_APPLICATION_ID = 0x484c5048, RUNS_VERSION = 2 };
 
-/* One peak over the latest whole runs of this app on this kind of device, oldest first. */
+/* One peak over the latest whole runs of this app on this kind of device, oldest first.
+ * Runs that measured it by another definition are left out. */
 struct drift {
     const char *name, *first_label;
     i64_vec sizes;
+    int64_t native; /* the part of the last size that is registered native bytes */
 };
 
 struct drifts {

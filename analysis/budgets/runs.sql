@@ -1,5 +1,5 @@
--- The history file: a few figures from each run. It is a file format of its own, and any change
--- needs a new RUNS_VERSION.
+-- The history file: a few figures from each run. It is a file format of its own. This is version 1,
+-- which runs_2.sql then brings up to date, so that new files and old ones are alike.
 
 CREATE TABLE run(
   id INTEGER PRIMARY KEY,    -- in the order that they were added

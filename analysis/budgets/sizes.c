@@ -1,16 +1,56 @@
 /* Budgets on how large something gets: a heap, a counter, a class, the stacks under a function. */
 #include "analysis/budgets/judge.h"
 
+#include "analysis/frame_name.h"
 #include "analysis/leaks/holders.h"
 
 #include <inttypes.h>
 
 enum { MOST_PATHS = 3, MOST_OTHERS = 5 };
 
-static void conclude_unrecorded(struct judge *judge, const char *heap)
+bool judge_has_allocations(const struct judge *judge, const char *name)
 {
-    judge_conclude(judge, OUTCOME_INCONCLUSIVE, "there is no whole dump of the %s heap to measure",
-                   heap_name_in_prose(heap));
+    struct heap_query query = {judge->query->leaks.scope.heaps.process, name};
+    for (size_t i = 0; i < judge->catalog->heaps.count; i++)
+        if (judge->catalog->heaps.at[i].kind == HEAP_ALLOCATIONS &&
+            heap_matches(&judge->catalog->heaps.at[i], &query))
+            return true;
+    return false;
+}
+
+void judge_unmeasured(struct judge *judge, const char *heap)
+{
+    if (!judge_has_allocations(judge, heap)) {
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE,
+                       "there is no whole dump of the %s heap to measure",
+                       heap_name_in_prose(heap));
+        return;
+    }
+    judge_conclude(judge, OUTCOME_INCONCLUSIVE,
+                   "the %s heap records allocations and no frees, so it has no size", heap);
+    judge_add_note(judge, "To limit what Java objects hold, record Java dumps and measure 'java'. "
+                          "'heaplapse flame --metric allocated' shows what was allocated.");
+}
+
+static void conclude_unread(struct judge *judge, const char *counter)
+{
+    int64_t others = sql_number(judge->db, judge->err,
+                                "SELECT count(DISTINCT upid) FROM process_counter_track"
+                                " WHERE name IN ('mem.rss', 'mem.rss.anon')",
+                                "");
+    const struct scope *scope = &judge->query->leaks.scope;
+    if (others == 0)
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "no process's memory counters were recorded");
+    else if (scope->heaps.process || judge->verdict->overview.processes.count || others == 1 ||
+             *judge->verdict->overview.app)
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "there is no reading of %s for %s%s", counter,
+                       scope->heaps.process ? scope->heaps.process : "the app",
+                       scope->range || scope->dump || scope->warmup ? " in that time" : "");
+    else
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE,
+                       "%s processes have counters, and nothing tells which is the app: give "
+                       "--process NAME",
+                       count_label(others).text);
 }
 
 /* Ends a summary with where the peak was. */
@@ -19,8 +59,8 @@ static void conclude_at(struct judge *judge, enum outcome outcome, struct peak p
     judge->result->heap = peak.heap;
     judge->result->dump = peak.dump;
     if (peak.process) {
-        judge_conclude(judge, outcome, " in %s (pid %" PRId64 ")", peak.process->name,
-                       peak.process->pid);
+        judge_conclude(judge, outcome, " in %s (pid %" PRId64 ")",
+                       *peak.process ? peak.process : "a process", peak.pid);
         return;
     }
     buf_printf(&judge->text, " at dump %" PRIu32 " of the ", peak.dump);
@@ -32,10 +72,11 @@ static void conclude_at(struct judge *judge, enum outcome outcome, struct peak p
 static void conclude_size(struct judge *judge, const struct budget *budget, struct peak peak)
 {
     enum outcome outcome = judge_measure(judge, "bytes", (double)peak.value, (double)budget->limit);
-    buf_printf(&judge->text, "%s%s", judge->query->leaks.scope.dump ? "" : "peak ",
-               size_label(peak.value).text);
-    if (peak.heap)
-        buf_add_text(&judge->text, peak.heap->kind == HEAP_JAVA ? " reachable" : " live");
+    judge->result->has_native = peak.heap && peak.heap->kind == HEAP_JAVA;
+    judge->result->native = (double)peak.native;
+    const char *adjective = judge->result->has_native ? " reachable" : " live";
+    buf_add_text(&judge->text, judge->query->leaks.scope.dump ? "" : "peak ");
+    peak_add_size(&judge->text, peak, peak.heap ? adjective : "");
     conclude_at(judge, outcome, peak);
 }
 
@@ -50,11 +91,9 @@ void judge_max(struct judge *judge, const struct budget *budget)
     if (peak.found)
         conclude_size(judge, budget, peak);
     else if (budget->gauge == GAUGE_HEAP)
-        conclude_unrecorded(judge, budget->subject);
+        judge_unmeasured(judge, budget->subject);
     else
-        judge_conclude(judge, OUTCOME_INCONCLUSIVE,
-                       "there is no reading of a profiled process's %s to measure",
-                       budget->subject);
+        conclude_unread(judge, budget->subject);
     if (judge->result->outcome == OUTCOME_FAIL && peak.heap)
         judge_add_largest(judge, peak, NULL, NULL);
 }
@@ -79,7 +118,7 @@ static bool visit_windows(struct judge *judge, const char *name, const struct bu
         window_destroy(&window);
     }
     if (!has_dumps && !error_is_set(judge->err))
-        conclude_unrecorded(judge, name);
+        judge_unmeasured(judge, name);
     return has_dumps && !error_is_set(judge->err);
 }
 
@@ -88,26 +127,49 @@ static void visit_instances(struct judge *judge, const struct window *window,
 {
     for (size_t point = 0; point < window->dumps.count; point++) {
         struct holders holders;
-        if (holders_count(&holders, judge->db, window_dump(window, point), budget->subject,
-                          judge->err) &&
-            holders.classes.count && (!peak->found || holders.classes.at[0].count > peak->value))
-            *peak = (struct peak){true, holders.classes.at[0].count, window->heap,
+        if (holders_count(&holders, judge->db, window_dump(window, point),
+                          class_query_of(budget->subject), judge->err) &&
+            holders.families.count && (!peak->found || holders.families.at[0].count > peak->value))
+            *peak = (struct peak){true, holders.families.at[0].count, window->heap,
                                   window->dumps.at[point]};
         holders_destroy(&holders);
     }
 }
 
-static void add_holders(struct judge *judge, const struct dump *dump, const char *class)
+static void add_holders(struct judge *judge, const struct dump *dump, struct class_query class)
 {
     struct holders holders;
     holders_find(&holders, judge->db, dump, class, MOST_PATHS, judge->err);
     for (size_t i = 0; i < holders.paths.count && !error_is_set(judge->err); i++) {
         const struct holder *holder = &holders.paths.at[i];
-        buf_printf(&judge->text, "%s held by ", count_label(holder->count).text);
+        buf_add_text(&judge->text, count_label(holder->count).text);
+        if (strcmp(holder->class, class.pattern) != 0)
+            buf_printf(&judge->text, " %s", holder->class);
+        buf_add_text(&judge->text, " held by ");
         path_add_chain(&judge->text, &holders.frames, &holder->path, holder->path.count - 1, false);
         judge_add_cause(judge, " (%s)", holder->root);
     }
     holders_destroy(&holders);
+}
+
+static void conclude_instances(struct judge *judge, const struct budget *budget, struct peak peak,
+                               const struct holders *all)
+{
+    const struct class_family *worst = all->families.at;
+    enum outcome outcome = judge_measure(judge, "count", (double)peak.value, (double)budget->limit);
+    bool may_miss = all->lacks_superclasses && outcome == OUTCOME_PASS;
+    /* A class of the framework that has no instances of its own was named for its subclasses. */
+    if (may_miss && peak.value == 0 && class_origin(worst->name) != ORIGIN_APP) {
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "the dumps do not tell which classes extend %s",
+                       worst->name);
+    } else {
+        buf_printf(&judge->text, "%s instance%s of %s%s", count_label(peak.value).text,
+                   plural(peak.value), worst->name, worst->subclasses ? " and its subclasses" : "");
+        conclude_at(judge, outcome, peak);
+    }
+    if (may_miss)
+        judge_add_note(judge, "Subclasses are not counted, since these dumps name no superclasses. "
+                              "A pattern such as 'com.example.*Activity' finds them by name.");
 }
 
 void judge_instances(struct judge *judge, const struct budget *budget)
@@ -122,18 +184,17 @@ void judge_instances(struct judge *judge, const struct budget *budget)
     }
     const struct dump *dump = &peak.heap->dumps.at[peak.dump - 1];
     struct holders all;
-    if (holders_count(&all, judge->db, dump, budget->subject, judge->err) && all.classes.count) {
-        const struct class_total *classes = all.classes.at;
-        buf_printf(&judge->text, "%s instance%s of %s", count_label(peak.value).text,
-                   plural(peak.value), classes[0].name);
-        conclude_at(judge, judge_measure(judge, "count", (double)peak.value, (double)budget->limit),
-                    peak);
+    struct class_query query = class_query_of(budget->subject);
+    if (holders_count(&all, judge->db, dump, query, judge->err) && all.families.count) {
+        const struct class_family *families = all.families.at;
+        conclude_instances(judge, budget, peak, &all);
+        query.pattern = families[0].name;
         if (peak.value > budget->limit)
-            add_holders(judge, dump, classes[0].name);
-        for (size_t i = 1; i < all.classes.count && i <= MOST_OTHERS; i++)
-            if (classes[i].count > budget->limit)
-                judge_add_cause(judge, "also %s of %s", count_label(classes[i].count).text,
-                                classes[i].name);
+            add_holders(judge, dump, query);
+        for (size_t i = 1; i < all.families.count && i <= MOST_OTHERS; i++)
+            if (families[i].count > budget->limit)
+                judge_add_cause(judge, "also %s of %s", count_label(families[i].count).text,
+                                families[i].name);
     }
     holders_destroy(&all);
 }

@@ -93,6 +93,8 @@ static void judge_recording(struct judge *judge)
         return;
     if (!overview->whole)
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "data was lost");
+    else if (whole == 0 && counter_peak(judge, GAUGE_RSS).found)
+        judge_conclude(judge, OUTCOME_PASS, "counters alone, nothing lost");
     else if (whole == 0 && process)
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "it has no heap dumps of '%s'", process);
     else if (whole == 0)
@@ -152,7 +154,7 @@ static void judge_budget(struct judge *judge, const struct budget *budget)
 
 static bool add_figure(struct judge *judge, const char *name, struct peak peak)
 {
-    struct figure figure = {name, peak.value};
+    struct figure figure = {name, peak.value, peak.native};
     return !peak.found || vec_push(&judge->verdict->figures, figure, judge->err);
 }
 

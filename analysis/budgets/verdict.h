@@ -23,6 +23,8 @@ struct result {
     /* "bytes", "count", "bytes_per_second" or "bytes_per_repetition". NULL if the rest is unset. */
     const char *unit;
     double measured, limit;
+    bool has_native;         /* it is a Java size, or its growth */
+    double native;           /* the part of `measured` that is registered native bytes */
     const struct heap *heap; /* where it was worst; may be NULL */
     uint32_t dump;           /* or 0 */
 };
@@ -31,6 +33,7 @@ struct result {
 struct figure {
     const char *name;
     int64_t bytes;
+    int64_t native; /* of "java": the part that is registered native bytes */
 };
 
 struct verdict {

@@ -14,7 +14,12 @@ struct crowd {
 
 typedef VEC(struct crowd) crowd_vec;
 
-bool class_matches(const char *pattern, const char *name)
+struct class_query class_query_of(const char *text)
+{
+    return (struct class_query){text, !strchr(text, '*')};
+}
+
+static bool class_matches(const char *pattern, const char *name)
 {
     /* The holder of a class's statics is no instance of anything that a user would name. */
     if (text_starts_with(name, STATICS_PREFIX))
@@ -32,18 +37,104 @@ static int64_t read_size(sqlite3_stmt *row, int column)
     return size_within_reason(sqlite3_column_int64(row, column));
 }
 
-/* Classes of one name from several loaders count as one. */
-static struct class_total *find_total(struct holders *holders, struct map *by_name,
-                                      const char *name, struct error *err)
+/* A row of _java_class. */
+struct class_row {
+    struct class_total total;
+    uint32_t id, superclass;
+    int64_t type_id;
+    const char *family; /* the name of the class that matches: itself or a superclass; or NULL */
+    bool is_settled;
+};
+
+struct class_rows {
+    VEC(struct class_row) all;
+    struct map by_id;
+};
+
+/* A class without instances may be known only by the object that holds its statics, which then
+ * gets a second row, with no id. */
+static bool load_classes(struct class_rows *classes, struct intern *texts, sqlite3 *db,
+                         const struct dump *dump, const char *pattern, struct error *err)
 {
-    uint32_t text = intern_add_text(&holders->frames.texts, name, err);
-    uint32_t next = (uint32_t)holders->classes.count;
-    uint32_t index = text == NONE ? NONE : map_get_or_add(by_name, text, next, err);
-    if (index == next &&
-        !vec_push(&holders->classes,
-                  ((struct class_total){intern_text(&holders->frames.texts, text)}), err))
-        return NULL;
-    return index == NONE ? NULL : &holders->classes.at[index];
+    /* Database 1 has no extends_id, and the name then means the outer column. */
+    sqlite3_stmt *rows =
+        sql_query(db, err,
+                  "SELECT class, live_count, live_bytes, retained_bytes + retained_native_bytes,"
+                  " garbage_count, class_id,"
+                  " (SELECT coalesce(extends_id, superclass_id) FROM _java_class WHERE id = "
+                  "class_id), type_id,"
+                  " CASE WHEN class GLOB '" STATICS_PREFIX
+                  "*>' THEN substr(class, 17, length(class) - 17) END"
+                  " FROM (SELECT *, NULL AS extends_id FROM heap_class WHERE dump_id = ?)",
+                  "I", dump->id);
+    while (sql_next(rows, err)) {
+        struct class_row row = {{intern_keep(texts, sql_text(rows, 0), err), read_size(rows, 1),
+                                 read_size(rows, 2), read_size(rows, 3), read_size(rows, 4)},
+                                sql_index(rows, 5),
+                                sql_index(rows, 6),
+                                sqlite3_column_int64(rows, 7)};
+        const char *owner = sql_text(rows, 8);
+        row.family = class_matches(pattern, row.total.name) ? row.total.name : NULL;
+        row.is_settled = *owner;
+        map_set(&classes->by_id, row.id, (uint32_t)classes->all.count, err);
+        if (vec_push(&classes->all, row, err) && *owner && class_matches(pattern, owner)) {
+            owner = intern_keep(texts, owner, err);
+            row = (struct class_row){{owner}, NONE, NONE, -1, owner, true};
+            (void)vec_push(&classes->all, row, err);
+        }
+    }
+    sqlite3_finalize(rows);
+    return !error_is_set(err);
+}
+
+/* Hands each family down to the subclasses. Each class is climbed past once, also in a dump whose
+ * classes extend each other in a circle. */
+static bool inherit_families(struct class_rows *classes, struct error *err)
+{
+    struct class_row *rows = classes->all.at;
+    u32_vec line = {0};
+    for (uint32_t i = 0; i < classes->all.count; i++) {
+        uint32_t at = i;
+        for (; at != NONE && !rows[at].is_settled && vec_push(&line, at, err);
+             at = map_get(&classes->by_id, rows[at].superclass))
+            rows[at].is_settled = true;
+        for (; line.count; at = line.at[--line.count])
+            if (at != NONE && rows[at].family)
+                rows[vec_last(&line)].family = rows[at].family;
+    }
+    vec_free(&line);
+    return !error_is_set(err);
+}
+
+/* Classes of one name from several loaders count as one. Equal names are equal pointers. */
+static bool add_class(struct holders *holders, struct map *totals, struct map *families,
+                      const struct class_row *row, struct error *err)
+{
+    size_t known = holders->classes.count;
+    uint32_t class = map_get_or_add(totals, (uintptr_t)row->total.name, (uint32_t)known, err);
+    uint32_t index =
+        map_get_or_add(families, (uintptr_t)row->family, (uint32_t)holders->families.count, err);
+    if (error_is_set(err) || !vec_resize(&holders->classes, totals->count, err) ||
+        !vec_resize(&holders->families, families->count, err))
+        return false;
+    struct class_total *total = &holders->classes.at[class];
+    total->name = row->total.name;
+    total->count += row->total.count;
+    total->bytes += row->total.bytes;
+    total->retained += row->total.retained;
+    total->garbage_count += row->total.garbage_count;
+
+    struct class_family *family = &holders->families.at[index];
+    family->name = row->family;
+    family->count += row->total.count;
+    family->subclasses += class == known && row->family != row->total.name;
+    return true;
+}
+
+static int compare_families(const void *a, const void *b)
+{
+    const struct class_family *x = a, *y = b;
+    return x->count != y->count ? COMPARE(y->count, x->count) : strcmp(x->name, y->name);
 }
 
 static int compare_totals(const void *a, const void *b)
@@ -54,44 +145,39 @@ static int compare_totals(const void *a, const void *b)
 
 /* Lists the ids of the classes that match in `type_ids`, with commas between them. */
 static bool count_classes(struct holders *holders, sqlite3 *db, const struct dump *dump,
-                          const char *pattern, struct buf *type_ids, struct error *err)
+                          struct class_query query, struct buf *type_ids, struct error *err)
 {
-    /* A class without instances may be known only by the object that holds its statics. */
-    sqlite3_stmt *rows = sql_query(db, err,
-                                   "SELECT class, type_id, live_count, live_bytes,"
-                                   " retained_bytes + retained_native_bytes, garbage_count,"
-                                   " CASE WHEN class GLOB '" STATICS_PREFIX "*>'"
-                                   "  THEN substr(class, 17, length(class) - 17) END"
-                                   " FROM heap_class WHERE dump_id = ?",
-                                   "I", dump->id);
-    struct map by_name = {0};
-    while (sql_next(rows, err)) {
-        if (*sql_text(rows, 6) && class_matches(pattern, sql_text(rows, 6)))
-            find_total(holders, &by_name, sql_text(rows, 6), err);
-        struct class_total *total = class_matches(pattern, sql_text(rows, 0))
-                                        ? find_total(holders, &by_name, sql_text(rows, 0), err)
-                                        : NULL;
-        if (!total)
-            continue;
-        total->count += read_size(rows, 2);
-        total->bytes += read_size(rows, 3);
-        total->retained += read_size(rows, 4);
-        total->garbage_count += read_size(rows, 5);
-        buf_printf(type_ids, "%s%lld", type_ids->size ? "," : "", sqlite3_column_int64(rows, 1));
+    struct class_rows classes = {0};
+    struct map totals = {0}, families = {0};
+    bool ok = load_classes(&classes, &holders->frames.texts, db, dump, query.pattern, err) &&
+              (!query.with_subclasses || inherit_families(&classes, err));
+    holders->lacks_superclasses = query.with_subclasses;
+    for (size_t i = 0; ok && i < classes.all.count; i++) {
+        const struct class_row *row = &classes.all.at[i];
+        holders->lacks_superclasses &= row->superclass == NONE;
+        if (row->family == row->total.name ||
+            (row->family && row->total.count + row->total.garbage_count)) {
+            ok = add_class(holders, &totals, &families, row, err);
+            buf_printf(type_ids, "%s%lld", type_ids->size ? "," : "", (long long)row->type_id);
+        }
     }
-    sqlite3_finalize(rows);
-    map_destroy(&by_name);
-    if (holders->classes.at)
-        vec_sort(&holders->classes, compare_totals);
-    return !error_is_set(err) && buf_check(type_ids, err);
+    vec_free(&classes.all);
+    map_destroy(&classes.by_id);
+    map_destroy(&totals);
+    map_destroy(&families);
+    if (!ok)
+        return false;
+    vec_sort(&holders->classes, compare_totals);
+    vec_sort(&holders->families, compare_families);
+    return buf_check(type_ids, err);
 }
 
 bool holders_count(struct holders *holders, sqlite3 *db, const struct dump *dump,
-                   const char *pattern, struct error *err)
+                   struct class_query query, struct error *err)
 {
     *holders = (struct holders){0};
     struct buf type_ids = {0};
-    bool ok = count_classes(holders, db, dump, pattern, &type_ids, err);
+    bool ok = count_classes(holders, db, dump, query, &type_ids, err);
     buf_destroy(&type_ids);
     return ok;
 }
@@ -146,14 +232,14 @@ static bool add_path(struct holders *holders, const struct places *places,
 }
 
 bool holders_find(struct holders *holders, sqlite3 *db, const struct dump *dump,
-                  const char *pattern, size_t limit, struct error *err)
+                  struct class_query query, size_t limit, struct error *err)
 {
     *holders = (struct holders){0};
     struct places places;
     struct buf type_ids = {0};
     crowd_vec crowds = {0};
     bool ok = places_init(&places, db, err) &&
-              count_classes(holders, db, dump, pattern, &type_ids, err) &&
+              count_classes(holders, db, dump, query, &type_ids, err) &&
               gather_crowds(&crowds, &places, db, dump, buf_text(&type_ids), err);
     vec_sort(&crowds, compare_crowds);
     for (size_t i = 0; ok && i < crowds.count; i++) {
@@ -178,6 +264,7 @@ void holders_destroy(struct holders *holders)
         vec_free(&holders->paths.at[i].path);
     vec_free(&holders->paths);
     vec_free(&holders->classes);
+    vec_free(&holders->families);
     frame_table_destroy(&holders->frames);
 }
 

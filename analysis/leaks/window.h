@@ -34,12 +34,6 @@ void window_destroy(struct window *window);
 bool window_read_counter(const struct window *window, sqlite3 *db, const char *name,
                          int64_t *values, bool *found, struct error *err);
 
-/* For sizes from a database. No heap is near the limit, and sums below it do not overflow. */
-static inline int64_t size_within_reason(int64_t size)
-{
-    return MAX_OF(0, MIN_OF(size, INT64_C(1) << 38));
-}
-
 static inline const struct dump *window_dump(const struct window *window, size_t point)
 {
     return &window->heap->dumps.at[window->dumps.at[point] - 1];

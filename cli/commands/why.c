@@ -59,7 +59,7 @@ static bool print_holders(const struct settings *settings, sqlite3 *db,
     bool is_json = settings->format == FORMAT_JSON;
     size_t top = (size_t)amount_or(settings->top, is_json ? DEFAULT_JSON_TOP : DEFAULT_TOP);
     struct holders holders;
-    bool ok = holders_find(&holders, db, dump, class, top, err) &&
+    bool ok = holders_find(&holders, db, dump, class_query_of(class), top, err) &&
               (holders.classes.count || refuse_class(db, dump, class, err));
     if (ok) {
         struct buf out = {0};
@@ -91,11 +91,12 @@ const struct command why_command = {
     .name = "why",
     .operands = "INPUT CLASS",
     .summary = "Show what holds the instances of a Java class",
-    .details = "It prints the shortest paths from the GC roots, with field names. Instances that "
-               "are held alike are one entry, with their number and the bytes that they retain. "
-               "Weak, phantom and finalizer references do not hold; soft ones do.\n"
-               "CLASS may leave out its package and outer class, and '*' stands for any run of "
-               "characters.",
+    .details =
+        "It prints the shortest paths from the GC roots, with field names. Instances that "
+        "are held alike are one entry, with their number and the bytes that they retain. "
+        "Weak, phantom and finalizer references do not hold; soft ones do.\n"
+        "CLASS may leave out its package and outer class, and stands for its subclasses too. "
+        "With a '*', which is any run of characters, classes match by name alone.",
     .examples = "heaplapse why run.db com.example.app.MainActivity\n"
                 "heaplapse why run.db '*Fragment' --dump peak",
     .min_operands = 2,

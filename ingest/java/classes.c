@@ -41,13 +41,14 @@ bool summary_write_classes(const struct summary *summary, struct error *err)
     add_up(summary, totals);
 
     uint32_t stand_in = graph_stand_in(graph);
-    struct rows rows = rows_open(summary->store, "_java_class", "#nnnnnnnnnnnnn", err);
+    struct rows rows = rows_open(summary->store, "_java_class", "#nnnnnnnnnnnnnn", err);
     rows.next_id = summary->first_class;
     for (uint32_t i = 0; i < stand_in; i++) {
         const struct graph_class *class = &graph->classes.at[i];
         ROWS_ADD(&rows, summary->dump_id, summary->types[i],
                  cell_index(summary->first_class, class->superclass),
-                 cell_index(summary->first_object, class->loader), TOTALS_CELLS(&totals[i]));
+                 cell_index(summary->first_object, class->loader), TOTALS_CELLS(&totals[i]),
+                 cell_index(summary->first_class, class->extends));
     }
     rows_close(&rows);
 

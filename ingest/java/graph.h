@@ -44,6 +44,7 @@ struct graph_class {
     const char *name, *location, *kind_name; /* NULL if its type was never defined */
     enum class_kind kind;
     uint32_t superclass, loader; /* a class and an object, or NONE */
+    uint32_t extends;            /* the superclass that its type declares, or NONE */
 };
 
 struct graph_field {

@@ -48,6 +48,8 @@ static struct graph_class describe_class(struct graph_reader *reader, const stru
         .kind_name = class_kind_names[type->kind],
         .kind = type->kind,
         .superclass = NONE,
+        .extends =
+            type->super_type == NONE ? NONE : graph_reader_class(reader, type->superclass_id, err),
         .loader = type->loader_id ? graph_reader_object(reader, type->loader_id, err) : NONE,
     };
 }
@@ -65,9 +67,10 @@ static uint32_t *make_classes(struct graph_reader *reader, struct graph_class *f
 
     for (size_t i = 0; i < count; i++) {
         types[i] = map_get(&reader->type_by_id, reader->class_type_ids.at[i]);
-        graph->classes.at[i] = types[i] == NONE
-                                   ? (struct graph_class){.superclass = NONE, .loader = NONE}
-                                   : describe_class(reader, &reader->types.at[types[i]], err);
+        graph->classes.at[i] =
+            types[i] == NONE
+                ? (struct graph_class){.superclass = NONE, .loader = NONE, .extends = NONE}
+                : describe_class(reader, &reader->types.at[types[i]], err);
     }
     if (!first_class->kind_name)
         *first_class = graph->classes.at[0];

@@ -32,7 +32,8 @@ CREATE TABLE _java_class(
   classloader_id INTEGER,
   count INTEGER, bytes INTEGER, native_bytes INTEGER,
   live_count INTEGER, live_bytes INTEGER, live_native_bytes INTEGER,
-  retained_count INTEGER, retained_bytes INTEGER, retained_native_bytes INTEGER
+  retained_count INTEGER, retained_bytes INTEGER, retained_native_bytes INTEGER,
+  extends_id INTEGER -- as its type declares; superclass_id is Perfetto's, found by class objects
 );
 CREATE INDEX _java_class_by_dump ON _java_class(dump_id);
 

@@ -39,6 +39,8 @@ static void add_drift(struct buf *out, const struct drift *drift, escape_functio
     buf_printf(out, "%s ", drift->name);
     sparkline_add(out, drift->sizes.at, drift->sizes.count);
     buf_printf(out, " %s", size_label(last).text);
+    if (drift->native)
+        buf_printf(out, " (%s of it registered native memory)", size_label(drift->native).text);
     if (drift->sizes.count == 1) {
         buf_add_text(out, ", the first run of its kind\n");
         return;
@@ -206,6 +208,8 @@ static json_t *result_json(const struct result *result)
     if (result->unit) {
         object = with_amount(object, "measured", result->unit, result->measured);
         object = with_amount(object, "limit", result->unit, result->limit);
+        if (result->has_native)
+            object = with_amount(object, "registered_native", result->unit, result->native);
     }
     if (result->heap) {
         object = json_with(object, "process", json_of_optional_text(result->heap->process));

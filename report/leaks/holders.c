@@ -30,10 +30,20 @@ void holders_write_text(struct buf *out, const struct holders *holders,
     buf_destroy(&title);
     buf_add_char(out, '\n');
 
+    for (size_t i = 0; i < MIN_OF(holders->families.count, MOST_CLASSES); i++) {
+        const struct class_family *family = &holders->families.at[i];
+        if (family->subclasses) {
+            text_add_printable(out, bytes_of_text(family->name));
+            buf_printf(out, " and its subclasses: %s reachable instance%s\n",
+                       count_label(family->count).text, plural(family->count));
+        }
+    }
     for (size_t i = 0; i < MIN_OF(holders->classes.count, MOST_CLASSES); i++)
         write_class(out, &holders->classes.at[i]);
     if (holders->classes.count > MOST_CLASSES)
         buf_printf(out, "and %zu more that match\n", holders->classes.count - MOST_CLASSES);
+    if (holders->lacks_superclasses && holders->paths.count + holders->omitted_paths == 0)
+        buf_add_text(out, "This dump names no superclasses, so subclasses are not counted.\n");
 
     for (size_t i = 0; i < holders->paths.count; i++) {
         const struct holder *holder = &holders->paths.at[i];

@@ -41,6 +41,16 @@ class Heap(JavaHeap):
     def thing(self, name, size=10 * KIB):
         return self.add(name, fields={f"{name}.data": self.add("byte[]", size)})
 
+    def bitmap(self, pixels):
+        """An object of 16 bytes, with native bytes registered to it."""
+        bitmap = self.add("android.graphics.Bitmap")
+        registry = self.add("libcore.util.NativeAllocationRegistry", extra={8: pixels})
+        thunk = "libcore.util.NativeAllocationRegistry$CleanerThunk"
+        self.add("sun.misc.Cleaner", kind=11, fields={
+            "java.lang.ref.Reference.referent": bitmap,
+            "sun.misc.Cleaner.thunk": self.add(thunk, fields={f"{thunk}.this$0": registry})})
+        return bitmap
+
     def array_list(self, items):
         array = self.add("java.lang.Object[]", 16 + 4 * len(items), elements=items)
         return self.add("java.util.ArrayList", fields={"java.util.ArrayList.elementData": array})

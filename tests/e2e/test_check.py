@@ -135,7 +135,6 @@ class Outcomes(Check):
         brief = process(200, APP + ":sync") + native({("main",): [MIB]}, pid=200, sequence=4)
         self.budget(native({("main",): [MIB] * 5}) + brief, "--max-growth", "native=1GiB/s", exit=5)
         self.budget(native({("main",): [MIB] * 5}), "--max", "rss=1GiB", exit=5)
-        self.budget(memory(100, SECOND, 1000), "--max", "rss=1GiB", exit=5)
         self.budget(DATA / "clang-wrapped.pftrace", "--max", "native=1GiB", exit=5)
 
     def test_growth_of_rss_does_not_pass_while_a_process_is_unmeasured(self):

@@ -118,6 +118,7 @@ class JavaHeap:
     def __init__(self, location="/data/app/~~x/com.example.app-y/base.apk"):
         self.location = location
         self.objects, self.roots, self.types, self.fields = {}, {}, {}, {}
+        self.superclasses = {}
 
     def add(self, name, size=16, fields=None, elements=(), root=None, kind=1, extra=None):
         """`fields` maps full names, such as "a.B.next", to objects."""
@@ -132,6 +133,11 @@ class JavaHeap:
             self.roots.setdefault(root, []).append(added)
         return added
 
+    def extend(self, name, superclass):
+        child, parent = (self.types.setdefault((each, 1), len(self.types) + 1)
+                         for each in (name, superclass))
+        self.superclasses[child] = parent
+
     def link(self, owner, field, target):
         self.objects[owner][4].append(self.fields.setdefault(field, len(self.fields) + 1))
         self.objects[owner][5].append(target or 0)
@@ -143,7 +149,8 @@ class JavaHeap:
             {7: [{1: packed(ids), 2: kind} for kind, ids in self.roots.items()]},
             {2: [{1: key, **o, 4: packed(o[4]) or None, 5: packed(o[5]) or None}
                  for key, o in self.objects.items()]},
-            {9: [{1: key, 2: None if name.startswith(platform) else 1, 3: name, 7: kind}
+            {9: [{1: key, 2: None if name.startswith(platform) else 1, 3: name, 7: kind,
+                  5: self.superclasses.get(key)}
                  for (name, kind), key in self.types.items()],
              8: {1: 1, 2: self.location},
              4: [{1: key, 2: f"java.lang.Object {name}"} for name, key in self.fields.items()]}]
