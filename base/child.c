@@ -41,6 +41,13 @@ static void redirect(posix_spawn_file_actions_t *actions, int fd, enum child_io 
         posix_spawn_file_actions_adddup2(actions, io == CHILD_PIPE ? pipe_end : STDERR_FILENO, fd);
 }
 
+/* A parent that ignores SIGCHLD passes that on to us, and the kernel would then discard each
+ * child's exit status. */
+static void keep_exit_statuses(void)
+{
+    signal(SIGCHLD, SIG_DFL);
+}
+
 /* Returns an errno value. The child starts with the signal handling that a shell would give. */
 static int spawn(pid_t *pid, const struct child_options *options, const text_vec *env, int input,
                  int output)
@@ -61,6 +68,7 @@ static int spawn(pid_t *pid, const struct child_options *options, const text_vec
     posix_spawnattr_setsigdefault(&attributes, &signals);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
+    keep_exit_statuses();
     int code = posix_spawnp(pid, options->argv[0], &actions, &attributes,
                             (char *const *)options->argv, (char *const *)env->at);
     posix_spawnattr_destroy(&attributes);
@@ -110,6 +118,7 @@ bool child_fork(struct child *child, void (*work)(const void *context, int outpu
     sigfillset(&blocked);
     sigdelset(&blocked, SIGPROF);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    keep_exit_statuses();
     pid_t pid = fork();
     if (pid == 0) {
         signal(SIGPROF, SIG_DFL);

@@ -26,7 +26,9 @@ struct life {
     bool exit_is_noted;
     int polls_since_end;
     const char *logged_end; /* the reason that logcat gives; or NULL */
-    int64_t next_java_ts;   /* when to dump it, where the config does not; or 0 */
+    const char *logged_detail;
+    int64_t logged_ts;    /* when it ended, by logcat; or 0 */
+    int64_t next_java_ts; /* when to dump it, where the config does not; or 0 */
 };
 
 /* traced allows five recordings in all, and Java dumps need one. */
@@ -146,6 +148,8 @@ struct life *lives_add(struct recorder *recorder, const struct process *process,
 struct life *lives_find(struct recorder *recorder, int32_t pid);
 /* Notes the lives that have ended, once the device has told why or had its time to. */
 void exits_note(struct recorder *recorder, bool is_last);
+/* Keeps what the log says of an exit, for when Android has no record of it. */
+void exits_take_logged(struct recorder *recorder, const struct android_exit *exit, int64_t ts);
 
 /* logcat.c */
 

@@ -72,6 +72,7 @@ static void read_exit(struct evidence *evidence, const Note__Exit *exit, struct 
     if (!process)
         return;
     process->exit_ts = exit->ts;
+    process->exit_detail = evidence_text(evidence, proto_bytes(exit->detail), err);
     process->exit_reason =
         evidence_text(evidence, bytes_of_text(exit->reason ? exit->reason : "unknown"), err);
 }

@@ -43,7 +43,7 @@ struct process_evidence {
     uint64_t first_interval, widest_interval;
     uint64_t last_java_ts;
     uint64_t exit_ts;
-    const char *exit_reason; /* from the recorder, or NULL */
+    const char *exit_reason, *exit_detail; /* from the recorder, or NULL */
 };
 
 /* One of traced's buffers, in one part of the trace. The counts are the highest seen. */

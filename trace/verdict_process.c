@@ -101,6 +101,7 @@ static const struct exit_kind {
 } exit_kinds[] = {
     {"stopped", "was stopped on request", SEVERITY_NOTE},
     {"crash", "crashed", SEVERITY_WARNING},
+    {"killed", "was killed", SEVERITY_WARNING},
     {"low_memory", "was killed for lack of memory", SEVERITY_WARNING},
     {"out_of_memory", "died of an OutOfMemoryError", SEVERITY_WARNING},
     {NULL, "exited", SEVERITY_NOTE},
@@ -128,9 +129,12 @@ static void judge_exit(struct audit *audit, const struct process_evidence *proce
     if (process->last_java_ts && process->exit_ts > process->last_java_ts)
         snprintf(age, sizeof age, ", %s after its last whole Java dump",
                  TIME(process->exit_ts - process->last_java_ts));
+    bool has_detail =
+        kind->severity != SEVERITY_NOTE && process->exit_detail && *process->exit_detail;
     verdict_add(audit, (struct problem){kind->severity, "process_exited", process->pid}, err,
-                "%s %s during the recording%s", title_of(audit->evidence, process->pid).text,
-                kind->phrase, age);
+                "%s %s during the recording%s%s%s", title_of(audit->evidence, process->pid).text,
+                kind->phrase, age, has_detail ? "; Android says " : "",
+                has_detail ? process->exit_detail : "");
 }
 
 bool verdict_judge_processes(struct audit *audit, struct error *err)

@@ -71,7 +71,8 @@ CREATE TABLE problem(
 -- because none was asked to, or else 'full').
 CREATE TABLE fact(name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
--- reason is 'stopped' (on request), 'crash', 'low_memory', 'out_of_memory', 'exited' or 'unknown'.
+-- reason is 'stopped' (on request), 'crash' (an ANR too), 'low_memory', 'out_of_memory', 'killed'
+-- (by a signal, or by the system for another reason), 'exited' or 'unknown'.
 CREATE VIEW process_exit AS
 SELECT upid, pid, name AS process, end_ts AS ts, exit_reason AS reason, exit_detail AS detail
 FROM _process WHERE end_ts IS NOT NULL;

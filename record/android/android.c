@@ -106,10 +106,11 @@ bool android_read_clock(struct android_clock *clock, struct device *device,
 bool android_read_log(struct device *device, int64_t wall, const struct cancel *cancel,
                       struct buf *output, struct error *err)
 {
-    char command[160];
+    char command[256];
     snprintf(command, sizeof command,
              "logcat -d -v epoch -T %" PRId64 ".%03" PRId64 " -s " MARK_LOG_TAG
-             ":V perfetto:V libc:V AndroidRuntime:E",
+             ":V perfetto:V libc:V AndroidRuntime:E ActivityManager:I Zygote:I lowmemorykiller:I"
+             " lmkd:I",
              wall / SECOND, wall % SECOND / MILLISECOND);
     return android_run(device, command, cancel, output, err);
 }

@@ -43,7 +43,7 @@ static inline int64_t android_boot_time(const struct android_clock *clock, int64
 /* A test on the device names a moment by logging a line with this tag. */
 #define MARK_LOG_TAG "heaplapse"
 
-/* Appends what logcat has from `wall` on: marks, Java crashes and the profilers' complaints. */
+/* Appends what logcat has from `wall` on: marks, exits and the profilers' complaints. */
 bool android_read_log(struct device *device, int64_t wall, const struct cancel *cancel,
                       struct buf *output, struct error *err);
 
@@ -81,3 +81,6 @@ struct android_exit {
 
 /* Takes the next entry of `dumpsys activity exit-info`. False at the end. */
 bool android_next_exit(struct bytes *rest, struct android_exit *exit);
+/* Whether the line tells that a process has ended. It gives no time, uid or label, and perhaps no
+ * name. */
+bool android_parse_logged_exit(const struct log_line *line, struct android_exit *exit);

@@ -131,8 +131,19 @@ static bool take_date(struct bytes *rest, int64_t *ns)
     return true;
 }
 
+/* The activity manager kills for its own ends too, and says for which in these words. */
+static const char *name_kill(struct bytes description)
+{
+    static const char *const requests[] = {"stop ",       "finished inst",   "clear data",
+                                           "remove task", "kill background", "permission"};
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        if (bytes_start_with(description, requests[i]))
+            return "stopped";
+    return "killed";
+}
+
 /* The numbers are those of android.app.ApplicationExitInfo. */
-static const char *name_reason(int64_t reason)
+static const char *name_reason(int64_t reason, struct bytes description)
 {
     switch (reason) {
     case 1:
@@ -150,6 +161,13 @@ static const char *name_reason(int64_t reason)
     case 15: /* its package changed state */
     case 16: /* its package was updated */
         return "stopped";
+    case 2:  /* a signal, which is also how some devices report a kill for low memory */
+    case 9:  /* it used too much CPU time or the like */
+    case 12: /* a provider that it depended on died */
+    case 14: /* it could not be frozen, or was called while it was */
+        return "killed";
+    case 13: /* any other kill by the system */
+        return name_kill(description);
     default:
         return "unknown";
     }
@@ -174,7 +192,6 @@ static bool parse_exit(struct bytes entry, struct android_exit *exit)
         return false;
     exit->pid = (int32_t)pid;
     exit->uid = (int32_t)uid;
-    exit->reason = name_reason(reason);
 
     struct bytes line = entry;
     line = bytes_cut(&line, '\n');
@@ -186,6 +203,7 @@ static bool parse_exit(struct bytes entry, struct android_exit *exit)
         line = text_trim(cut_at(&line, " state="));
         exit->description = bytes_is(line, "null") ? (struct bytes){0} : line;
     }
+    exit->reason = name_reason(reason, exit->description);
     return true;
 }
 
@@ -195,4 +213,33 @@ bool android_next_exit(struct bytes *rest, struct android_exit *exit)
         if (parse_exit(cut_at(rest, "ApplicationExitInfo #"), exit))
             return true;
     return false;
+}
+
+/* lmkd:            "Kill 'a.b' (42), uid 10101, oom_score_adj 0 to free ...", or "Reclaim '..."
+ * ActivityManager: "Killing 42:a.b/u0a101 (adj 0): stop a.b due to finished inst"
+ * Zygote:          "Process 42 exited cleanly (0)"
+ * libc:            "Fatal signal 11 (SIGSEGV), ..." */
+bool android_parse_logged_exit(const struct log_line *line, struct android_exit *exit)
+{
+    struct bytes text = line->text;
+    int64_t pid = 0;
+    *exit = (struct android_exit){0};
+    if ((bytes_is(line->tag, "lowmemorykiller") || bytes_is(line->tag, "lmkd")) &&
+        (bytes_start_with(text, "Kill") || bytes_start_with(text, "Reclaim")) &&
+        skip_past(&text, " '")) {
+        exit->process = bytes_cut(&text, '\'');
+        exit->reason = take_field(&text, " (", &pid) ? "low_memory" : NULL;
+    } else if (bytes_is(line->tag, "ActivityManager") && bytes_start_with(text, "Killing ") &&
+               take_field(&text, " ", &pid) && take_char(&text, ':')) {
+        exit->process = bytes_cut(&text, '/');
+        exit->reason = skip_past(&text, "): ") ? name_kill(text) : NULL;
+        exit->description = text;
+    } else if (bytes_is(line->tag, "Zygote") && take_field(&text, "Process ", &pid)) {
+        exit->reason = bytes_start_with(text, " exited cleanly") ? "exited" : NULL;
+    } else if (bytes_is(line->tag, "libc") && bytes_start_with(text, "Fatal signal ")) {
+        pid = line->pid;
+        exit->reason = "crash";
+    }
+    exit->pid = exit->reason ? (int32_t)pid : 0;
+    return exit->reason != NULL;
 }

@@ -1,4 +1,5 @@
-/* Why and when each target ended. Android keeps that from version 11 on, for apps. */
+/* Why and when each target ended. Android keeps a record of that from version 11 on, for apps, and
+ * forgets it when the app is uninstalled. The log fills in. */
 #include "record/recorder.h"
 
 #include <stdio.h>
@@ -6,12 +7,20 @@
 /* Android writes its record a moment after the process has gone. */
 enum { POLLS_TO_WAIT = 2 };
 
+/* Android's record has an OutOfMemoryError as a crash like any other, and on some devices a kill
+ * for low memory as a mere signal. */
+static const char *better_reason(const char *recorded, const char *logged)
+{
+    bool is_vague = strcmp(recorded, "unknown") == 0 || strcmp(recorded, "killed") == 0;
+    bool is_memory = logged && strstr(logged, "memory");
+    return (is_vague && logged) || (is_memory && strcmp(recorded, "crash") == 0) ? logged
+                                                                                 : recorded;
+}
+
 static void note_exit(struct recorder *recorder, struct life *life, const char *reason,
                       const char *detail)
 {
-    /* To Android, an OutOfMemoryError is a crash like any other. */
-    if (life->logged_end && (strcmp(reason, "crash") == 0 || strcmp(reason, "unknown") == 0))
-        reason = life->logged_end;
+    reason = better_reason(reason, life->logged_end);
     life->exit_is_noted = true;
     if (recorder->end_ts && life->end_ts > recorder->end_ts && recorder->options->collects)
         return;
@@ -66,6 +75,25 @@ static void take_record(struct recorder *recorder, const struct android_exit *ex
     buf_destroy(&detail);
 }
 
+void exits_take_logged(struct recorder *recorder, const struct android_exit *exit, int64_t ts)
+{
+    struct life *life = lives_find(recorder, exit->pid);
+    if (!life && exit->process.size && (life = add_unseen(recorder, exit, ts)))
+        life->end_ts = ts;
+    if (!life || life->exit_is_noted || life->logged_ts ||
+        (exit->process.size && !bytes_is(exit->process, life->process.name)))
+        return;
+    life->logged_ts = MAX_OF(ts, life->start_ts);
+    /* A kill that follows a crash only clears up. */
+    if (life->logged_end && strcmp(exit->reason, "low_memory") != 0)
+        return;
+    life->logged_end = exit->reason;
+    uint32_t detail = exit->description.size
+                          ? intern_add(&recorder->names, exit->description, recorder->err)
+                          : NONE;
+    life->logged_detail = detail == NONE ? NULL : intern_text(&recorder->names, detail);
+}
+
 static void ask_about(struct recorder *recorder, struct intern *asked, const char *name)
 {
     struct package_name package = package_of(name);
@@ -110,8 +138,14 @@ void exits_note(struct recorder *recorder, bool is_last)
         ask_android(recorder, is_last);
     for (size_t i = 0; i < recorder->lives.count; i++) {
         struct life *life = &recorder->lives.at[i];
+        /* The last look at the list of processes may have come just before the exit. */
+        bool has_gone = life->end_ts || (is_last && life->logged_ts <= recorder->end_ts);
+        if (life->logged_ts && has_gone && !life->exit_is_noted)
+            life->end_ts = life->logged_ts;
+        bool may_yet_hear =
+            android_tells || (device_has_shell(recorder->device) && !life->logged_ts);
         if (is_unexplained(life) &&
-            (is_last || !android_tells || ++life->polls_since_end > POLLS_TO_WAIT))
-            note_exit(recorder, life, "unknown", NULL);
+            (is_last || !may_yet_hear || ++life->polls_since_end > POLLS_TO_WAIT))
+            note_exit(recorder, life, "unknown", life->logged_detail);
     }
 }

@@ -1,4 +1,5 @@
-/* What the device's log tells: marks from a test, Java crashes, and the profilers' complaints. */
+/* What the device's log tells: marks from a test, crashes and kills, and the profilers' complaints.
+ */
 #include "base/text.h"
 #include "record/recorder.h"
 
@@ -38,7 +39,10 @@ static void take_log_line(struct recorder *recorder, const struct log_line *line
 {
     int64_t ts = android_boot_time(&recorder->clock, line->wall);
     struct life *life = lives_find(recorder, line->pid);
-    if (bytes_is(line->tag, MARK_LOG_TAG)) {
+    struct android_exit exit;
+    if (android_parse_logged_exit(line, &exit)) {
+        exits_take_logged(recorder, &exit, ts);
+    } else if (bytes_is(line->tag, MARK_LOG_TAG)) {
         if (line->text.size && (!recorder->end_ts || ts <= recorder->end_ts + SECOND))
             take_logged_mark(recorder, line->text, MAX_OF(ts, recorder->start_ts));
     } else if (bytes_is(line->tag, "AndroidRuntime")) {

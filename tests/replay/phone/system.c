@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 
+enum { LMKD_PID = 413, SYSTEM_SERVER_PID = 1204 };
 enum { ZYGOTE_PID = 742, ZYGOTE32_PID = 743, FIRST_APP_UID = 10000 };
 
 struct system android;
@@ -25,7 +26,7 @@ static const struct resident {
     {2, 0, PROCESS_KERNEL, "kthreadd"},
     {91, 0, PROCESS_KERNEL, "kswapd0"},
     {412, 1036, PROCESS_DAEMON, "/system/bin/logd", 21, -1000},
-    {413, 1069, PROCESS_DAEMON, "/system/bin/lmkd", 4, -1000},
+    {LMKD_PID, 1069, PROCESS_DAEMON, "/system/bin/lmkd", 4, -1000},
     {415, 1000, PROCESS_DAEMON, "/system/bin/servicemanager", 6, -1000},
     {603, 1000, PROCESS_DAEMON, "/system/bin/surfaceflinger", 88, -1000},
     {ZYGOTE_PID, 0, PROCESS_DAEMON, "zygote64", 164, -1000},
@@ -34,7 +35,7 @@ static const struct resident {
     {902, 9999, PROCESS_DAEMON, "/system/bin/traced_probes", 7, -1000},
     {905, 9999, PROCESS_DAEMON, "/system/bin/traced", 6, -1000},
     {931, 1047, PROCESS_DAEMON, "/system/bin/cameraserver", 43, -1000},
-    {1204, 1000, PROCESS_APP, "system_server", 492, -900},
+    {SYSTEM_SERVER_PID, 1000, PROCESS_APP, "system_server", 492, -900},
     {1388, 2000, PROCESS_DAEMON, "/apex/com.android.adbd/bin/adbd", 9, -1000},
     {1611, FIRST_APP_UID, PROCESS_APP, "com.android.systemui", 371, -800},
     {1790, 1001, PROCESS_APP, "com.android.phone", 138, -800},
@@ -49,13 +50,22 @@ static const struct resident {
 };
 
 static const struct exit_reason exit_reasons[] = {
-    {"stop", "10 (USER REQUESTED)", "21 (FORCE STOP)", 0, "stop due to from pid 5258"},
-    {"crash", "4 (APP CRASH(EXCEPTION))", "0 (UNKNOWN)", 0, "crash"},
-    {"oom", "4 (APP CRASH(EXCEPTION))", "0 (UNKNOWN)", 0, "crash"},
+    {"stop", "10 (USER REQUESTED)", "21 (FORCE STOP)", 0, "stop due to from pid 5258",
+     "stop due to from pid 5258"},
+    {"crash", "4 (APP CRASH(EXCEPTION))", "0 (UNKNOWN)", 0, "crash", "crash"},
+    {"oom", "4 (APP CRASH(EXCEPTION))", "0 (UNKNOWN)", 0, "crash", "crash"},
     {"native_crash", "5 (APP CRASH(NATIVE))", "0 (UNKNOWN)", 11, "crash"},
     {"lmk", "3 (LOW_MEMORY)", "0 (UNKNOWN)", 0, "null"},
-    {"anr", "6 (ANR)", "0 (UNKNOWN)", 0, "user request after error: Input dispatching timed out"},
+    {"lmk_as_signal", "2 (SIGNALED)", "0 (UNKNOWN)", 9, "null"},
+    {"anr", "6 (ANR)", "0 (UNKNOWN)", 0, "user request after error: Input dispatching timed out",
+     "user request after error"},
     {"signal", "2 (SIGNALED)", "0 (UNKNOWN)", 9, "null"},
+    {"cpu", "9 (EXCESSIVE RESOURCE USAGE)", "7 (EXCESSIVE CPU USAGE)", 0, "excessive cpu",
+     "excessive cpu"},
+    {"reap", "13 (OTHER KILLS BY SYSTEM)", "3 (TOO MANY EMPTY PROCS)", 0, "empty #17", "empty #17"},
+    {"test_end", "13 (OTHER KILLS BY SYSTEM)", "0 (UNKNOWN)", 0, "finished inst", "finished inst"},
+    {"freezer", "14 (FREEZER)", "20 (FREEZER BINDER TRANSACTION)", 0,
+     "Sync transaction while frozen", "Sync transaction while frozen"},
     {"exit", "1 (EXIT_SELF)", "0 (UNKNOWN)", 0, "null"},
 };
 
@@ -156,6 +166,7 @@ struct process *process_launch(const char *name)
         return process;
     int parent = settings.fault == FAULT_ABI32 ? ZYGOTE32_PID : ZYGOTE_PID;
     process = process_start(PROCESS_APP, name, parent, package->uid);
+    process->oom_score = strstr(name, ":cached") ? 900 : 0;
     event_add("launched", "{sosi}", "name", json_of_text(name), "pid", process->pid);
     return process;
 }
@@ -196,6 +207,22 @@ static void log_crash(const struct process *process, const char *exception)
     log_add(process->pid, 'E', "AndroidRuntime", "\tat android.os.Looper.loop(Looper.java:294)");
 }
 
+static void log_end(const struct exit *exit)
+{
+    const struct process *process = &exit->process;
+    if (strncmp(exit->reason->word, "lmk", 3) == 0)
+        log_add(LMKD_PID, 'I', "lowmemorykiller", "Kill '%s' (%d), uid %d, %s %d to free %lldkB",
+                process->name, process->pid, process->uid,
+                settings.android < 12 ? "oom_adj" : "oom_score_adj", process->oom_score,
+                (long long)exit->rss_kb);
+    if (exit->reason->logged)
+        log_add(SYSTEM_SERVER_PID, 'I', "ActivityManager", "Killing %d:%s/u0a%d (adj %d): %s",
+                process->pid, process->name, process->uid - FIRST_APP_UID, process->oom_score,
+                exit->reason->logged);
+    log_add(ZYGOTE_PID, 'I', "Zygote", "Process %d exited %s", process->pid,
+            same(exit->reason->word, "exit") ? "cleanly (0)" : "due to signal 9 (Killed)");
+}
+
 bool process_kill(int pid, const char *reason)
 {
     struct exit exit = {*process_find(pid), exit_reasons, boot_time()};
@@ -215,6 +242,7 @@ bool process_kill(int pid, const char *reason)
         log_add(pid, 'F', "libc",
                 "Fatal signal 11 (SIGSEGV), code 1 (SEGV_MAPERR), fault addr 0x0 in tid %d", pid);
     }
+    log_end(&exit);
     PUSH(&android.exits, exit);
     process_end(pid);
     event_add("killed", "{sosiss}", "name", json_of_text(exit.process.name), "pid", pid, "reason",

@@ -35,6 +35,7 @@ struct exit_reason {
     const char *reason, *subreason;
     int status;
     const char *description;
+    const char *logged; /* why the activity manager says that it kills; NULL if it does not */
 };
 
 struct exit {
