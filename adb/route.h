@@ -19,6 +19,8 @@ struct address {
     int port;       /* 0 for a Unix socket */
 };
 
+struct shell_result;
+
 /* A plain value: it owns nothing, and may be copied. */
 struct route {
     enum route_kind kind;
@@ -28,6 +30,10 @@ struct route {
     /* Optional. Is told, in a sentence, why opening takes long: a dialog waits on the device, or
      * an adb server is starting. */
     void (*notify)(void *context, const char *message);
+    /* Optional. Is shown each command that has run, on the thread that ran it. `failure` is NULL
+     * unless the reply is incomplete. */
+    void (*on_command)(void *context, const char *command, const struct shell_result *result,
+                       const struct error *failure);
     void *context;
 };
 

@@ -197,10 +197,12 @@ bool shell_run(struct device *device, const char *command, struct bytes input, s
 {
     *result = (struct shell_result){0};
     bool framed = device_has_feature(device, "shell_v2");
-    if ((framed ? framed_run : plain_run)(device, command, input, wait, result, err))
-        return true;
-    if (err->kind == ERROR_CANCELLED)
-        return false;
+    bool ok = (framed ? framed_run : plain_run)(device, command, input, wait, result, err);
+    const struct route *route = device_route(device);
+    if (route->on_command)
+        route->on_command(route->context, command, result, ok ? NULL : err);
+    if (ok || err->kind == ERROR_CANCELLED)
+        return ok;
     error_prefix(err, "cannot run '%.80s' on %s", command, device_serial(device));
     return error_advise(err, "Check the cable, and that the device is awake, then try again.");
 }

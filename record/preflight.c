@@ -32,7 +32,8 @@ struct error *preflight_add(struct preflight *preflight, const char *name, enum 
     return &vec_last(&preflight->checks).finding;
 }
 
-static void add_failure(struct preflight *preflight, const char *name, const struct error *failure)
+void preflight_add_failure(struct preflight *preflight, const char *name,
+                           const struct error *failure)
 {
     *preflight_add(preflight, name, CHECK_FAILED, "%s", "") = *failure;
 }
@@ -147,7 +148,7 @@ static bool check_traced(struct preflight *preflight, struct service *service,
         return error_copy(err, &failure);
     error_advise(&failure, "Check the link to the device, and try again.");
     failure.kind = ERROR_DEVICE;
-    add_failure(preflight, "traced", &failure);
+    preflight_add_failure(preflight, "traced", &failure);
     return false;
 }
 
@@ -193,7 +194,7 @@ static void check_request(struct preflight *preflight, const struct preflight_re
     if (!list_package_processes(preflight, &options->packages, err))
         return;
     if (!tracecfg_build(&preflight->config, options, &preflight->traits, &refusal)) {
-        add_failure(preflight, "config", &refusal);
+        preflight_add_failure(preflight, "config", &refusal);
         return;
     }
     if (targets_add_options(targets, options, err) &&

@@ -45,4 +45,6 @@ void preflight_check_process(struct preflight *preflight, const struct process_l
 /* For the files that make checks. Returns the finding, to give advice to. */
 struct error *preflight_add(struct preflight *preflight, const char *name, enum check_status status,
                             const char *format, ...) PRINTF_LIKE(4);
+void preflight_add_failure(struct preflight *preflight, const char *name,
+                           const struct error *failure);
 void preflight_check_targets(struct preflight *preflight, const struct preflight_request *request);
