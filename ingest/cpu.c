@@ -1,5 +1,6 @@
 #include "ingest/cpu.h"
 
+#include "base/units.h"
 #include "protos/trace.pb-c.h"
 
 enum { SAMPLES_METRIC = 0 };
@@ -22,6 +23,7 @@ void cpu_start(struct cpu *cpu)
 {
     cpu->perf_samples = context_rows(cpu->context, "perf_sample", "#nnntntn");
     cpu->samples = context_rows(cpu->context, "stack_sample", "#nnnnn");
+    cpu->losses = context_rows(cpu->context, "sample_loss", "#nnt");
 }
 
 static void add_sample(struct cpu *cpu, const struct packet *packet, const Trace__CpuSample *sample)
@@ -58,6 +60,10 @@ void cpu_read_sample(struct cpu *cpu, const struct packet *packet)
               sample->skip_reason == SKIPPED_QUEUE_FULL);
     stats_add(&cpu->context->stats, STAT_CPU_SKIPPED, STAT_NO_INDEX,
               sample->skip_reason == SKIPPED_READING || sample->skip_reason == SKIPPED_UNWINDING);
+    if (sample->records_lost > 0)
+        ROWS_ADD(&cpu->losses, cpu->context->ts, sample->records_lost, cell_text("kernel"));
+    if (sample->skip_reason == SKIPPED_QUEUE_FULL)
+        ROWS_ADD(&cpu->losses, cpu->context->ts, 1, cell_text("unwinder"));
     if (!sample->records_lost && !sample->has_producer_event)
         add_sample(cpu, packet, sample);
     proto_free(sample);
@@ -71,5 +77,57 @@ void cpu_finish(struct cpu *cpu)
     rows_close(&metrics);
     rows_close(&cpu->perf_samples);
     rows_close(&cpu->samples);
+    rows_close(&cpu->losses);
     map_destroy(&cpu->sessions);
+}
+
+/* Appends the runs of whole seconds that have a loss: "2 to 5 s, 8 to 9 s". */
+static void add_loss_times(struct buf *out, sqlite3 *db, struct error *err)
+{
+    enum { MOST_RUNS = 5 };
+    sqlite3_stmt *runs = sql_query(
+        db, err,
+        "WITH lossy AS (SELECT DISTINCT CAST(max(ts - coalesce(value, 0), 0) / 1e9 AS INTEGER) AS s"
+        " FROM sample_loss LEFT JOIN fact ON name = 'start_ts') "
+        "SELECT min(s), max(s) + 1, count(*) OVER () "
+        "FROM (SELECT s, s - row_number() OVER (ORDER BY s) AS run FROM lossy) "
+        "GROUP BY run ORDER BY 1",
+        "");
+    for (int i = 0; i <= MOST_RUNS && sql_next(runs, err); i++)
+        if (i < MOST_RUNS)
+            buf_printf(out, "%s%s to %s s", i ? ", " : "", sql_text(runs, 0), sql_text(runs, 1));
+        else
+            buf_printf(out, " and %lld more", sqlite3_column_int64(runs, 2) - MOST_RUNS);
+    sqlite3_finalize(runs);
+}
+
+bool cpu_report_losses(sqlite3 *db, struct error *err)
+{
+    static const char count[] = "SELECT total(count) FROM sample_loss WHERE dropped_by = ?";
+    int64_t kernel = sql_number(db, err, count, "t", "kernel");
+    int64_t unwinder = sql_number(db, err, count, "t", "unwinder");
+    if (kernel == 0 && unwinder == 0)
+        return !error_is_set(err);
+
+    struct buf cause = {0};
+    buf_add_text(&cause, "CPU samples are missing at ");
+    add_loss_times(&cause, db, err);
+    buf_add_text(&cause, ": ");
+    if (kernel)
+        buf_printf(&cause, "the kernel dropped %s record%s, ", count_label(kernel).text,
+                   plural(kernel));
+    if (unwinder)
+        buf_printf(&cause, "%s sample%s found the unwinder's queue full, ",
+                   count_label(unwinder).text, plural(unwinder));
+    int64_t kept = sql_number(db, err, "SELECT count(*) FROM perf_sample", "") - unwinder;
+    buf_printf(&cause, "and %s %s kept", count_label(kept).text, kept == 1 ? "was" : "were");
+    if (buf_check(&cause, err))
+        sql_run(db, err,
+                "INSERT INTO problem(severity, code, cause, remedy)"
+                " VALUES ('warning', 'samples_dropped', ?, ?)",
+                "bt", buf_bytes(&cause),
+                "What ran then weighs too little. Record with a lower --cpu-rate, or with "
+                "fewer processes.");
+    buf_destroy(&cause);
+    return !error_is_set(err);
 }

@@ -11,10 +11,13 @@ struct cpu {
     struct stacks *stacks;
     struct interned *interned;
 
-    struct rows perf_samples, samples;
+    struct rows perf_samples, samples, losses;
     struct map sessions; /* by writer */
 };
 
 void cpu_start(struct cpu *cpu);
 void cpu_read_sample(struct cpu *cpu, const struct packet *packet);
 void cpu_finish(struct cpu *cpu);
+
+/* Once all rows are written: adds the problem that says how many samples were dropped, and when. */
+bool cpu_report_losses(sqlite3 *db, struct error *err);

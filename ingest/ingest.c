@@ -204,7 +204,7 @@ bool ingest_into(struct store *store, struct trace_reader *reader, struct audit 
     metadata_set_number(&import.metadata, "trace_size_bytes", (int64_t)done);
     finish(&import, &callsites);
 
-    bool ok = store_drain(store, err) &&
+    bool ok = store_drain(store, err) && cpu_report_losses(store->db, err) &&
               names_resolve(store->db, buf_bytes(&import.found_names), &callsites, &options->names,
                             options->cancel, names, err);
     intern_destroy(&import.context.texts);

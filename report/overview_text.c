@@ -69,7 +69,11 @@ static void write_facts(struct buf *out, const struct overview *overview, const 
         add_fact(&table, "Duration", time_label(overview, overview->catalog.end_ts).text);
     if (overview->suspended)
         add_fact(&table, "Suspended", duration_label(overview->suspended).text);
-    add_fact(&table, "Data", overview->whole ? "whole" : "NOT WHOLE: see the problems below");
+    const char *data = "whole";
+    for (size_t i = 0; i < overview->problems.count; i++)
+        if (strcmp(overview->problems.at[i].code, "samples_dropped") == 0)
+            data = "CPU samples were lost: see the problems below";
+    add_fact(&table, "Data", overview->whole ? data : "NOT WHOLE: see the problems below");
     finish_table(out, &table, "");
 }
 

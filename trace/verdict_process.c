@@ -76,11 +76,17 @@ static void judge_cost(struct audit *audit, const struct process_evidence *proce
     problem.code = "not_unwound";
     problem.remedy = "Such stacks start at an ERROR frame. Symbols do not mend them: build with "
                      "unwind tables (-funwind-tables).";
-    /* Android 10 counts the harmless way in which every 32-bit stack ends. */
-    if (process->unwinding_errors > process->samples / 10 && !audit->evidence->is_android_10)
-        verdict_add(audit, problem, err, "%s of the %s sampled stacks of %s were not fully unwound",
+    if (audit->evidence->is_android_10)
+        problem.remedy =
+            "Such stacks start at an ERROR frame, and may lack their outer callers. On "
+            "Android 10, 'ERROR 2' is also how a whole stack of a 32-bit app ends.";
+    problem.severity =
+        process->unwinding_errors > process->samples / 2 ? SEVERITY_WARNING : SEVERITY_NOTE;
+    if (process->unwinding_errors > process->samples / 10)
+        verdict_add(audit, problem, err, "%s of the %s sampled stacks of %s had unwinding errors",
                     NUMBER(process->unwinding_errors), NUMBER(process->samples), title.text);
 
+    problem.severity = SEVERITY_NOTE;
     problem.code = "sampling_widened";
     problem.remedy = "Later sizes are coarser estimates. A larger --shared-memory avoids it.";
     if (process->widest_interval)

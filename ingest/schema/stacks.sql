@@ -82,3 +82,11 @@ CREATE TABLE stack_sample(
   callsite_id INTEGER, -- NULL for a sample without a stack
   weight INTEGER NOT NULL
 );
+
+-- CPU samples that were dropped at, or shortly before, a moment.
+CREATE TABLE sample_loss(
+  id INTEGER PRIMARY KEY,
+  ts INTEGER NOT NULL,
+  count INTEGER NOT NULL,
+  dropped_by TEXT NOT NULL -- 'kernel' (its buffer was full) or 'unwinder' (its queue was)
+);

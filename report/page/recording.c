@@ -26,6 +26,10 @@ static const struct {
      ") JOIN heap_dump ON id = dump_id WHERE place <= 15 ORDER BY dump_id, place"},
 };
 
+static const char losses_sql[] =
+    "SELECT CAST(max(ts - ?1, 0) / 1e9 AS INTEGER) AS second, total(count) AS count "
+    "FROM sample_loss GROUP BY 1";
+
 /* Those of the app, and those that were sampled. */
 static const char processes_sql[] =
     "SELECT p.upid, p.pid, p.name, iif(of_app, e.ts - ?1, NULL) AS exit_time,"
@@ -131,5 +135,11 @@ json_t *page_recording(struct page_data *data, struct error *err)
     for (size_t i = 0; object && i < COUNT_OF(listings); i++)
         if (json_object_set_new(object, listings[i].key, rows_json(data, listings[i].sql, err)))
             error_out_of_memory(err);
+    /* Database 1 has no such table. */
+    bool has_losses =
+        sql_number(data->db, err, "SELECT 1 FROM sqlite_master WHERE name = 'sample_loss'", "");
+    json_t *losses = has_losses ? rows_json(data, losses_sql, err) : json_array();
+    if (json_object_set_new(object, "sample_losses", losses))
+        error_out_of_memory(err);
     return object;
 }

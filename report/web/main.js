@@ -34,7 +34,7 @@ function createExplorer(report, store, update) {
   const graph = explorerPanel(update);
   const main = [
     timelinePanel(report, player, update),
-    sampleMapPanel(report.duration, player, update),
+    sampleMapPanel(report, player, update),
     graph,
     tabsPanel(scene, update),
   ];

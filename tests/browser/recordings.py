@@ -102,6 +102,7 @@ def sampled():
         FROM (VALUES (1, 'worker', 10), (2, 'ui', 10), (3, 'vsync', 20))
         JOIN _process ON pid = column3;
         INSERT INTO sample_metric VALUES (0, 'samples', 'count');
+        INSERT INTO sample_loss VALUES (0, {START + 7 * SECOND + 1}, 1200, 'kernel');
         WITH RECURSIVE tick(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM tick WHERE n < 999),
           site(name, id) AS (SELECT name, c.id FROM stack_profile_callsite c
                              JOIN stack_function USING (frame_id)),

@@ -129,6 +129,19 @@ test('a drag on the map of samples draws that time, and with Shift compares agai
   assert.match(await tab.text('#explorer h2'), /\+96 against 5\.02 s – 5\.2 s/);
 });
 
+test('the map of samples marks the seconds in which some were dropped', async () => {
+  await tab.open(sampled, 'heap=1');
+  assert.equal(await tab.text('#verdict'), 'Samples were lost');
+  const marked = await page.locator('#samples canvas >> nth=0').evaluate((canvas) => {
+    const alpha = (second) =>
+      canvas.getContext('2d').getImageData(((second + 0.5) / 11) * canvas.width, 201, 1, 1).data[3];
+    return [...Array(11).keys()].filter(alpha);
+  });
+  assert.deepEqual(marked, [7]);
+  await page.mouse.move(...(await tab.point('#samples .heat-map', 7.5 / 11, 20)));
+  assert.match(await tab.text('.tooltip'), /1,200 records dropped/);
+});
+
 test('samples are chosen by process and by thread', async () => {
   await tab.open(sampled, 'heap=1');
   for (const [menu, label, total] of [

@@ -67,12 +67,15 @@ class Recordings(Verdict):
                 self.assertLessEqual(set(problems.values()), {"note"})
 
     @needs_shared
-    def test_real_android_traces_raise_no_alarm(self):
+    def test_real_android_traces_raise_no_false_alarm(self):
         paths = sorted((SHARED / "traces/android").iterdir())
         self.assertTrue(paths)
         for path in paths:
             with self.subTest(path.name):
-                self.assertLessEqual(set(self.judge(path.read_bytes(), exit=0).values()), {"note"})
+                problems = self.judge(path.read_bytes(), exit=0)
+                self.assertEqual([code for code in problems if problems[code] != "note"], {
+                    "android10-unity": ["not_unwound"],
+                    "android12-cpu-samples": ["samples_dropped"]}.get(path.stem, []))
 
     def test_a_loss_in_any_part_of_a_joined_trace_counts(self):
         sound = config(NATIVE) + START + native()[0] + stats({}, {})

@@ -80,6 +80,7 @@
  * @property {{severity: string, cause: string, remedy: string | null}[]} problems
  * @property {{name: string, time: number}[]} marks
  * @property {{time: number, duration: number, reason: string}[]} gaps
+ * @property {{second: number, count: number}[]} sample_losses CPU samples that were dropped
  * @property {Process[]} processes
  * @property {{utid: number, tid: number, name: string | null, upid: number | null}[]} threads
  * @property {Heap[]} heaps

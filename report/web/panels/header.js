@@ -50,6 +50,7 @@ function problemList(problems) {
  */
 export function pageHeader(report, tools) {
   const whole = !report.problems.some(({ severity }) => severity === 'loss');
+  const isFine = whole && report.sample_losses.length === 0;
   const notes = report.problems.filter(({ severity }) => severity === 'note');
   const serious = report.problems.filter(({ severity }) => severity !== 'note');
   document.title = `${appName(report)} – heaplapse`;
@@ -77,9 +78,9 @@ export function pageHeader(report, tools) {
         ),
       html(
         'span',
-        { id: 'verdict', class: whole ? 'verdict' : 'verdict warning' },
-        icon(whole ? 'check' : 'warning'),
-        whole ? 'Data is whole' : 'Data was lost',
+        { id: 'verdict', class: isFine ? 'verdict' : 'verdict warning' },
+        icon(isFine ? 'check' : 'warning'),
+        isFine ? 'Data is whole' : `${whole ? 'Samples were' : 'Data was'} lost`,
       ),
       tools,
     ),

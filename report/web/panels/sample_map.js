@@ -5,11 +5,12 @@ import { remember } from '#report/web/model/remember.js';
 import { timeSpanText } from '#report/web/model/span.js';
 import { button, card } from '#report/web/ui/controls.js';
 import { html, refill } from '#report/web/ui/dom.js';
-import { formatDuration, formatSeconds, SECOND } from '#report/web/ui/format.js';
+import { formatDuration, formatPlural, formatSeconds, SECOND } from '#report/web/ui/format.js';
 import { HeatMap } from '#report/web/ui/heat_map.js';
 import { clamp, largestOf } from '#report/web/ui/scale.js';
 import { currentTheme } from '#report/web/ui/theme.js';
 
+/** @import { Report } from '#report/web/model/report.js' */
 /** @import { Panel, Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Player } from '#report/web/panels/player.js' */
 
@@ -21,9 +22,10 @@ const MOST_COLUMNS = 7200;
 /**
  * @param {Scene} scene
  * @param {number} cellTime
- * @param {number} columns
+ * @param {number[]} dropped for each column
  */
-function gridOf({ tree, ledger, history, format }, cellTime, columns) {
+function gridOf({ tree, ledger, history, format }, cellTime, dropped) {
+  const columns = dropped.length;
   const sums = new Float64Array(columns * ROWS);
   history.time?.forEach((time, i) => {
     if (tree.nodeOfStack[ledger.stack[i]] >= 0)
@@ -35,23 +37,29 @@ function gridOf({ tree, ledger, history, format }, cellTime, columns) {
     columns,
     rowHeight: ROW_HEIGHT,
     heat: sums.map((sum) => sum / peak),
+    flagged: dropped.map(Boolean),
     columnLabel: (/** @type {number} */ column) => formatDuration(column * ROWS * cellTime),
     describe: (/** @type {number} */ column, /** @type {number} */ row) => [
       html('strong', {}, format(sums[column * ROWS + row])),
       `${formatSeconds((column * ROWS + row) * cellTime)} – ${formatSeconds((column * ROWS + row + 1) * cellTime)}`,
+      dropped[column] > 0 &&
+        html('div', {}, `${formatPlural(dropped[column], 'record')} dropped in this column`),
     ],
   };
 }
 
 /**
- * @param {number} duration
+ * @param {Report} report
  * @param {Player} player
  * @param {Update} update
  * @returns {Panel}
  */
-export function sampleMapPanel(duration, player, update) {
+export function sampleMapPanel({ duration, sample_losses: losses }, player, update) {
   const columnTime = SECOND * Math.ceil((duration + 1) / SECOND / MOST_COLUMNS);
   const [cellTime, columns] = [columnTime / ROWS, Math.floor(duration / columnTime) + 1];
+  const dropped = new Array(columns).fill(0);
+  for (const { second, count } of losses)
+    dropped[Math.min(Math.floor((second * SECOND) / columnTime), columns - 1)] += count;
   const map = new HeatMap('Samples over time', (first, last, event) =>
     update({
       [event.shiftKey ? 'base' : 'at']: timeSpanText(first * cellTime, (last + 1) * cellTime),
@@ -66,6 +74,12 @@ export function sampleMapPanel(duration, player, update) {
     'samples',
     'Samples over time',
     html('div', { class: 'labelled' }, scale, map.element),
+    losses.length > 0 &&
+      html(
+        'p',
+        { class: 'muted' },
+        'Samples were dropped in the hatched columns, so more ran there than is shown.',
+      ),
   );
   heading.after(
     html(
@@ -78,7 +92,7 @@ export function sampleMapPanel(duration, player, update) {
   /** @type {Scene} */
   let scene;
   const draw = remember((/** @type {Scene['source']} */ _source, /** @type {string} */ _theme) =>
-    map.draw(gridOf(scene, cellTime, columns)),
+    map.draw(gridOf(scene, cellTime, dropped)),
   );
 
   /** @param {Scene} next */

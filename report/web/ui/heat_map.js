@@ -16,6 +16,7 @@ import { showTooltip } from '#report/web/ui/tooltip.js';
  * @property {number} columns
  * @property {number} rowHeight
  * @property {ArrayLike<number>} heat from 0 to 1, at `column * rows + row`
+ * @property {boolean[]} [flagged] by column: it is hatched, as one that lacks data
  * @property {(column: number) => string} columnLabel
  * @property {(column: number, row: number) => Child[]} describe
  *
@@ -24,6 +25,7 @@ import { showTooltip } from '#report/web/ui/tooltip.js';
 
 const AXIS_HEIGHT = 20;
 const LEAST_COLUMN_WIDTH = 1;
+const HATCH_SPACING = 10;
 
 export class HeatMap {
   #cells = html('canvas');
@@ -82,6 +84,7 @@ export class HeatMap {
       }
     }
     context.globalAlpha = 1;
+    this.#hatchColumns(context, grid);
     this.#labelColumns(context, grid);
     this.outline(this.#runs);
   }
@@ -124,6 +127,31 @@ export class HeatMap {
       clamp(Math.floor((x * columns) / this.#width), 0, columns - 1) * rows +
       clamp(Math.floor(y / rowHeight), 0, rows - 1)
     );
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Grid} grid
+   */
+  #hatchColumns(context, { rows, rowHeight, flagged = [] }) {
+    const height = rows * rowHeight;
+    const [area, lines] = [new Path2D(), new Path2D()];
+    context.fillStyle = context.strokeStyle = themeValue('ink');
+    flagged.forEach((isFlagged, column) => {
+      const [x, width] = [this.#x(column), Math.max(this.#x(column + 1) - this.#x(column), 2)];
+      if (!isFlagged) return;
+      area.rect(x, 0, width, height);
+      context.fillRect(x, height, width, 3);
+    });
+    for (let x = -height; x < this.#width; x += HATCH_SPACING) {
+      lines.moveTo(x, height);
+      lines.lineTo(x + height, 0);
+    }
+    context.save();
+    context.clip(area);
+    context.globalAlpha = 0.4;
+    context.stroke(lines);
+    context.restore();
   }
 
   /**
