@@ -11,7 +11,7 @@ struct callsite {
         uint32_t frame_id; /* until it is merged */
         uint32_t node;
     };
-    int64_t heft; /* how much it counts when merged lines compete; 0 if it is not used */
+    int64_t weight; /* how much it counts when merged lines compete; 0 if it is not used */
 };
 
 /* One of the functions that a frame stands for, outermost first. */
@@ -26,7 +26,7 @@ struct merger {
     sqlite3_stmt *functions;
     VEC(struct call) calls;
     struct map first_calls; /* by frame id */
-    i64_vec site_hefts;     /* by node, as far as nodes have sites */
+    i64_vec site_weights;   /* by node, as far as nodes have sites */
 };
 
 static bool read_callsites(struct merger *merger, struct error *err)
@@ -58,16 +58,16 @@ static bool weigh_callsites(struct merger *merger, struct error *err)
             continue;
         if (change->node >= merger->callsites.count)
             return database_damaged("a sample", err);
-        callsites[change->node].heft += change->size + change->allocated_size / 1024;
+        callsites[change->node].weight += change->size + change->allocated_size / 1024;
     }
     for (size_t i = 0; i < history->changes.count; i++) {
         uint32_t id = history->changes.at[i].node;
-        if (id != NONE && callsites[id].heft < 1)
-            callsites[id].heft = 1;
+        if (id != NONE && callsites[id].weight < 1)
+            callsites[id].weight = 1;
     }
     for (size_t id = merger->callsites.count; id-- > 0;)
         if (callsites[id].parent != NONE)
-            callsites[callsites[id].parent].heft += callsites[id].heft;
+            callsites[callsites[id].parent].weight += callsites[id].weight;
     return true;
 }
 
@@ -97,14 +97,14 @@ static uint32_t read_calls(struct merger *merger, uint32_t frame_id, struct erro
     return error_is_set(err) ? NONE : first;
 }
 
-static bool offer_site(struct merger *merger, uint32_t node, uint32_t site, int64_t heft,
+static bool offer_site(struct merger *merger, uint32_t node, uint32_t site, int64_t weight,
                        struct error *err)
 {
-    i64_vec *hefts = &merger->site_hefts;
-    if (node >= hefts->count && !vec_resize(hefts, (size_t)node + 1, err))
+    i64_vec *weights = &merger->site_weights;
+    if (node >= weights->count && !vec_resize(weights, (size_t)node + 1, err))
         return false;
-    if (heft > hefts->at[node]) {
-        hefts->at[node] = heft;
+    if (weight > weights->at[node]) {
+        weights->at[node] = weight;
         merger->builder->history->nodes.at[node].site = site;
     }
     return true;
@@ -119,7 +119,7 @@ static bool merge_callsite(struct merger *merger, struct callsite *callsite, str
     for (const struct call *call = &merger->calls.at[first];; call++) {
         node = history_add_node(merger->builder, node, call->frame, err);
         if (node == NONE ||
-            (call->site != NONE && !offer_site(merger, node, call->site, callsite->heft, err)))
+            (call->site != NONE && !offer_site(merger, node, call->site, callsite->weight, err)))
             return false;
         if (call->is_last)
             break;
@@ -148,7 +148,7 @@ static bool merge(struct history_builder *builder, struct error *err)
         "");
     bool ok = read_callsites(&merger, err) && weigh_callsites(&merger, err);
     for (size_t id = 0; ok && id < merger.callsites.count; id++)
-        if (merger.callsites.at[id].heft > 0)
+        if (merger.callsites.at[id].weight > 0)
             ok = merge_callsite(&merger, &merger.callsites.at[id], err);
 
     for (size_t i = 0; ok && i < builder->history->changes.count; i++) {
@@ -161,7 +161,7 @@ static bool merge(struct history_builder *builder, struct error *err)
     vec_free(&merger.callsites);
     vec_free(&merger.calls);
     map_destroy(&merger.first_calls);
-    vec_free(&merger.site_hefts);
+    vec_free(&merger.site_weights);
     return ok;
 }
 

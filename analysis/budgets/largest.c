@@ -67,7 +67,7 @@ static void add_functions(struct breakdown *breakdown, sqlite3 *db, struct peak 
         for (uint32_t j = stack->first; j < stack->end; j++)
             live += set.deltas[j].size;
         if (live && (!matches || matches[stack->node]))
-            add_share(breakdown, frames.frames.at[history.nodes.at[stack->author].frame].short_name,
+            add_share(breakdown, frames.frames.at[history.nodes.at[stack->source].frame].short_name,
                       sign * live, err);
     }
     free(matches);

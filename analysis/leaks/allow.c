@@ -18,7 +18,7 @@ static bool step_is_allowed(const struct pattern *pattern, const struct frame *f
 {
     if (!class_is_runtime(field) && text_is_allowed(pattern, field))
         return true;
-    return !frame_is_plumbing(frame) && !class_is_runtime(frame->name) &&
+    return !frame_is_allocation_helper(frame) && !class_is_runtime(frame->name) &&
            (pattern_matches(pattern, frame) || text_matches_glob(frame->short_name, pattern->text));
 }
 

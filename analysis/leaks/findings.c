@@ -66,7 +66,7 @@ bool series_move_together(const int64_t *a, const int64_t *b, size_t count, doub
     return true;
 }
 
-/* A process that returns from main() frees even what it hoarded, and is dumped once more. */
+/* A process that returns from main() frees even what it leaked, and is dumped once more. */
 static bool drop_teardown(struct window *window, sqlite3 *db, struct error *err)
 {
     size_t count = window->dumps.count;

@@ -22,7 +22,8 @@ typedef VEC(struct step) step_vec;
 
 struct suspect {
     const struct heap *heap;
-    const char *name; /* a function or a class; or the holder, if no class of the app's piles up */
+    const char
+        *name; /* a function or a class; or the holder, if no class of the app's accumulates */
     const char *holder;    /* Java: the field whose collection grows. Otherwise empty */
     text_vec also_held_by; /* Java: other fields that grow with the same objects */
     const char *root;      /* Java: the kind of root where the path starts. Otherwise empty */

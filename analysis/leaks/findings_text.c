@@ -23,7 +23,7 @@ void search_add_text(struct buf *out, const struct findings *findings,
     else
         buf_printf(out, "%" PRId64 " whole dump%s", count, plural(count));
     if (search->state == SEARCH_DONE)
-        buf_printf(out, ", growth from %s up", size_label(search->floor).text);
+        buf_printf(out, ", looking for growth of %s or more", size_label(search->floor).text);
     else
         buf_printf(out, "; it takes %d", TREND_MIN_POINTS);
 }

@@ -11,8 +11,8 @@ struct node_state {
     int64_t growth;
 };
 
-struct reader {
-    struct census *census;
+struct size_reader {
+    struct holder_sizes *holders;
     row_vec before, now;          /* by node */
     VEC(struct node_state) nodes; /* by path node */
 };
@@ -31,46 +31,46 @@ static bool read_dump(sqlite3_stmt *select, int64_t dump_id, row_vec *rows, stru
     return !error_is_set(err);
 }
 
-static bool add_delta(struct census *census, uint32_t place, uint32_t point, struct size_row change,
-                      struct error *err)
+static bool add_delta(struct holder_sizes *holders, uint32_t place, uint32_t point,
+                      struct size_row change, struct error *err)
 {
-    struct tally *tally = &census->tallies.at[place];
-    struct census_delta delta = {point, tally->first_delta, change.count, change.bytes};
-    tally->first_delta = (uint32_t)census->deltas.count;
-    return vec_push(&census->deltas, delta, err);
+    struct place_total *total = &holders->totals.at[place];
+    struct place_delta delta = {point, total->first_delta, change.count, change.bytes};
+    total->first_delta = (uint32_t)holders->deltas.count;
+    return vec_push(&holders->deltas, delta, err);
 }
 
-static bool note_change(struct reader *reader, uint32_t point, struct size_row before,
+static bool note_change(struct size_reader *reader, uint32_t point, struct size_row before,
                         struct size_row now, struct error *err)
 {
-    struct census *census = reader->census;
-    struct places *places = &census->places;
+    struct holder_sizes *holders = reader->holders;
+    struct places *places = &holders->places;
     uint32_t node = places_find_node(places, now.node, err);
-    struct tally empty = {.first_delta = NONE, .node = NONE};
-    while (node != NONE && census->tallies.count < places->all.count)
-        if (!vec_push(&census->tallies, empty, err))
+    struct place_total empty = {.first_delta = NONE, .node = NONE};
+    while (node != NONE && holders->totals.count < places->all.count)
+        if (!vec_push(&holders->totals, empty, err))
             return false;
-    if (node == NONE || !vec_resize(&census->class_growth, places->classes.count, err) ||
+    if (node == NONE || !vec_resize(&holders->class_growth, places->classes.count, err) ||
         !vec_resize(&reader->nodes, places->nodes.count, err))
         return false;
 
     /* Until its first change, a node was as it is in the dump before. */
     uint32_t place = places->nodes.at[node].place;
-    if (!reader->nodes.at[node].has_changed && !add_delta(census, place, 0, before, err))
+    if (!reader->nodes.at[node].has_changed && !add_delta(holders, place, 0, before, err))
         return false;
     struct size_row change = {0, now.count - before.count, now.bytes - before.bytes};
     reader->nodes.at[node].has_changed = true;
     reader->nodes.at[node].growth += change.bytes;
-    census->class_growth.at[places->nodes.at[node].type] += change.bytes;
-    struct tally *tally = &census->tallies.at[place];
-    tally->count_growth += change.count;
-    tally->own_growth += change.bytes;
-    tally->growth += change.bytes;
-    tally->risen += MAX_OF(change.bytes, 0);
-    return add_delta(census, place, point, change, err);
+    holders->class_growth.at[places->nodes.at[node].type] += change.bytes;
+    struct place_total *total = &holders->totals.at[place];
+    total->count_growth += change.count;
+    total->own_growth += change.bytes;
+    total->growth += change.bytes;
+    total->risen += MAX_OF(change.bytes, 0);
+    return add_delta(holders, place, point, change, err);
 }
 
-static bool note_changes(struct reader *reader, uint32_t point, struct error *err)
+static bool note_changes(struct size_reader *reader, uint32_t point, struct error *err)
 {
     const row_vec *a = &reader->before, *b = &reader->now;
     for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
@@ -85,32 +85,33 @@ static bool note_changes(struct reader *reader, uint32_t point, struct error *er
     return true;
 }
 
-static void sum_up(struct reader *reader)
+static void sum_up(struct size_reader *reader)
 {
-    struct census *census = reader->census;
+    struct holder_sizes *holders = reader->holders;
     for (uint32_t node = 0; node < reader->nodes.count; node++) {
-        struct tally *tally = &census->tallies.at[census->places.nodes.at[node].place];
-        if (tally->node == NONE ||
-            reader->nodes.at[node].growth > reader->nodes.at[tally->node].growth)
-            tally->node = node;
+        struct place_total *total = &holders->totals.at[holders->places.nodes.at[node].place];
+        if (total->node == NONE ||
+            reader->nodes.at[node].growth > reader->nodes.at[total->node].growth)
+            total->node = node;
     }
-    for (size_t place = census->tallies.count; place-- > 1;) {
-        struct tally *parent = &census->tallies.at[census->places.all.at[place].parent];
-        parent->growth += census->tallies.at[place].growth;
-        parent->risen += census->tallies.at[place].risen;
+    for (size_t place = holders->totals.count; place-- > 1;) {
+        struct place_total *parent = &holders->totals.at[holders->places.all.at[place].parent];
+        parent->growth += holders->totals.at[place].growth;
+        parent->risen += holders->totals.at[place].risen;
     }
 }
 
-bool census_take(struct census *census, sqlite3 *db, const struct window *window, struct error *err)
+bool holder_sizes_read(struct holder_sizes *holders, sqlite3 *db, const struct window *window,
+                       struct error *err)
 {
-    *census = (struct census){.point_count = window->dumps.count};
-    struct reader reader = {.census = census};
+    *holders = (struct holder_sizes){.point_count = window->dumps.count};
+    struct size_reader reader = {.holders = holders};
     sqlite3_stmt *select = sql_query(db, err,
                                      "SELECT node_id, self_count, self_bytes + native_bytes"
                                      " FROM java_path_size WHERE dump_id = ? ORDER BY node_id",
                                      "");
-    bool ok = places_init(&census->places, db, err);
-    for (uint32_t point = 0; ok && point < census->point_count; point++) {
+    bool ok = places_init(&holders->places, db, err);
+    for (uint32_t point = 0; ok && point < holders->point_count; point++) {
         row_vec spare = reader.before;
         reader.before = reader.now;
         reader.now = spare;
@@ -126,12 +127,12 @@ bool census_take(struct census *census, sqlite3 *db, const struct window *window
     return ok;
 }
 
-void census_destroy(struct census *census)
+void holder_sizes_destroy(struct holder_sizes *holders)
 {
-    places_destroy(&census->places);
-    vec_free(&census->deltas);
-    vec_free(&census->tallies);
-    vec_free(&census->class_growth);
+    places_destroy(&holders->places);
+    vec_free(&holders->deltas);
+    vec_free(&holders->totals);
+    vec_free(&holders->class_growth);
 }
 
 /* Turns a series into the changes between its points, and back. */
@@ -148,34 +149,35 @@ static void take_sums(int64_t *series, size_t count)
         series[i] += series[i - 1];
 }
 
-static void add_deltas(const struct census *census, uint32_t place, bool counts, int64_t *changes)
+static void add_deltas(const struct holder_sizes *holders, uint32_t place, bool counts,
+                       int64_t *changes)
 {
-    for (uint32_t i = census->tallies.at[place].first_delta; i != NONE;) {
-        const struct census_delta *delta = &census->deltas.at[i];
+    for (uint32_t i = holders->totals.at[place].first_delta; i != NONE;) {
+        const struct place_delta *delta = &holders->deltas.at[i];
         changes[delta->point] += counts ? delta->count : delta->bytes;
         i = delta->next;
     }
 }
 
-void census_add_count(const struct census *census, uint32_t place, int64_t *series)
+void holder_add_count(const struct holder_sizes *holders, uint32_t place, int64_t *series)
 {
-    take_differences(series, census->point_count);
-    add_deltas(census, place, true, series);
-    take_sums(series, census->point_count);
+    take_differences(series, holders->point_count);
+    add_deltas(holders, place, true, series);
+    take_sums(series, holders->point_count);
 }
 
-void census_add_own_bytes(const struct census *census, uint32_t place, int64_t *series)
+void holder_add_own_bytes(const struct holder_sizes *holders, uint32_t place, int64_t *series)
 {
-    take_differences(series, census->point_count);
-    add_deltas(census, place, false, series);
-    take_sums(series, census->point_count);
+    take_differences(series, holders->point_count);
+    add_deltas(holders, place, false, series);
+    take_sums(series, holders->point_count);
 }
 
-void census_add_bytes(const struct census *census, uint32_t place, int64_t *series)
+void holder_add_bytes(const struct holder_sizes *holders, uint32_t place, int64_t *series)
 {
-    take_differences(series, census->point_count);
+    take_differences(series, holders->point_count);
     for (uint32_t under = place; under != NONE;
-         under = places_next(&census->places, place, under, true))
-        add_deltas(census, under, false, series);
-    take_sums(series, census->point_count);
+         under = places_next(&holders->places, place, under, true))
+        add_deltas(holders, under, false, series);
+    take_sums(series, holders->point_count);
 }

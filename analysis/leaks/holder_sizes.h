@@ -6,13 +6,13 @@
 #include "analysis/leaks/search.h"
 
 /* What a place's own objects did at one point. Those of a place form a list. */
-struct census_delta {
+struct place_delta {
     uint32_t point, next;
     int64_t count, bytes;
 };
 
 /* Growth is from the window's first point to its last. */
-struct tally {
+struct place_total {
     uint32_t first_delta;
     uint32_t node;                    /* of the path nodes in this place, the one that grew most */
     int64_t count_growth, own_growth; /* of its own objects, and their bytes */
@@ -20,21 +20,21 @@ struct tally {
     int64_t risen;                    /* the same, had nothing ever been freed */
 };
 
-struct census {
+struct holder_sizes {
     struct places places;
     size_t point_count;
-    VEC(struct census_delta) deltas;
-    VEC(struct tally) tallies; /* by place */
-    i64_vec class_growth;      /* by class: in bytes, over the whole heap */
+    VEC(struct place_delta) deltas;
+    VEC(struct place_total) totals; /* by place */
+    i64_vec class_growth;           /* by class: in bytes, over the whole heap */
 };
 
-bool census_take(struct census *census, sqlite3 *db, const struct window *window,
-                 struct error *err);
+bool holder_sizes_read(struct holder_sizes *holders, sqlite3 *db, const struct window *window,
+                       struct error *err);
 /* Call it after a failure too. */
-void census_destroy(struct census *census);
+void holder_sizes_destroy(struct holder_sizes *holders);
 
 /* These add to a series that has a value for each point. */
-void census_add_count(const struct census *census, uint32_t place, int64_t *series);
-void census_add_own_bytes(const struct census *census, uint32_t place, int64_t *series);
+void holder_add_count(const struct holder_sizes *holders, uint32_t place, int64_t *series);
+void holder_add_own_bytes(const struct holder_sizes *holders, uint32_t place, int64_t *series);
 /* With the places under it. */
-void census_add_bytes(const struct census *census, uint32_t place, int64_t *series);
+void holder_add_bytes(const struct holder_sizes *holders, uint32_t place, int64_t *series);

@@ -1,7 +1,7 @@
 /* Finds what grows in a native heap, and names it.
  *
- * Each stack has an author: the innermost function of the app's. The stacks of one author are
- * judged together, so that growth spread over many callers adds up. An author that also serves
+ * Each stack has a source: the innermost function of the app's. The stacks of one source are
+ * judged together, so that growth spread over many callers adds up. A source that also serves
  * callers who do not leak is only a helper, and the blame moves up to the callers who do. Last,
  * stacks_join_causes() looks at the functions further out.
  *
@@ -25,7 +25,7 @@ struct group {
     size_t count;
 };
 
-struct blamer {
+struct native_search {
     struct stack_set *set;
     uint32_t *chosen; /* room for every stack */
     size_t chosen_count;
@@ -51,18 +51,19 @@ static struct group group_next(struct group *rest)
     return head;
 }
 
-static struct stack *entry_stack(const struct blamer *blamer, const struct entry *entry)
+static struct stack *entry_stack(const struct native_search *native, const struct entry *entry)
 {
-    return &blamer->set->stacks.at[entry->stack];
+    return &native->set->stacks.at[entry->stack];
 }
 
-enum choice { CHOOSE_REST, CHOOSE_KEEPERS, CHOOSE_SUSPECTS, CHOOSE_GROWING, CHOOSE_LEAKING };
+enum choice { CHOOSE_REST, CHOOSE_LASTING, CHOOSE_SUSPECTS, CHOOSE_GROWING, CHOOSE_LEAKING };
 
-static bool is_chosen(const struct blamer *blamer, const struct entry *entry, enum choice choice)
+static bool is_chosen(const struct native_search *native, const struct entry *entry,
+                      enum choice choice)
 {
-    const struct stack *stack = entry_stack(blamer, entry);
+    const struct stack *stack = entry_stack(native, entry);
     switch (choice) {
-    case CHOOSE_KEEPERS:
+    case CHOOSE_LASTING:
         return !stack_is_transient(stack) && stack->cause == NONE;
     case CHOOSE_SUSPECTS:
         return !stack->is_large || stack->behaviour == BEHAVIOUR_GROWING;
@@ -76,24 +77,25 @@ static bool is_chosen(const struct blamer *blamer, const struct entry *entry, en
 }
 
 /* Leaves the stacks that it judged in `chosen`. */
-static struct trend group_judge(struct blamer *blamer, struct group group, enum choice choice)
+static struct trend group_judge(struct native_search *native, struct group group,
+                                enum choice choice)
 {
-    blamer->chosen_count = 0;
+    native->chosen_count = 0;
     for (size_t i = 0; i < group.count; i++)
-        if (is_chosen(blamer, &group.at[i], choice))
-            blamer->chosen[blamer->chosen_count++] = group.at[i].stack;
-    return stacks_judge(blamer->set, blamer->chosen, blamer->chosen_count);
+        if (is_chosen(native, &group.at[i], choice))
+            native->chosen[native->chosen_count++] = group.at[i].stack;
+    return stacks_judge(native->set, native->chosen, native->chosen_count);
 }
 
-/* A full cache whose callers change looks like growth under the newer caller. The author's total
+/* A full cache whose callers change looks like growth under the newer caller. The source's total
  * then stands still. */
-static bool is_handover(struct blamer *blamer, struct group group)
+static bool only_changed_caller(struct native_search *native, struct group group)
 {
-    const int64_t *live = blamer->set->live;
-    size_t last = blamer->set->search->window->dumps.count - 1;
-    int64_t growth = group_judge(blamer, group, CHOOSE_LEAKING).growth;
+    const int64_t *live = native->set->live;
+    size_t last = native->set->search->window->dumps.count - 1;
+    int64_t growth = group_judge(native, group, CHOOSE_LEAKING).growth;
     int64_t gained = live[last] - live[last / 2], peak = 0;
-    group_judge(blamer, group, CHOOSE_REST);
+    group_judge(native, group, CHOOSE_REST);
     for (size_t i = 0; i <= last; i++)
         peak = MAX_OF(peak, live[i]);
     return peak - live[last] > growth / 3 * 2 &&
@@ -101,35 +103,35 @@ static bool is_handover(struct blamer *blamer, struct group group)
 }
 
 /* Marks the entries that leak, trying the widest reading first. */
-static bool find_leaks(struct blamer *blamer, struct group group)
+static bool find_leaks(struct native_search *native, struct group group)
 {
-    struct evenness keepers = {0};
+    struct evenness lasting = {0};
     int64_t allocated = 0;
     for (size_t i = 0; i < group.count; i++) {
-        const struct stack *stack = entry_stack(blamer, &group.at[i]);
+        const struct stack *stack = entry_stack(native, &group.at[i]);
         allocated += stack->allocated;
         if (!stack_is_transient(stack))
-            evenness_add(&keepers, stack->growth);
+            evenness_add(&lasting, stack->growth);
     }
-    if (allocated < blamer->set->search->floor)
+    if (allocated < native->set->search->floor)
         return false;
 
-    enum choice choice = evenness_parts(keepers) >= MANY_STACKS ? CHOOSE_KEEPERS : CHOOSE_SUSPECTS;
-    while (group_judge(blamer, group, choice).behaviour != BEHAVIOUR_GROWING)
+    enum choice choice = evenness_parts(lasting) >= MANY_STACKS ? CHOOSE_LASTING : CHOOSE_SUSPECTS;
+    while (group_judge(native, group, choice).behaviour != BEHAVIOUR_GROWING)
         if (++choice > CHOOSE_GROWING)
             return false;
     for (size_t i = 0; i < group.count; i++) {
         /* A stack that keeps nothing is no part of a leak, however small it is. */
-        const struct stack *stack = entry_stack(blamer, &group.at[i]);
-        group.at[i].leaks = is_chosen(blamer, &group.at[i], choice) &&
+        const struct stack *stack = entry_stack(native, &group.at[i]);
+        group.at[i].leaks = is_chosen(native, &group.at[i], choice) &&
                             (stack->is_large || llabs(stack->growth) > stack->allocated / 64);
     }
-    return !is_handover(blamer, group);
+    return !only_changed_caller(native, group);
 }
 
 static uint32_t entry_caller(const struct stack_set *set, const struct entry *entry)
 {
-    return stacks_find_author(set, stacks_node(set, entry->node)->parent);
+    return stacks_find_source(set, stacks_node(set, entry->node)->parent);
 }
 
 /* Whether one function makes all the calls that leak, however it is reached itself. */
@@ -148,7 +150,7 @@ static bool leaks_for_one_caller(const struct stack_set *set, struct group group
 }
 
 /* Whether the function is also reached along a path where it does real work and does not leak. */
-static bool is_helper(const struct blamer *blamer, struct group group)
+static bool is_helper(const struct native_search *native, struct group group)
 {
     size_t leaking_paths = 0;
     bool frees_elsewhere = false, holds_elsewhere = false;
@@ -156,17 +158,17 @@ static bool is_helper(const struct blamer *blamer, struct group group)
         bool leaks = false, holds = false;
         int64_t freed = 0;
         for (end = first; end < group.count && group.at[end].node == group.at[first].node; end++) {
-            const struct stack *stack = entry_stack(blamer, &group.at[end]);
+            const struct stack *stack = entry_stack(native, &group.at[end]);
             leaks |= group.at[end].leaks;
             holds |= stack->is_large;
             freed += stack->allocated - stack->growth;
         }
         leaking_paths += leaks;
-        frees_elsewhere |= !leaks && freed >= blamer->set->search->floor;
+        frees_elsewhere |= !leaks && freed >= native->set->search->floor;
         holds_elsewhere |= !leaks && holds;
     }
     return frees_elsewhere || (holds_elsewhere && (leaking_paths <= FEW_CALLERS ||
-                                                   leaks_for_one_caller(blamer->set, group)));
+                                                   leaks_for_one_caller(native->set, group)));
 }
 
 /* Moves each entry to its function's caller. Fails if one that leaks has no caller as good. */
@@ -186,12 +188,12 @@ static bool move_to_callers(const struct stack_set *set, struct group group)
 }
 
 /* Whether a few callers, each growing on its own, account for the growth. */
-static bool callers_explain(struct blamer *blamer, struct group callers, int64_t growth)
+static bool callers_explain(struct native_search *native, struct group callers, int64_t growth)
 {
     size_t count = 0;
     int64_t explained = 0;
     while (callers.count && count <= FEW_CALLERS) {
-        struct trend trend = group_judge(blamer, group_next(&callers), CHOOSE_LEAKING);
+        struct trend trend = group_judge(native, group_next(&callers), CHOOSE_LEAKING);
         if (trend.behaviour == BEHAVIOUR_GROWING) {
             count++;
             explained += trend.growth;
@@ -201,21 +203,21 @@ static bool callers_explain(struct blamer *blamer, struct group callers, int64_t
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most MAX_HELPERS deep */
-static bool blame_group(struct blamer *blamer, struct group group, int depth)
+static bool blame_group(struct native_search *native, struct group group, int depth)
 {
     uint32_t frame = group.at[0].frame;
-    struct trend trend = group_judge(blamer, group, CHOOSE_LEAKING);
+    struct trend trend = group_judge(native, group, CHOOSE_LEAKING);
     if (trend.behaviour != BEHAVIOUR_GROWING)
         return true;
-    if (depth < MAX_HELPERS && is_helper(blamer, group) && move_to_callers(blamer->set, group) &&
-        callers_explain(blamer, group, trend.growth)) {
+    if (depth < MAX_HELPERS && is_helper(native, group) && move_to_callers(native->set, group) &&
+        callers_explain(native, group, trend.growth)) {
         while (group.count)
-            if (!blame_group(blamer, group_next(&group), depth + 1))
+            if (!blame_group(native, group_next(&group), depth + 1))
                 return false;
         return true;
     }
-    group_judge(blamer, group, CHOOSE_LEAKING);
-    return stacks_blame(blamer->set, frame, blamer->chosen, blamer->chosen_count, blamer->err);
+    group_judge(native, group, CHOOSE_LEAKING);
+    return stacks_blame(native->set, frame, native->chosen, native->chosen_count, native->err);
 }
 
 static bool add_suspects(struct stack_set *set, struct error *err)
@@ -234,33 +236,33 @@ static bool add_suspects(struct stack_set *set, struct error *err)
     return true;
 }
 
-static bool add_levelled(struct blamer *blamer, struct group group)
+static bool add_levelled(struct native_search *native, struct group group)
 {
-    struct stack_set *set = blamer->set;
+    struct stack_set *set = native->set;
     int64_t allocated = 0;
     for (size_t i = 0; i < group.count; i++)
-        allocated += entry_stack(blamer, &group.at[i])->allocated;
+        allocated += entry_stack(native, &group.at[i])->allocated;
     if (allocated < set->search->floor)
         return true;
-    struct trend trend = group_judge(blamer, group, CHOOSE_KEEPERS);
+    struct trend trend = group_judge(native, group, CHOOSE_LASTING);
     /* A few loads in a row, each of which stopped. */
     if (trend.behaviour == BEHAVIOUR_GROWING)
         trend.behaviour = BEHAVIOUR_LEVELLED;
     if (!search_lists_levelled(set->search, &trend))
         return true;
     struct suspect *levelled =
-        search_add(set->search, &set->search->findings->levelled, set->live, &trend, blamer->err);
-    return levelled && stacks_describe(set, levelled, group.at[0].frame, blamer->chosen,
-                                       blamer->chosen_count, blamer->err);
+        search_add(set->search, &set->search->findings->levelled, set->live, &trend, native->err);
+    return levelled && stacks_describe(set, levelled, group.at[0].frame, native->chosen,
+                                       native->chosen_count, native->err);
 }
 
-static struct group group_by_author(const struct stack_set *set, struct entry *entries)
+static struct group group_by_source(const struct stack_set *set, struct entry *entries)
 {
     size_t count = 0;
     for (uint32_t i = 0; i < set->stacks.count; i++) {
-        uint32_t author = set->stacks.at[i].author;
-        if (author != 0)
-            entries[count++] = (struct entry){stacks_node(set, author)->frame, author, i};
+        uint32_t source = set->stacks.at[i].source;
+        if (source != 0)
+            entries[count++] = (struct entry){stacks_node(set, source)->frame, source, i};
     }
     qsort(entries, count, sizeof *entries, compare_entries);
     return (struct group){entries, count};
@@ -268,20 +270,20 @@ static struct group group_by_author(const struct stack_set *set, struct entry *e
 
 static bool blame_all(struct stack_set *set, struct error *err)
 {
-    struct blamer blamer = {set, mem_new(set->stacks.count, sizeof(uint32_t), err), 0, err};
+    struct native_search native = {set, mem_new(set->stacks.count, sizeof(uint32_t), err), 0, err};
     struct entry *entries = mem_new(set->stacks.count, sizeof *entries, err);
-    bool ok = blamer.chosen && entries;
-    for (struct group rest = ok ? group_by_author(set, entries) : (struct group){0};
+    bool ok = native.chosen && entries;
+    for (struct group rest = ok ? group_by_source(set, entries) : (struct group){0};
          ok && rest.count;) {
         struct group group = group_next(&rest);
-        ok = !find_leaks(&blamer, group) || blame_group(&blamer, group, 0);
+        ok = !find_leaks(&native, group) || blame_group(&native, group, 0);
     }
     ok = ok && stacks_join_causes(set, err) && add_suspects(set, err);
-    for (struct group rest = ok ? group_by_author(set, entries) : (struct group){0};
+    for (struct group rest = ok ? group_by_source(set, entries) : (struct group){0};
          ok && rest.count;)
-        ok = add_levelled(&blamer, group_next(&rest));
+        ok = add_levelled(&native, group_next(&rest));
     free(entries);
-    free(blamer.chosen);
+    free(native.chosen);
     return ok;
 }
 

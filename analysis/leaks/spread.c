@@ -12,13 +12,13 @@ enum {
 };
 
 /* A function of the app's, with the stacks that pass through it. */
-struct hub {
+struct outer_function {
     uint32_t frame, depth;
     int64_t growth; /* of those that keep what they allocate */
     u32_vec members;
 };
 
-/* The stacks under a hub that have one cause, or else one author. */
+/* The stacks under an outer function that have one cause, or else one source. */
 struct part {
     uint32_t cause;
     int64_t growth;
@@ -27,7 +27,7 @@ struct part {
 
 struct joiner {
     struct stack_set *set;
-    VEC(struct hub) hubs;
+    VEC(struct outer_function) outers;
     VEC(struct part) parts;
     struct map part_by_key;
     u32_vec chosen;
@@ -36,14 +36,15 @@ struct joiner {
 };
 
 /* Adds each stack's growth to each function on it, once however often that recurs. */
-static void sum_by_frame(const struct stack_set *set, struct hub *by_frame, uint32_t *seen_by)
+static void sum_by_frame(const struct stack_set *set, struct outer_function *by_frame,
+                         uint32_t *seen_by)
 {
     for (uint32_t i = 0; i < set->stacks.count; i++) {
         const struct stack *stack = &set->stacks.at[i];
         if (stack->growth <= 0 || stack_is_transient(stack))
             continue;
         uint32_t height = 0;
-        for (uint32_t node = stack->author; node != 0; node = stacks_node(set, node)->parent) {
+        for (uint32_t node = stack->source; node != 0; node = stacks_node(set, node)->parent) {
             uint32_t frame = stacks_node(set, node)->frame;
             if (seen_by[frame] != i + 1) {
                 by_frame[frame].growth += stack->growth;
@@ -55,27 +56,27 @@ static void sum_by_frame(const struct stack_set *set, struct hub *by_frame, uint
     }
 }
 
-static int compare_hubs(const void *a, const void *b)
+static int compare_outers(const void *a, const void *b)
 {
-    const struct hub *x = a, *y = b;
+    const struct outer_function *x = a, *y = b;
     if (x->growth != y->growth)
         return COMPARE(x->growth, y->growth);
     return x->depth != y->depth ? COMPARE(x->depth, y->depth) : COMPARE(x->frame, y->frame);
 }
 
-static bool list_members(struct joiner *joiner, uint32_t *hub_of_frame, struct error *err)
+static bool list_members(struct joiner *joiner, uint32_t *outer_of_frame, struct error *err)
 {
     const struct stack_set *set = joiner->set;
-    memset(hub_of_frame, 0xff, set->history->frames->frames.count * sizeof *hub_of_frame);
-    for (uint32_t i = 0; i < joiner->hubs.count; i++)
-        hub_of_frame[joiner->hubs.at[i].frame] = i;
-    for (uint32_t i = 0; joiner->hubs.count && i < set->stacks.count; i++) {
+    memset(outer_of_frame, 0xff, set->history->frames->frames.count * sizeof *outer_of_frame);
+    for (uint32_t i = 0; i < joiner->outers.count; i++)
+        outer_of_frame[joiner->outers.at[i].frame] = i;
+    for (uint32_t i = 0; joiner->outers.count && i < set->stacks.count; i++) {
         const struct stack *stack = &set->stacks.at[i];
         if (stack->cause == NONE)
             joiner->allocated += stack->allocated;
-        for (uint32_t node = stack->author; node != 0; node = stacks_node(set, node)->parent) {
-            uint32_t hub = hub_of_frame[stacks_node(set, node)->frame];
-            u32_vec *members = hub == NONE ? NULL : &joiner->hubs.at[hub].members;
+        for (uint32_t node = stack->source; node != 0; node = stacks_node(set, node)->parent) {
+            uint32_t outer = outer_of_frame[stacks_node(set, node)->frame];
+            u32_vec *members = outer == NONE ? NULL : &joiner->outers.at[outer].members;
             if (members && (!members->count || vec_last(members) != i) &&
                 !vec_push(members, i, err))
                 return false;
@@ -84,11 +85,11 @@ static bool list_members(struct joiner *joiner, uint32_t *hub_of_frame, struct e
     return true;
 }
 
-static bool find_hubs(struct joiner *joiner, struct error *err)
+static bool find_outers(struct joiner *joiner, struct error *err)
 {
     const struct stack_set *set = joiner->set;
     size_t frame_count = set->history->frames->frames.count;
-    struct hub *by_frame = mem_new(frame_count, sizeof *by_frame, err);
+    struct outer_function *by_frame = mem_new(frame_count, sizeof *by_frame, err);
     uint32_t *scratch = mem_new(frame_count, sizeof *scratch, err);
     bool ok = by_frame && scratch;
     if (ok)
@@ -96,9 +97,9 @@ static bool find_hubs(struct joiner *joiner, struct error *err)
     for (uint32_t i = 0; ok && i < frame_count; i++) {
         by_frame[i].frame = i;
         if (by_frame[i].growth >= set->search->floor && stacks_is_app_frame(set, i))
-            ok = vec_push(&joiner->hubs, by_frame[i], err);
+            ok = vec_push(&joiner->outers, by_frame[i], err);
     }
-    vec_sort(&joiner->hubs, compare_hubs);
+    vec_sort(&joiner->outers, compare_outers);
     ok = ok && list_members(joiner, scratch, err);
     free(by_frame);
     free(scratch);
@@ -108,25 +109,25 @@ static bool find_hubs(struct joiner *joiner, struct error *err)
 static uint64_t part_key(const struct stack_set *set, const struct stack *stack)
 {
     return stack->cause != NONE ? map_pair(1, stack->cause)
-                                : map_pair(0, stacks_node(set, stack->author)->frame);
+                                : map_pair(0, stacks_node(set, stack->source)->frame);
 }
 
-/* What the stacks under a hub that have no cause do. */
-struct bystanders {
+/* What the stacks under an outer function that have no cause do. */
+struct unblamed {
     int64_t allocated;
     bool hold_much;
 };
 
-static bool find_parts(struct joiner *joiner, const struct hub *hub, struct bystanders *bystanders,
-                       struct error *err)
+static bool find_parts(struct joiner *joiner, const struct outer_function *outer,
+                       struct unblamed *unblamed, struct error *err)
 {
     joiner->parts.count = 0;
     map_destroy(&joiner->part_by_key);
-    for (size_t i = 0; i < hub->members.count; i++) {
-        const struct stack *stack = &joiner->set->stacks.at[hub->members.at[i]];
+    for (size_t i = 0; i < outer->members.count; i++) {
+        const struct stack *stack = &joiner->set->stacks.at[outer->members.at[i]];
         if (stack->cause == NONE) {
-            bystanders->allocated += stack->allocated;
-            bystanders->hold_much |= stack->is_large;
+            unblamed->allocated += stack->allocated;
+            unblamed->hold_much |= stack->is_large;
         }
         if (stack_is_transient(stack) || stack->growth == 0)
             continue;
@@ -150,7 +151,7 @@ static bool find_parts(struct joiner *joiner, const struct hub *hub, struct byst
 }
 
 /* Chooses the parts of which none stands out, and returns how many equal ones they are worth. */
-static double choose_crowd(struct joiner *joiner, bool with_loads)
+static double choose_even_parts(struct joiner *joiner, bool with_loads)
 {
     int64_t limit = INT64_MAX;
     for (;;) {
@@ -172,15 +173,15 @@ static double choose_crowd(struct joiner *joiner, bool with_loads)
 }
 
 /* Makes the chosen parts one cause, if together they grow by `least`. */
-static bool blame_chosen(struct joiner *joiner, const struct hub *hub, int64_t least, bool *blamed,
-                         struct error *err)
+static bool blame_chosen(struct joiner *joiner, const struct outer_function *outer, int64_t least,
+                         bool *blamed, struct error *err)
 {
     joiner->chosen.count = 0;
-    for (size_t i = 0; i < hub->members.count; i++) {
-        const struct stack *stack = &joiner->set->stacks.at[hub->members.at[i]];
+    for (size_t i = 0; i < outer->members.count; i++) {
+        const struct stack *stack = &joiner->set->stacks.at[outer->members.at[i]];
         uint32_t part = map_get(&joiner->part_by_key, part_key(joiner->set, stack));
         if (part != NONE && joiner->parts.at[part].is_chosen && !stack_is_transient(stack) &&
-            !vec_push(&joiner->chosen, hub->members.at[i], err))
+            !vec_push(&joiner->chosen, outer->members.at[i], err))
             return false;
     }
     struct trend trend = stacks_judge(joiner->set, joiner->chosen.at, joiner->chosen.count);
@@ -190,7 +191,7 @@ static bool blame_chosen(struct joiner *joiner, const struct hub *hub, int64_t l
         joiner->allocated -= stack->cause == NONE ? stack->allocated : 0;
     }
     return !*blamed ||
-           stacks_blame(joiner->set, hub->frame, joiner->chosen.at, joiner->chosen.count, err);
+           stacks_blame(joiner->set, outer->frame, joiner->chosen.at, joiner->chosen.count, err);
 }
 
 static bool is_constructor(const char *name)
@@ -202,28 +203,28 @@ static bool is_constructor(const char *name)
     return scope >= size && memcmp(name + scope - size, last + 1, size) == 0;
 }
 
-/* Chooses the causes under a hub if they look like the parts of one object. Two leaks under one
- * main loop do not: the loop does other work too, or all the work there is. */
-static bool choose_one_object(struct joiner *joiner, const struct hub *hub,
-                              struct bystanders bystanders)
+/* Chooses the causes under an outer function if they look like the parts of one object. Two leaks
+ * under one main loop do not: the loop does other work too, or all the work there is. */
+static bool choose_one_object(struct joiner *joiner, const struct outer_function *outer,
+                              struct unblamed unblamed)
 {
     struct stack_set *set = joiner->set;
     size_t points = set->search->window->dumps.count, cause_count = 0;
-    bool builds = is_constructor(set->history->frames->frames.at[hub->frame].short_name);
+    bool builds = is_constructor(set->history->frames->frames.at[outer->frame].short_name);
     size_t own_count = 0;
     for (size_t i = 0; i < joiner->parts.count; i++) {
         struct part *part = &joiner->parts.at[i];
         part->is_chosen = part->cause != NONE;
         cause_count += part->is_chosen;
-        own_count += part->is_chosen && set->causes.at[part->cause].frame == hub->frame;
+        own_count += part->is_chosen && set->causes.at[part->cause].frame == outer->frame;
     }
     if (cause_count < 2)
         return false;
     if (own_count == cause_count)
         return true;
-    bool only_leaks = bystanders.allocated < hub->growth / 4;
-    bool is_branch = joiner->allocated - bystanders.allocated >= set->search->floor;
-    if (bystanders.hold_much || !(builds || own_count || (only_leaks && is_branch)))
+    bool only_leaks = unblamed.allocated < outer->growth / 4;
+    bool has_work_elsewhere = joiner->allocated - unblamed.allocated >= set->search->floor;
+    if (unblamed.hold_much || !(builds || own_count || (only_leaks && has_work_elsewhere)))
         return false;
 
     /* A function's own part is often the array that keeps the others, and an array that doubles
@@ -244,22 +245,23 @@ static bool choose_one_object(struct joiner *joiner, const struct hub *hub,
     return true;
 }
 
-static bool join_under(struct joiner *joiner, const struct hub *hub, struct error *err)
+static bool join_under(struct joiner *joiner, const struct outer_function *outer, struct error *err)
 {
-    struct bystanders bystanders = {0};
-    if (!find_parts(joiner, hub, &bystanders, err))
+    struct unblamed unblamed = {0};
+    if (!find_parts(joiner, outer, &unblamed, err))
         return false;
     int64_t floor = joiner->set->search->floor;
-    bool is_trunk = bystanders.hold_much && bystanders.allocated >= joiner->allocated / 10 * 9;
-    int64_t least = is_trunk ? BUSY_FACTOR * floor : floor;
+    bool is_main_loop = unblamed.hold_much && unblamed.allocated >= joiner->allocated / 10 * 9;
+    int64_t least = is_main_loop ? BUSY_FACTOR * floor : floor;
 
     bool blamed = false, ok = true;
-    if (choose_crowd(joiner, true) >= MANY_LOADS)
-        ok = blame_chosen(joiner, hub, least, &blamed, err);
-    if (ok && !blamed && choose_crowd(joiner, false) >= (is_trunk ? MANY_LOADS : MANY_PARTS))
-        ok = blame_chosen(joiner, hub, least, &blamed, err);
-    if (ok && !blamed && choose_one_object(joiner, hub, bystanders))
-        ok = blame_chosen(joiner, hub, floor, &blamed, err);
+    if (choose_even_parts(joiner, true) >= MANY_LOADS)
+        ok = blame_chosen(joiner, outer, least, &blamed, err);
+    if (ok && !blamed &&
+        choose_even_parts(joiner, false) >= (is_main_loop ? MANY_LOADS : MANY_PARTS))
+        ok = blame_chosen(joiner, outer, least, &blamed, err);
+    if (ok && !blamed && choose_one_object(joiner, outer, unblamed))
+        ok = blame_chosen(joiner, outer, floor, &blamed, err);
     return ok;
 }
 
@@ -267,12 +269,12 @@ bool stacks_join_causes(struct stack_set *set, struct error *err)
 {
     struct joiner joiner = {.set = set};
     joiner.series = mem_new(set->search->window->dumps.count, sizeof *joiner.series, err);
-    bool ok = joiner.series && find_hubs(&joiner, err);
-    for (size_t i = 0; i < joiner.hubs.count; i++) {
-        ok = ok && join_under(&joiner, &joiner.hubs.at[i], err);
-        vec_free(&joiner.hubs.at[i].members);
+    bool ok = joiner.series && find_outers(&joiner, err);
+    for (size_t i = 0; i < joiner.outers.count; i++) {
+        ok = ok && join_under(&joiner, &joiner.outers.at[i], err);
+        vec_free(&joiner.outers.at[i].members);
     }
-    vec_free(&joiner.hubs);
+    vec_free(&joiner.outers);
     vec_free(&joiner.parts);
     vec_free(&joiner.chosen);
     map_destroy(&joiner.part_by_key);

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 
-enum rank { RANK_PLUMBING, RANK_PLATFORM, RANK_APP };
+enum rank { RANK_HELPER, RANK_PLATFORM, RANK_APP };
 
-bool frame_is_plumbing(const struct frame *frame)
+bool frame_is_allocation_helper(const struct frame *frame)
 {
     static const char *const endings[] = {"malloc",  "calloc",       "realloc",       "memalign",
                                           "strdup",  "memdup",       "Malloc",        "Calloc",
@@ -28,7 +28,7 @@ static bool rank_frames(struct stack_set *set, struct error *err)
     set->ranks = mem_new(table->frames.count, sizeof *set->ranks, err);
     for (size_t i = 0; set->ranks && i < table->frames.count; i++) {
         const struct frame *frame = &table->frames.at[i];
-        if (!frame_is_plumbing(frame))
+        if (!frame_is_allocation_helper(frame))
             set->ranks[i] = frame->origin == ORIGIN_APP ? RANK_APP : RANK_PLATFORM;
     }
     return set->ranks != NULL;
@@ -39,7 +39,7 @@ bool stacks_is_app_frame(const struct stack_set *set, uint32_t frame)
     return set->ranks[frame] == RANK_APP;
 }
 
-uint32_t stacks_find_author(const struct stack_set *set, uint32_t node)
+uint32_t stacks_find_source(const struct stack_set *set, uint32_t node)
 {
     uint32_t platform = NONE;
     for (; node != 0; node = stacks_node(set, node)->parent) {
@@ -104,9 +104,9 @@ static void judge_alone(struct stack_set *set, uint32_t index)
     stack->is_large = peak >= set->search->floor;
     if (stack->is_large)
         stack->behaviour = stacks_judge(set, &index, 1).behaviour;
-    stack->author = stacks_find_author(set, stack->node);
-    if (stack->author == NONE)
-        stack->author = stack->node;
+    stack->source = stacks_find_source(set, stack->node);
+    if (stack->source == NONE)
+        stack->source = stack->node;
 }
 
 bool stack_set_init(struct stack_set *set, const struct search *search,
@@ -216,7 +216,7 @@ static uint32_t look_past_inlining(const struct stack_set *set, const struct sta
                                    uint32_t frame, struct error *err)
 {
     const struct frame *frames = set->history->frames->frames.at;
-    uint32_t node = stack->author, caller = stacks_node(set, node)->parent;
+    uint32_t node = stack->source, caller = stacks_node(set, node)->parent;
     if (stacks_node(set, node)->frame != frame || stacks_node(set, node)->site == NONE || !caller)
         return frame;
     uint32_t outer = stacks_node(set, caller)->frame;

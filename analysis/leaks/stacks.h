@@ -11,7 +11,7 @@ struct stack_delta {
 
 struct stack {
     uint32_t node;       /* its last frame, in the history */
-    uint32_t author;     /* the node of the function that answers for it */
+    uint32_t source;     /* the node of the function that it is put down to */
     uint32_t first, end; /* its deltas */
     uint32_t cause;      /* or NONE */
     int64_t growth;      /* from the first point to the last */
@@ -45,11 +45,11 @@ void stack_set_destroy(struct stack_set *set);
 struct trend stacks_judge(struct stack_set *set, const uint32_t *members, size_t count);
 
 /* Whether it is code that allocates on behalf of whoever calls it. */
-bool frame_is_plumbing(const struct frame *frame);
+bool frame_is_allocation_helper(const struct frame *frame);
 
 /* The innermost function of the app's at or above `node`; failing that, the innermost that does
  * more than hand out memory; failing that, NONE. */
-uint32_t stacks_find_author(const struct stack_set *set, uint32_t node);
+uint32_t stacks_find_source(const struct stack_set *set, uint32_t node);
 bool stacks_is_app_frame(const struct stack_set *set, uint32_t frame);
 
 /* Puts stacks down to a new cause. Any cause that had one of them is absorbed whole. */
@@ -68,14 +68,14 @@ static inline const struct history_node *stacks_node(const struct stack_set *set
     return &set->history->nodes.at[node];
 }
 
-/* Whether it gives back what it takes, in amounts that would drown a small leak. */
+/* Whether it gives back what it takes, in amounts that would hide a small leak. */
 static inline bool stack_is_transient(const struct stack *stack)
 {
     return stack->is_large && stack->behaviour != BEHAVIOUR_GROWING &&
            stack->behaviour != BEHAVIOUR_LEVELLED;
 }
 
-/* How many equal parts some positive amounts are worth: 1 if one dwarfs the rest. */
+/* How many equal parts some positive amounts are worth: 1 if one is far larger than the rest. */
 struct evenness {
     double sum, squares;
 };

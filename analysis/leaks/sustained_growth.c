@@ -8,31 +8,33 @@ enum { LOAD_FACTOR = 6 }; /* times the third largest stretch; a doubling array s
 
 static const double stretch_length = 0.101; /* of the series */
 
-double climb_time(const struct climb *climb, const struct sketch *sketch, double share)
+double sustained_time(const struct sustained_growth *growth, const struct slices *slices,
+                      double share)
 {
-    double level = share * climb->total;
+    double level = share * growth->total;
     size_t i = 1;
-    while (i + 1 < sketch->count && climb->height[i] < level)
+    while (i + 1 < slices->count && growth->risen[i] < level)
         i++;
-    double rise = climb->height[i] - climb->height[i - 1];
-    double part = rise > 0 ? (level - climb->height[i - 1]) / rise : 0;
-    return sketch->at[i - 1] + part * (sketch->at[i] - sketch->at[i - 1]);
+    double rise = growth->risen[i] - growth->risen[i - 1];
+    double part = rise > 0 ? (level - growth->risen[i - 1]) / rise : 0;
+    return slices->at[i - 1] + part * (slices->at[i] - slices->at[i - 1]);
 }
 
-double climb_since(const struct climb *climb, const struct sketch *sketch, double at)
+double sustained_since(const struct sustained_growth *growth, const struct slices *slices,
+                       double at)
 {
-    return climb->total - sketch_value(sketch, climb->height, at);
+    return growth->total - slices_value(slices, growth->risen, at);
 }
 
 /* Finds the stretch that rose most, clears it in `rises`, and returns its sum. */
-static double take_stretch(const struct sketch *sketch, double *rises, size_t *first, size_t *last)
+static double take_stretch(const struct slices *slices, double *rises, size_t *first, size_t *last)
 {
     double best = 0;
     *first = *last = 0;
-    for (size_t i = 1; i < sketch->count; i++) {
+    for (size_t i = 1; i < slices->count; i++) {
         double sum = 0;
-        for (size_t j = i; j < sketch->count; j++) {
-            if (j > i && sketch->at[j] - sketch->at[i - 1] > stretch_length)
+        for (size_t j = i; j < slices->count; j++) {
+            if (j > i && slices->at[j] - slices->at[i - 1] > stretch_length)
                 break;
             sum += rises[j];
             if (sum > best) {
@@ -49,68 +51,68 @@ static double take_stretch(const struct sketch *sketch, double *rises, size_t *f
 
 /* Growth in steps has not stopped while the next step is not yet due. An array that doubles waits
  * twice as long each time. */
-static void climb_time_steps(struct climb *climb, const struct sketch *sketch)
+static void sustained_time_steps(struct sustained_growth *growth, const struct slices *slices)
 {
-    for (size_t i = 1; i < sketch->count; i++) {
-        double step = climb->height[i] - climb->height[i - 1], before = climb->last_step;
-        if (step < 0.1 * climb->total)
+    for (size_t i = 1; i < slices->count; i++) {
+        double step = growth->risen[i] - growth->risen[i - 1], before = growth->last_step;
+        if (step < 0.1 * growth->total)
             continue;
-        bool paused = i > 1 && climb->height[i - 1] - climb->height[i - 2] < 0.1 * step;
-        double gap = before > 0 ? sketch->at[i] - climb->last_step_at : 0;
+        bool paused = i > 1 && growth->risen[i - 1] - growth->risen[i - 2] < 0.1 * step;
+        double gap = before > 0 ? slices->at[i] - growth->last_step_at : 0;
         if (step >= (paused ? 1.4 : 1.9) * before)
-            climb->due = 2.2 * gap;
+            growth->due = 2.2 * gap;
         else
-            climb->due = paused && step >= before / 2 ? 1.2 * gap : 0;
-        climb->last_step = step;
-        climb->last_step_at = sketch->at[i];
+            growth->due = paused && step >= before / 2 ? 1.2 * gap : 0;
+        growth->last_step = step;
+        growth->last_step_at = slices->at[i];
     }
 }
 
-struct climb climb_measure(const struct sketch *sketch, size_t from)
+struct sustained_growth sustained_measure(const struct slices *slices, size_t from)
 {
     double rises[MAX_SLICES + 1] = {0}, left[MAX_SLICES + 1] = {0}, sums[3];
     size_t first[3], last[3];
-    for (size_t i = from + 1; i < sketch->count; i++)
-        left[i] = rises[i] = sketch->kept[i] - sketch->kept[i - 1];
+    for (size_t i = from + 1; i < slices->count; i++)
+        left[i] = rises[i] = slices->kept[i] - slices->kept[i - 1];
     for (size_t s = 0; s < 3; s++)
-        sums[s] = take_stretch(sketch, left, &first[s], &last[s]);
+        sums[s] = take_stretch(slices, left, &first[s], &last[s]);
 
     /* A stretch far above the third is a load. It keeps only the usual rise, which it came on. */
-    struct climb climb = {0};
+    struct sustained_growth growth = {0};
     double usual = sums[2];
-    size_t others = sketch->count - 1 - from;
-    for (size_t i = 1; i < sketch->count; i++)
+    size_t others = slices->count - 1 - from;
+    for (size_t i = 1; i < slices->count; i++)
         usual += left[i];
     for (size_t s = 0; s < 2; s++)
         others -= MIN_OF(last[s] + 1 - first[s], others - 1);
     for (size_t s = 0; s < 2 && sums[s] > LOAD_FACTOR * sums[2]; s++) {
-        if (s == 1 && sketch->count < 7) /* too little is left to judge */
-            return (struct climb){0};
-        climb.had_load = true;
+        if (s == 1 && slices->count < 7) /* too little is left to judge */
+            return (struct sustained_growth){0};
+        growth.had_load = true;
         for (size_t i = first[s]; i <= last[s]; i++)
             rises[i] = fmin(rises[i], usual / (double)others);
     }
 
-    for (size_t i = 1; i < sketch->count; i++)
-        climb.height[i] = climb.total += rises[i];
-    climb_time_steps(&climb, sketch);
-    return climb;
+    for (size_t i = 1; i < slices->count; i++)
+        growth.risen[i] = growth.total += rises[i];
+    sustained_time_steps(&growth, slices);
+    return growth;
 }
 
-bool climb_ends_in_load(const struct climb *climb, const struct sketch *sketch)
+bool sustained_ends_in_load(const struct sustained_growth *growth, const struct slices *slices)
 {
     double wait = 0, usual_wait = 0, stretch_start = -1, last_rise = -1;
-    for (size_t i = 1; i < sketch->count; i++) {
-        if (climb->height[i] - climb->height[i - 1] <= 0.01 * climb->total)
+    for (size_t i = 1; i < slices->count; i++) {
+        if (growth->risen[i] - growth->risen[i - 1] <= 0.01 * growth->total)
             continue;
-        if (sketch->at[i] - stretch_start > stretch_length) {
+        if (slices->at[i] - stretch_start > stretch_length) {
             usual_wait = fmax(usual_wait, wait);
-            wait = last_rise < 0 ? 0 : sketch->at[i] - last_rise;
-            stretch_start = sketch->at[i - 1];
+            wait = last_rise < 0 ? 0 : slices->at[i] - last_rise;
+            stretch_start = slices->at[i - 1];
         }
-        last_rise = sketch->at[i];
+        last_rise = slices->at[i];
     }
     /* An array that doubles waits twice as long, which dumps can make look like thrice. */
-    bool doubles = fabs(2 * climb->last_step / sketch->kept[sketch->count - 1] - 1) < 0.05;
+    bool doubles = fabs(2 * growth->last_step / slices->kept[slices->count - 1] - 1) < 0.05;
     return wait > 0.3 && wait > 2.5 * usual_wait && !doubles;
 }

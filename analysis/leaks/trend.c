@@ -2,7 +2,7 @@
  * Spikes and churn leave no mark on that. What is left is growth if it passes three tests:
  *
  *  - It is sustained. It rose in three separate stretches, and reaches the floor without any
- *    stretch that dwarfs the third largest. A one-off load fails here.
+ *    stretch far larger than the third largest. A one-off load fails here.
  *  - It is not chance. It is large beside the series' own falls, and beside the noise that sampling
  *    gives to memory that is freed and replaced. Pools and full caches fail here.
  *  - It has not stopped. A cache that filled fails here.
@@ -21,67 +21,72 @@ static const double late_start = 0.7;
 static const double late_share = 0.06; /* what is left after 0.7 of growth that ends at 0.745 */
 
 /* A load can take a while. The sooner it ends, the longer growth must have lasted to be more. */
-static bool is_brief(const struct sketch *sketch, const struct climb *climb)
+static bool is_brief(const struct slices *slices, const struct sustained_growth *growth)
 {
-    double end = climb_time(climb, sketch, 0.95);
-    return end - climb_time(climb, sketch, 0.05) < least_length + 0.25 * (1 - end);
+    double end = sustained_time(growth, slices, 0.95);
+    return end - sustained_time(growth, slices, 0.05) < least_length + 0.25 * (1 - end);
 }
 
-static bool is_beyond_chance(const struct sketch *sketch, const struct climb *climb, size_t from)
+static bool is_beyond_chance(const struct slices *slices, const struct sustained_growth *growth,
+                             size_t from)
 {
     /* The fewer the points, the less of their noise they show. */
-    double falls_needed = fmax(3, 200 / pow((double)sketch->count, 1.5));
-    return climb->total >= falls_needed * sketch_largest_fall(sketch, 0) &&
-           (climb->total >= 4.5 * sketch_chance_since(sketch, sketch->at[from]) ||
-            sketch_only_rises(sketch, from));
+    double falls_needed = fmax(3, 200 / pow((double)slices->count, 1.5));
+    return growth->total >= falls_needed * slices_largest_fall(slices, 0) &&
+           (growth->total >= 4.5 * slices_chance_since(slices, slices->at[from]) ||
+            slices_only_rises(slices, from));
 }
 
-static bool awaits_next_step(const struct sketch *sketch, const struct climb *climb)
+static bool awaits_next_step(const struct slices *slices, const struct sustained_growth *growth)
 {
-    return 1 - climb->last_step_at < climb->due && climb->last_step >= 0.15 * climb->total &&
-           climb->last_step >= 8 * sketch_largest_fall(sketch, 0) &&
-           (sketch->is_exact ||
-            climb->last_step >= 4 * sketch_chance_since(sketch, climb->last_step_at - climb->due));
+    return 1 - growth->last_step_at < growth->due && growth->last_step >= 0.15 * growth->total &&
+           growth->last_step >= 8 * slices_largest_fall(slices, 0) &&
+           (slices->is_exact ||
+            growth->last_step >=
+                4 * slices_chance_since(slices, growth->last_step_at - growth->due));
 }
 
-/* Whether the climb's shape is that of growth that went on into the last fifth. */
-static bool reaches_last_fifth(const struct sketch *sketch, const struct climb *climb, size_t from)
+/* Whether the growth went on into the last fifth. */
+static bool reaches_last_fifth(const struct slices *slices, const struct sustained_growth *growth,
+                               size_t from)
 {
-    double total = climb->total;
-    double fifth = 0.1 * total / (climb_time(climb, sketch, 0.6) - climb_time(climb, sketch, 0.1));
-    if (climb_since(climb, sketch, late_start) < late_share * total ||
-        climb_since(climb, sketch, 0.45) < 0.25 * total)
+    double total = growth->total;
+    double fifth =
+        0.1 * total / (sustained_time(growth, slices, 0.6) - sustained_time(growth, slices, 0.1));
+    if (sustained_since(growth, slices, late_start) < late_share * total ||
+        sustained_since(growth, slices, 0.45) < 0.25 * total)
         return false;
     /* Any curve that flattens has a tail, so what follows a steep start must not flatten at all. */
-    if (from > 0 || (climb->had_load && sketch->count < MANY_POINTS))
-        return climb_since(climb, sketch, 0.8) >= 0.6 * fifth;
+    if (from > 0 || (growth->had_load && slices->count < MANY_POINTS))
+        return sustained_since(growth, slices, 0.8) >= 0.6 * fifth;
     /* Growth that ends at 0.8 has a whole fifth's rise still to come at 0.6. */
-    return climb_since(climb, sketch, 0.6) >= 0.55 * fifth ||
-           climb_since(climb, sketch, 0.8) >= late_share * total;
+    return sustained_since(growth, slices, 0.6) >= 0.55 * fifth ||
+           sustained_since(growth, slices, 0.8) >= late_share * total;
 }
 
-static bool is_still_growing(const struct sketch *sketch, const struct climb *climb, size_t from)
+static bool is_still_growing(const struct slices *slices, const struct sustained_growth *growth,
+                             size_t from)
 {
-    if (climb_ends_in_load(climb, sketch))
+    if (sustained_ends_in_load(growth, slices))
         return false;
-    if (from == 0 && !climb->had_load && awaits_next_step(sketch, climb))
+    if (from == 0 && !growth->had_load && awaits_next_step(slices, growth))
         return true;
-    if (!reaches_last_fifth(sketch, climb, from))
+    if (!reaches_last_fifth(slices, growth, from))
         return false;
 
-    double late = climb_since(climb, sketch, late_start);
+    double late = sustained_since(growth, slices, late_start);
     size_t middle = 0;
-    while (sketch->at[middle + 1] <= 0.5)
+    while (slices->at[middle + 1] <= 0.5)
         middle++;
-    double fall = sketch_largest_fall(sketch, middle);
-    if (late >= 4 * sketch_chance_since(sketch, late_start))
+    double fall = slices_largest_fall(slices, middle);
+    if (late >= 4 * slices_chance_since(slices, late_start))
         return late >= 1.5 * fall;
-    if (sketch_only_rises(sketch, middle))
+    if (slices_only_rises(slices, middle))
         return true;
     /* Amid churn the frees overstate chance, since what leaks is never sampled anew. The falls are
      * then the better measure. */
-    return from == 0 && sketch_always_freed(sketch) &&
-           (fall == 0 || (sketch_shows_chance(sketch) && late >= 1.5 * fall));
+    return from == 0 && slices_always_freed(slices) &&
+           (fall == 0 || (slices_shows_chance(slices) && late >= 1.5 * fall));
 }
 
 /* How much came and stayed after point `from`, and between which points. A long wait before or
@@ -114,26 +119,26 @@ static struct trend find_rise(const struct trend_series *series, size_t from, do
     return trend;
 }
 
-static bool judge_from(const struct trend_series *series, const struct sketch *sketch, size_t from,
+static bool judge_from(const struct trend_series *series, const struct slices *slices, size_t from,
                        struct trend *trend)
 {
-    struct climb climb = climb_measure(sketch, from);
-    if (climb.total < (double)MAX_OF(series->floor, 1) || is_brief(sketch, &climb) ||
-        !is_beyond_chance(sketch, &climb, from) || !is_still_growing(sketch, &climb, from))
+    struct sustained_growth growth = sustained_measure(slices, from);
+    if (growth.total < (double)MAX_OF(series->floor, 1) || is_brief(slices, &growth) ||
+        !is_beyond_chance(slices, &growth, from) || !is_still_growing(slices, &growth, from))
         return false;
 
     double length = series->at[series->count - 1] - series->at[0];
     size_t point = 0;
-    while (series->at[point] - series->at[0] < (sketch->at[from] - 1e-9) * length)
+    while (series->at[point] - series->at[0] < (slices->at[from] - 1e-9) * length)
         point++;
-    *trend = find_rise(series, point, climb.had_load ? 0 : 0.01);
-    double loads = sketch->kept[sketch->count - 1] - sketch->kept[from] - climb.total;
+    *trend = find_rise(series, point, growth.had_load ? 0 : 0.01);
+    double loads = slices->kept[slices->count - 1] - slices->kept[from] - growth.total;
     double share = fmax(0, 1 - loads / fmax(1, (double)trend->growth));
     trend->growth = llround(share * (double)trend->growth);
     trend->rate *= share;
     /* The first and last steps stand for the waits around them too. */
-    if (climb.due > 0)
-        trend->rate = (double)trend->growth / (length * (1 - sketch->at[from]));
+    if (growth.due > 0)
+        trend->rate = (double)trend->growth / (length * (1 - slices->at[from]));
     trend->behaviour = BEHAVIOUR_GROWING;
     return true;
 }
@@ -141,14 +146,14 @@ static bool judge_from(const struct trend_series *series, const struct sketch *s
 /* Slow growth can hide behind a cache that fills first, so later parts are tried alone too. */
 static bool judge_growth(const struct trend_series *series, bool turns_over, struct trend *trend)
 {
-    struct sketch sketch;
-    sketch_draw(&sketch, series, turns_over);
-    if (series->count < TREND_MIN_POINTS || sketch.count <= MIN_RISES ||
-        sketch.at[sketch.count - 1] <= 0)
+    struct slices slices;
+    downsample(&slices, series, turns_over);
+    if (series->count < TREND_MIN_POINTS || slices.count <= MIN_RISES ||
+        slices.at[slices.count - 1] <= 0)
         return false;
 
-    for (size_t from = 0; from == 0 || sketch.count - from >= MANY_POINTS; from++)
-        if (sketch.at[from] <= 0.6 && judge_from(series, &sketch, from, trend))
+    for (size_t from = 0; from == 0 || slices.count - from >= MANY_POINTS; from++)
+        if (slices.at[from] <= 0.6 && judge_from(series, &slices, from, trend))
             return true;
     return false;
 }

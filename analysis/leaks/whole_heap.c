@@ -1,5 +1,6 @@
 /* Growth that no one function or class accounts for, as when each dump has another holder that
- * rose just once. It is what remains of a heap without its suspects and its few largest loads. */
+ * rose just once. It is what remains of a heap without its suspects. */
+#include "analysis/leaks/downsample.h"
 #include "analysis/leaks/search.h"
 
 #define WHOLE_HEAP_FLOOR MIB
@@ -10,17 +11,37 @@ static void subtract(const struct suspect *part, int64_t *sizes)
         sizes[i] -= part->sizes.at[i];
 }
 
-/* Takes out what levelled off and stands out from the rest of the growth: a cache and two loads
- * that happen to follow one another are no leak. */
+/* Whether each quarter of the busy time added at least half of its share. */
+static bool rises_throughout(struct trend_series series)
+{
+    struct slices slices;
+    series.at = series.busy_at ? series.busy_at : series.at;
+    downsample(&slices, &series, false);
+    double least = (slices.kept[slices.count - 1] - slices.kept[0]) / 8;
+    for (int quarter = 0; slices.count > 1 && quarter < 4; quarter++)
+        if (slices_value(&slices, slices.kept, (quarter + 1) / 4.0) -
+                slices_value(&slices, slices.kept, quarter / 4.0) <
+            least)
+            return false;
+    return slices.count > 1;
+}
+
+/* Of what levelled off, takes out each that is over a fifth of what is left of that: a cache and a
+ * few loads that happen to follow one another are no leak. */
 static void subtract_large_loads(const struct search *search, int64_t *sizes)
 {
     const suspect_vec *levelled = &search->findings->levelled;
-    size_t last = search->window->dumps.count - 1;
-    for (int64_t above = INT64_MAX, limit; (limit = (sizes[last] - sizes[0]) / 7 * 2) < above;
-         above = limit)
-        for (size_t i = search->first_levelled; i < levelled->count; i++)
-            if (levelled->at[i].growth > limit && levelled->at[i].growth <= above)
+    int64_t left = 0;
+    for (size_t i = search->first_levelled; i < levelled->count; i++)
+        left += levelled->at[i].growth;
+    for (int64_t above = INT64_MAX, limit; (limit = left / 5) < above; above = limit) {
+        for (size_t i = search->first_levelled; i < levelled->count; i++) {
+            if (levelled->at[i].growth > limit && levelled->at[i].growth <= above) {
                 subtract(&levelled->at[i], sizes);
+                left -= levelled->at[i].growth;
+            }
+        }
+    }
 }
 
 bool search_whole_heap(const struct search *search, int64_t *sizes, struct error *err)
@@ -35,7 +56,8 @@ bool search_whole_heap(const struct search *search, int64_t *sizes, struct error
     size_t last = series.count - 1;
     int64_t size =
         size_within_reason(window_dump(search->window, 0)->size) + sizes[last] - sizes[0];
-    subtract_large_loads(search, sizes);
+    if (!rises_throughout(series))
+        subtract_large_loads(search, sizes);
     struct trend trend = trend_judge(&series);
     if (trend.behaviour != BEHAVIOUR_GROWING || trend.growth <= (size - trend.growth) / 10)
         return true;

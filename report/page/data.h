@@ -54,7 +54,3 @@ json_t *page_frames(const struct frame_table *frames);
 json_t *page_sites(const struct frame_table *frames);
 json_t *page_sources(const struct frame_table *frames, const text_vec *folders,
                      struct page_outcome *outcome, struct error *err);
-
-/* An enum behaviour for each node of a native heap's history, to free; or NULL on failure. */
-uint8_t *behaviours_judge(struct findings *findings, const struct heap_search *search,
-                          const struct history *history, struct error *err);

@@ -2,6 +2,8 @@
  * together in a column, and those that mostly rise are stored as differences: both help deflate. */
 #include "report/page/data.h"
 
+#include "analysis/leaks/behaviours.h"
+
 static const char *const kind_names[] = {
     [HEAP_NATIVE] = "native", [HEAP_ALLOCATIONS] = "allocations", [HEAP_PEAK] = "peak",
     [HEAP_JAVA] = "java",     [HEAP_SAMPLES] = "samples",

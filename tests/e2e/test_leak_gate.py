@@ -112,6 +112,25 @@ class Nameless(Gate):
         loads = {(f"thread{k}", f"load{k}"): [MIB * (i > k) for i in range(6)] for k in range(5)}
         self.assertIn("[spread over the heap]: +5.00 MiB", self.check(native(loads), exit=1))
 
+    def test_loads_of_any_size_count_if_they_never_end_and_a_few_do_not(self):
+        def loads(*sizes):
+            return busy({(f"thread{k}", f"load{k}"): [size * MIB * (i > k) for i in range(7)]
+                         for k, size in enumerate(sizes)})
+        self.check(loads(2, 3, 2, 5, 2, 4), exit=1)
+        self.check(loads(5, 0, 4, 0, 0, 4), exit=0)
+
+    def test_registered_native_bytes_are_growth(self):
+        def fill(heap, n):
+            name = "libcore.util.NativeAllocationRegistry"
+            bitmaps = [heap.add("android.graphics.Bitmap") for _ in range(n)]
+            heap.static("app.Gallery.shown", heap.array_list(bitmaps))
+            for bitmap in bitmaps:
+                thunk = heap.add(f"{name}$CleanerThunk", fields={
+                    f"{name}$CleanerThunk.this$0": heap.add(name, extra={8: MIB})})
+                heap.static("sun.misc.Cleaner.first", heap.add("sun.misc.Cleaner", kind=11, fields={
+                    "java.lang.ref.Reference.referent": bitmap, "sun.misc.Cleaner.thunk": thunk}))
+        self.assertIn("app.Gallery.shown: +5.00 MiB", self.check(java(fill), exit=1))
+
     def test_it_takes_a_mebibyte_and_a_tenth_of_the_heap(self):
         self.check(self.one_more_holder(200 * KIB), exit=0)
         self.check(self.one_more_holder(512 * KIB, rest=26 * MIB), exit=0)

@@ -1,5 +1,4 @@
-/* How each stack of a native heap behaved. */
-#include "report/page/data.h"
+#include "analysis/leaks/behaviours.h"
 
 #include "analysis/leaks/stacks.h"
 
