@@ -2,44 +2,11 @@
 
 #include "base/text.h"
 
-/* Most patterns are plain words, for which a search is many times faster. */
-static bool is_plain(const char *text)
-{
-    return !strpbrk(text, "^$.[]()|*+?{}\\");
-}
-
-void pattern_init(struct pattern *pattern, const char *text)
-{
-    pattern->text = text;
-    pattern->is_regex =
-        !is_plain(text) && regcomp(&pattern->regex, text, REG_EXTENDED | REG_NOSUB) == 0;
-}
-
-void pattern_destroy(struct pattern *pattern)
-{
-    if (pattern->is_regex)
-        regfree(&pattern->regex);
-    pattern->is_regex = false;
-}
-
-static bool text_matches(const struct pattern *pattern, const char *text)
-{
-    return strstr(text, pattern->text) ||
-           (pattern->is_regex && regexec(&pattern->regex, text, 0, NULL, 0) == 0);
-}
-
-bool pattern_matches(const struct pattern *pattern, const struct frame *frame)
-{
-    return text_matches(pattern, frame->short_name) ||
-           (frame->name != frame->short_name && text_matches(pattern, frame->name)) ||
-           (*frame->library && text_matches(pattern, frame->library));
-}
-
 /* Tells "byte[]" from a mistake in a regular expression. */
 static bool check_pattern(const struct pattern *pattern, const struct frame_table *frames,
                           struct error *err)
 {
-    bool ok = pattern->is_regex || is_plain(pattern->text);
+    bool ok = pattern->is_regex || pattern_is_plain(pattern->text);
     for (size_t i = 0; !ok && i < frames->frames.count; i++)
         ok = text_ends_with(frames->frames.at[i].name, pattern->text) ||
              text_ends_with(frames->frames.at[i].short_name, pattern->text);

@@ -1,4 +1,4 @@
-/* The one set of filters. The report's page repeats them, and tests/data/filter-cases.json tests
+/* The one set of filters. The report's page repeats them, and tests/data/rule-cases.json tests
  * both. Each stack goes through these steps, in order:
  *
  *  1. It is dropped unless a frame matches `focus`, and if one matches `ignore`.
@@ -9,14 +9,10 @@
  *  5. If no frame is left it becomes "[hidden]", so hiding never changes the total.
  *  6. It is reversed, if `inverted`.
  *
- * Stacks with the same labels are then one. A pattern matches a frame if its full name, short name
- * or library contains the pattern as typed, or matches it as an extended regular expression. One
- * matching pattern of a list is enough. */
+ * Stacks with the same labels are then one. One matching pattern of a list is enough. */
 #pragma once
 
-#include "analysis/frame.h"
-
-#include <regex.h>
+#include "analysis/pattern.h"
 
 /* A frame with no package goes by its library, one with no library by its package, and one with
  * neither is "[other]". */
@@ -28,17 +24,6 @@ struct filter {
     bool inverted;
     bool raw;
 };
-
-struct pattern {
-    const char *text;
-    bool is_regex; /* "byte[]" is not one, and matches only as typed */
-    regex_t regex;
-};
-
-/* Borrows the text. */
-void pattern_init(struct pattern *pattern, const char *text);
-void pattern_destroy(struct pattern *pattern);
-bool pattern_matches(const struct pattern *pattern, const struct frame *frame);
 
 /* What a filter makes of one frame. */
 struct frame_rule {

@@ -96,6 +96,12 @@ uint32_t frame_add_site(struct frame_table *table, const char *file, uint32_t li
     return index;
 }
 
+bool frame_allocates_for_caller(const struct frame *frame)
+{
+    return frame->is_allocator || strcmp(frame->package, "std") == 0 ||
+           strcmp(frame->package, "__gnu_cxx") == 0;
+}
+
 const char *origin_name(enum origin origin)
 {
     static const char *const names[] = {

@@ -49,5 +49,7 @@ uint32_t frame_add_label(struct frame_table *table, const char *name, enum origi
 uint32_t frame_add_site(struct frame_table *table, const char *file, uint32_t line,
                         struct error *err);
 
+/* An allocator, or code of the C++ library. */
+bool frame_allocates_for_caller(const struct frame *frame);
 /* "system", "app" or "profiler". */
 const char *origin_name(enum origin origin);

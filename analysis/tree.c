@@ -43,12 +43,6 @@ static uint32_t draft_label(const struct draft *draft, size_t node)
     return draft->plan->rules.at[draft->nodes.at[node].frame].label;
 }
 
-static bool allocates_for_caller(const struct frame *frame)
-{
-    return frame->is_allocator || strcmp(frame->package, "std") == 0 ||
-           strcmp(frame->package, "__gnu_cxx") == 0;
-}
-
 /* The child with this frame's label, which is added if need be. NONE on failure. */
 static uint32_t draft_add(struct draft *draft, uint32_t parent, uint32_t frame, uint32_t site,
                           int64_t weight, struct error *err)
@@ -63,7 +57,8 @@ static uint32_t draft_add(struct draft *draft, uint32_t parent, uint32_t frame, 
     if (weight > node->heaviest) {
         node->heaviest = weight;
         node->frame = draft->plan->rules.at[frame].shown;
-        node->allocates_for_caller = allocates_for_caller(&draft->plan->frames->frames.at[frame]);
+        node->allocates_for_caller =
+            frame_allocates_for_caller(&draft->plan->frames->frames.at[frame]);
         node->site = site;
     }
     return index;

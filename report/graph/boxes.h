@@ -14,6 +14,12 @@ struct box {
 
 typedef VEC(struct box) box_vec;
 
+/* NULL for the root and for merged children. */
+static inline const struct frame *box_frame(const struct tree *tree, const struct box *box)
+{
+    return box->depth > 0 && !box->merged ? tree_frame(tree, box->node) : NULL;
+}
+
 /* Each node's width, to be freed. It is the node's total. In a diff it is the sum of the larger
  * side of each of its stacks, so that those that vanished still show. */
 int64_t *box_widths(const struct tree *tree, struct error *err);

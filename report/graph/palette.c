@@ -2,35 +2,44 @@
 
 #include <math.h>
 
-/* The hue is in degrees, and the others in percent. */
-static uint32_t colour_of_hsl(double hue, double saturation, double lightness)
+enum { GREW = 0xec6051, SHRANK = 0x5599e7, WHITE = 0xffffff };
+
+/* `share` is that of `to`. */
+static uint32_t mix(uint32_t from, uint32_t to, double share)
 {
-    static const int offsets[] = {0, 8, 4}; /* of red, green and blue, in twelfths of the circle */
-    double reach = saturation / 100 * fmin(lightness, 100 - lightness);
     uint32_t colour = 0;
-    for (size_t i = 0; i < COUNT_OF(offsets); i++) {
-        double k = fmod(offsets[i] + hue / 30, 12);
-        double percent = lightness - reach * fmax(-1, fmin(fmin(k - 3, 9 - k), 1));
-        colour = colour << 8 | (uint32_t)lround(percent * 2.55);
-    }
+    for (int shift = 0; shift < 24; shift += 8)
+        colour |=
+            (uint32_t)lround((from >> shift & 255) * (1 - share) + (to >> shift & 255) * share)
+            << shift;
     return colour;
 }
 
-uint32_t colour_of_frame(const char *short_name, enum origin origin)
+uint32_t colour_of_frame(const struct frame *frame)
 {
-    uint32_t hash = 2166136261U; /* FNV-1a, which is as short in JavaScript */
-    for (const char *c = short_name; *c; c++)
+    uint32_t hash = 2166136261U; /* FNV-1a */
+    for (const char *c = frame->short_name; *c; c++)
         hash = (hash ^ (uint8_t)*c) * 16777619U;
-    double a = (hash & 255) / 255.0, b = (hash >> 8 & 255) / 255.0;
-    if (origin == ORIGIN_APP)
-        return colour_of_hsl(24 + 20 * a, 90, 62 + 10 * b);
-    return origin == ORIGIN_SYSTEM ? colour_of_hsl(200 + 25 * a, 26, 72 + 9 * b) : COLOUR_NEUTRAL;
+    double hue = (hash & 255) / 255.0, paleness = (hash >> 8 & 255) / 255.0;
+    if (frame->origin == ORIGIN_APP)
+        return mix(mix(0xf58d47, 0xf5c747, hue), WHITE, 0.26 * paleness);
+    if (frame->origin == ORIGIN_SYSTEM)
+        return mix(mix(0xa5beca, 0xa5aeca, hue), WHITE, 0.32 * paleness);
+    return 0xcccccc;
 }
 
 uint32_t colour_of_change(int64_t base, int64_t now)
 {
     if (base == now)
-        return COLOUR_UNCHANGED;
-    double lightness = 88 - 26 * (double)llabs(now - base) / (double)MAX_OF(base, now);
-    return now > base ? colour_of_hsl(6, 80, lightness) : colour_of_hsl(212, 75, lightness);
+        return COLOUR_NEUTRAL;
+    double share = (double)llabs(now - base) / (double)MAX_OF(base, now);
+    return now > base ? mix(0xf9cdc8, GREW, share) : mix(0xc9dff7, SHRANK, share);
+}
+
+const struct colour_meaning *colour_key(bool is_diff)
+{
+    static const struct colour_meaning origins[] = {{0xf6b45f, "App"}, {0xb3c1d2, "System"}, {0}};
+    static const struct colour_meaning changes[] = {
+        {GREW, "Grew"}, {SHRANK, "Shrank"}, {COLOUR_NEUTRAL, "Same"}, {0}};
+    return is_diff ? changes : origins;
 }

@@ -1,18 +1,18 @@
 /* A standalone SVG. It is a finished picture without its script, as in a README or a chat. Opened
- * in a browser, svg.js draws it again at the window's width from data that goes into finer detail,
- * and adds zoom, search and tooltips. */
+ * in a browser, svg_viewer.js puts the report's viewer in its place, with data in finer detail. */
 #include "base/text.h"
 #include "report/graph/caption.h"
 #include "report/graph/palette.h"
-#include "report/graph/svg_box.h"
+#include "report/graph/svg_viewer.h"
+#include "report/graph/viewer_frame.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
-extern const char asset_report_graph_svg_css[], asset_report_graph_svg_js[];
+extern const char asset_report_graph_svg_css[];
 
-/* In pixels. svg.js has the same. */
+/* In pixels. */
 enum { WIDTH = 1200, MARGIN = 20, HEADER = 84, FOOTER = 44, ROW = 18, PADDING = 4, LEAST_ROWS = 8 };
 #define CHARACTER_WIDTH 6.65
 
@@ -51,13 +51,20 @@ static void add_cut(struct buf *out, const char *text, size_t columns)
     buf_add_text(out, text);
 }
 
+static uint32_t box_colour(const struct tree *tree, const struct box *box)
+{
+    if (tree->is_diff)
+        return colour_of_change(box->base.total, box->now.total);
+    return box_frame(tree, box) ? colour_of_frame(box_frame(tree, box)) : COLOUR_NEUTRAL;
+}
+
 static void add_tooltip(struct picture *picture, const struct box *box, const char *label)
 {
     const struct tree *tree = picture->graph->tree;
     enum unit unit = graph_unit(picture->graph);
     struct buf *text = &picture->text;
-    bool has_frame = box->depth > 0 && !box->merged;
-    add_cut(text, has_frame ? tree_frame(tree, box->node)->name : label, LONGEST_TOOLTIP_NAME);
+    const struct frame *frame = box_frame(tree, box);
+    add_cut(text, frame ? frame->name : label, LONGEST_TOOLTIP_NAME);
     if (tree->is_diff)
         buf_printf(text, "\nTotal %s, from %s to %s\nSelf %s\n",
                    weight_change_label(unit, box->now.total - box->base.total).text,
@@ -68,8 +75,11 @@ static void add_tooltip(struct picture *picture, const struct box *box, const ch
         buf_printf(text, "\nTotal %s, %s\nSelf %s\n", weight_label(unit, box->now.total).text,
                    share_label(box->now.total, tree->nodes.at[0].now.total).text,
                    weight_label(unit, box->now.self).text);
-    if (has_frame)
-        box_add_place(text, tree, box->node);
+    const struct site *site = frame ? tree_site(tree, box->node) : NULL;
+    if (site)
+        site_add_label(text, site);
+    if (frame && *frame->library)
+        buf_printf(text, "%s%s", site ? " · " : "", frame->library);
     text->size = text_trim(buf_bytes(text)).size;
     buf_add_text(picture->out, "<title>");
     flush_text(picture);
@@ -77,18 +87,23 @@ static void add_tooltip(struct picture *picture, const struct box *box, const ch
 }
 
 /* The longest name that fits, and the weight too if there is room. */
-static void add_labels(struct picture *picture, const struct box *box, struct box_names names,
-                       double x, uint32_t y, double width)
+static void add_labels(struct picture *picture, const struct box *box, const char *label, double x,
+                       uint32_t y, double width)
 {
     double columns = floor((width - 2 * PADDING) / CHARACTER_WIDTH);
     if (columns < 3)
         return;
-    size_t fitting = 0;
-    while (fitting + 1 < BOX_NAME_COUNT &&
-           (double)text_width(bytes_of_text(names.at[fitting])) > columns)
-        fitting++;
+    const struct frame *frame = box_frame(picture->graph->tree, box);
+    if (frame) {
+        struct abbreviations ends = frame_abbreviations(frame);
+        const char *names[] = {frame->short_name, ends.longer, ends.shorter};
+        label = tree_label(picture->graph->tree, box->node);
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if ((double)text_width(bytes_of_text(label)) > columns)
+                label = names[i];
+    }
     buf_printf(picture->out, "<text x=\"%.1f\" y=\"%" PRIu32 "\">", x + PADDING, y + 12);
-    add_cut(&picture->text, names.at[fitting], (size_t)columns);
+    add_cut(&picture->text, label, (size_t)columns);
     size_t used = text_width(buf_bytes(&picture->text));
     flush_text(picture);
     buf_add_text(picture->out, "</text>");
@@ -117,9 +132,6 @@ static void add_box(struct picture *picture, const struct box *box)
     char label[32] = "all";
     if (box->merged)
         snprintf(label, sizeof label, "%" PRIu32 " smaller", box->merged);
-    struct box_names names = {{label, label, label}};
-    if (box->depth > 0 && !box->merged)
-        names = box_names(graph->tree, box->node);
 
     buf_add_text(picture->out, "<g>");
     add_tooltip(picture, box, label);
@@ -127,7 +139,7 @@ static void add_box(struct picture *picture, const struct box *box)
                "<rect x=\"%.1f\" y=\"%" PRIu32
                "\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"#%06" PRIx32 "\"/>",
                x, y, width, ROW - 1, box_colour(graph->tree, box));
-    add_labels(picture, box, names, x, y, width);
+    add_labels(picture, box, label, x, y, width);
     buf_add_text(picture->out, "</g>\n");
 }
 
@@ -141,27 +153,16 @@ static void add_caption(const struct picture *picture, const char *id, int y,
 
 static void add_legend(const struct picture *picture, uint32_t y)
 {
-    struct key {
-        const char *name;
-        uint32_t colour;
-    };
-    const struct key origins[] = {{"app", colour_of_frame("app", ORIGIN_APP)},
-                                  {"system", colour_of_frame("system", ORIGIN_SYSTEM)},
-                                  {0}};
-    const struct key changes[] = {{"grew", colour_of_change(0, 1)},
-                                  {"shrank", colour_of_change(1, 0)},
-                                  {"unchanged", COLOUR_UNCHANGED},
-                                  {0}};
     buf_printf(picture->out, "<g id=\"footer\" transform=\"translate(0 %" PRIu32 ")\">", y);
     size_t x = MARGIN;
-    for (const struct key *key = picture->graph->tree->is_diff ? changes : origins; key->name;
+    for (const struct colour_meaning *key = colour_key(picture->graph->tree->is_diff); key->meaning;
          key++) {
         buf_printf(picture->out,
                    "<rect x=\"%zu\" y=\"16\" width=\"11\" height=\"11\" rx=\"2\" fill=\"#%06" PRIx32
                    "\"/>"
                    "<text x=\"%zu\" y=\"26\">%s</text>",
-                   x, key->colour, x + 16, key->name);
-        x += 34 + 7 * strlen(key->name);
+                   x, key->colour, x + 16, key->meaning);
+        x += 34 + 7 * strlen(key->meaning);
     }
     buf_printf(picture->out, "<text id=\"credit\" x=\"%d\" y=\"26\">heaplapse</text></g>\n",
                WIDTH - MARGIN);
@@ -210,11 +211,8 @@ bool graph_write_svg(const struct graph *graph, struct buf *out, struct error *e
               boxes_lay_out(&fine, graph->tree, widths, MIN_OF(finest, pixel), err);
     if (ok) {
         add_picture(&picture, &coarse);
-        buf_add_text(out, "<metadata id=\"data\">");
-        ok = svg_add_data(&picture.text, graph, &fine, scale, err);
-        flush_text(&picture);
-        buf_printf(out, "</metadata>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
-                   asset_report_graph_svg_js);
+        ok = svg_add_viewer(out, graph, &fine, scale, err);
+        buf_add_text(out, "</svg>\n");
     }
     buf_destroy(&picture.text);
     vec_free(&coarse);

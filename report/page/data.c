@@ -1,6 +1,7 @@
 #include "report/page/data.h"
 
 #include "base/wire.h"
+#include "report/graph/viewer_frame.h"
 
 void column_add(struct column *column, int64_t value)
 {
@@ -19,15 +20,8 @@ json_t *column_json(const struct column *column)
 json_t *page_frames(const struct frame_table *frames)
 {
     json_t *list = json_array();
-    for (size_t i = 0; list && i < frames->frames.count; i++) {
-        const struct frame *frame = &frames->frames.at[i];
-        list = json_push(list, json_pack("{so so so so ss sb}", "name", json_of_text(frame->name),
-                                         "short_name", json_of_text(frame->short_name), "library",
-                                         json_of_text(frame->library), "package",
-                                         json_of_text(frame->package), "origin",
-                                         origin_name(frame->origin), "is_allocator",
-                                         frame->is_allocator));
-    }
+    for (size_t i = 0; list && i < frames->frames.count; i++)
+        list = json_push(list, frame_json(&frames->frames.at[i]));
     return list;
 }
 
@@ -36,8 +30,8 @@ json_t *page_sites(const struct frame_table *frames)
     json_t *list = json_array();
     for (size_t i = 0; list && i < frames->sites.count; i++) {
         const struct site *site = &frames->sites.at[i];
-        list = json_push(list, json_pack("{so sI}", "file", json_of_text(site->file), "line",
-                                         (json_int_t)site->line));
+        list = json_push(list, json_pack("{so so sI}", "title", site_title_json(site), "file",
+                                         json_of_text(site->file), "line", (json_int_t)site->line));
     }
     return list;
 }

@@ -143,15 +143,19 @@ static json_t *heap_json(struct page_data *data, const struct heap *heap, struct
         dumps = json_push(dumps, json_pack("{sI sI sb}", "time", page_time(data, dump->ts), "size",
                                            (json_int_t)dump->size, "whole", dump->whole));
     }
+    json_t *metrics = json_array();
+    for (enum metric metric = METRIC_LIVE; metric <= METRIC_SAMPLES; metric++)
+        if (heap_has_metric(heap, metric))
+            metrics = json_push(metrics, json_string(metric_name(metric)));
     json_t *history = load_history_json(data, heap, METRIC_LIVE, err);
     json_t *retained = history && heap_has_metric(heap, METRIC_RETAINED)
                            ? load_history_json(data, heap, METRIC_RETAINED, err)
                            : json_null();
-    return json_pack("{ss so so sI sI so so so}", "kind", kind_names[heap->kind], "name",
+    return json_pack("{ss so so sI sI so so so so}", "kind", kind_names[heap->kind], "name",
                      json_of_text(heap->name), "unit", json_of_text(heap->unit), "upid",
                      signed_index(heap->upid), "sampling_interval",
-                     (json_int_t)heap->sampling_interval, "dumps", dumps, "history", history,
-                     "retained", retained);
+                     (json_int_t)heap->sampling_interval, "metrics", metrics, "dumps", dumps,
+                     "history", history, "retained", retained);
 }
 
 json_t *page_heaps(struct page_data *data, struct error *err)

@@ -1,16 +1,18 @@
-/* Puts the page together. Its modules go in as they are, through an import map of data: URLs, so
+/* Puts the page together. Its modules go in through an import map of data: URLs, so
  * building needs no bundler. Everything from the input goes in deflated and in base64, so no name
  * can end a script or start a tag. */
 #include "report/page/data.h"
 
 #include "base/asset.h"
 #include "base/text.h"
+#include "report/script.h"
 
 #include <openssl/evp.h>
 #include <zlib.h>
 
 extern const struct asset report_assets[];
-extern const char asset_report_web_ui_theme_css[], asset_report_web_report_css[];
+extern const char asset_report_web_ui_theme_css[], asset_report_web_viewer_viewer_css[],
+    asset_report_web_report_css[];
 
 /* Higher levels take several times as long, for a few percent. */
 enum { DEFLATE_LEVEL = 4 };
@@ -73,7 +75,11 @@ static void add_modules(struct buf *out)
         if (!text_starts_with(asset->path, "report/web/") || !text_ends_with(asset->path, ".js"))
             continue;
         buf_printf(out, "%s\n\"#%s\": \"data:text/javascript;base64,", separator, asset->path);
-        add_base64(out, bytes_of_text(asset->text));
+        struct buf module = {0};
+        script_add_compact(&module, asset->text);
+        add_base64(out, buf_bytes(&module));
+        out->failed |= module.failed;
+        buf_destroy(&module);
         buf_add_char(out, '"');
         separator = ",";
     }
@@ -120,8 +126,9 @@ bool page_write(struct buf *out, sqlite3 *db, const struct page_options *options
               add_summary(&summary, &data, options, outcome, err);
     if (ok) {
         outcome->heap_count = data.catalog.heaps.count;
-        buf_printf(out, "%s%s<style>\n%s%s</style>\n", page_head, policy,
-                   asset_report_web_ui_theme_css, asset_report_web_report_css);
+        buf_printf(out, "%s%s<style>\n%s%s%s</style>\n", page_head, policy,
+                   asset_report_web_ui_theme_css, asset_report_web_viewer_viewer_css,
+                   asset_report_web_report_css);
         add_modules(out);
         ok =
             add_data(out, "summary", &summary, err) && add_data(out, "columns", &data.columns, err);

@@ -204,7 +204,7 @@ test('recordings are compared, downloaded and queried', async () => {
   await page.getByLabel('Compare gallery-leak').check();
   await press('Compare');
   await sees('#graphs pre', /\+12\.5 MiB .* gallery::Analytics::record_event/);
-  await page.frameLocator('iframe').locator('#boxes g', { hasText: 'record_event' }).waitFor();
+  await page.frameLocator('iframe').locator('.legend', { hasText: 'Shrank' }).waitFor();
 
   const row = page.locator('#recordings tr', { hasText: 'gallery-leak' });
   const file = await downloadOf(() => row.getByRole('link', { name: 'trace' }).click());

@@ -42,8 +42,12 @@ export function reportOf(input, ...args) {
 
 /** The same for one of recordings.py, which is left in NAME.db. */
 export function reportOfMade(name) {
+  return reportOf(made(name));
+}
+
+export function made(name) {
   run(process.env.PYTHON, ['-B', path.join(HERE, 'recordings.py'), name, `${name}.db`], [0]);
-  return reportOf(`${name}.db`);
+  return `${name}.db`;
 }
 
 /** It is offline, unless it is given the URL of a server that it may ask. */

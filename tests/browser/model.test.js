@@ -4,17 +4,20 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 
-import { Branches, lineOf, markPath } from '#report/web/model/branches.js';
-import { planFilter, textMatcher } from '#report/web/model/filter.js';
+import { Branches, markPath } from '#report/web/model/branches.js';
+import { planFilter } from '#report/web/model/filter.js';
 import { Balance } from '#report/web/model/history.js';
+import { textMatcher } from '#report/web/model/pattern.js';
 import { indexesOfLargest, sumByLabel } from '#report/web/model/sums.js';
 import { buildTree, stackOf } from '#report/web/model/tree.js';
 import { DEFAULT_VIEW, parseView, viewFragment } from '#report/web/model/view.js';
 import { heaviestOf, Scales, sumMarked } from '#report/web/model/weights.js';
 import { formatCount, formatDuration, formatSize } from '#report/web/ui/format.js';
 import { timeTicks, valueTicks } from '#report/web/ui/scale.js';
+import { lineOf } from '#report/web/viewer/graph.js';
+import { changeColor, colorKey } from '#report/web/viewer/palette.js';
 
-const table = JSON.parse(readFileSync(new URL('../data/filter-cases.json', import.meta.url)));
+const table = JSON.parse(readFileSync(new URL('../data/rule-cases.json', import.meta.url)));
 
 let seed = 1;
 const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
@@ -74,8 +77,8 @@ for (const { name, filter, folded } of table.cases) {
     const pending = [...branches.childrenOf(branches.root)];
     for (const branch of pending) {
       const path = lineOf(branch).map(({ node }) => tree.label[node]);
-      if (branches.selfOf(branch) > 0)
-        found[path.map((label) => tree.plan.labels[label]).join(';')] = branches.selfOf(branch);
+      const self = branches.childrenOf(branch).reduce((rest, { now }) => rest - now, branch.now);
+      if (self > 0) found[path.map((label) => tree.plan.labels[label]).join(';')] = self;
       assert.equal(sumMarked(weights, markPath(tree, path, branches.inverted)), branch.now);
       pending.push(...branches.childrenOf(branch));
     }
@@ -168,13 +171,17 @@ test('a bottom-up graph that is kept from dump to dump gives what plain sums giv
   }
 });
 
-test('sets in patterns are read as POSIX has them', () => {
-  assert.ok(textMatcher('^lib[[:digit:]x]+$')('lib4x'));
-  assert.ok(textMatcher('^a[]]$')('a]'));
-  assert.ok(textMatcher('^a[\\]$')('a\\'));
-  assert.ok(!textMatcher('^[^[:upper:]]')('Main'));
-  assert.ok(textMatcher('^[[:graph:]]+[[:print:]]new[[:cntrl:]]$')('operator new\t'));
-  assert.ok(!textMatcher('^[[:graph:]]+$')('operator new'));
+test('patterns match as in C', () => {
+  for (const { pattern, matches, misses } of table.patterns)
+    assert.deepEqual([...matches, ...misses].filter(textMatcher(pattern)), matches, pattern);
+});
+
+test('numbers and colours are as in C', () => {
+  const formats = { sizes: formatSize, counts: formatCount, durations: formatDuration };
+  for (const [key, format] of Object.entries(formats))
+    for (const [value, text] of table[key]) assert.equal(format(value), text.replace('-', '−'));
+  for (const [base, now, color] of table.change_colors) assert.equal(changeColor(now, base), color);
+  assert.deepEqual([false, true].map(colorKey), table.color_keys);
 });
 
 test('a balance is the same however it was reached', () => {
@@ -211,26 +218,7 @@ test('a view survives its URL', () => {
   assert.equal(viewFragment(DEFAULT_VIEW), '#');
 });
 
-test('numbers read as on the command line, and axes are round', () => {
-  assert.deepEqual([0, 1023, 1024, 35247472].map(formatSize), [
-    '0 B',
-    '1023 B',
-    '1.00 KiB',
-    '33.6 MiB',
-  ]);
-  assert.deepEqual([0, 999, 1000, -123456, 35247472].map(formatCount), [
-    '0',
-    '999',
-    '1,000',
-    '−123,456',
-    '35,247,472',
-  ]);
-  assert.deepEqual([25e7, 75e8, 125e9, 288e11].map(formatDuration), [
-    '250 ms',
-    '7.5 s',
-    '2m 05s',
-    '8h 00m',
-  ]);
+test('axes are round', () => {
   assert.deepEqual(
     valueTicks(70 * 2 ** 20, 'bytes').map((tick) => tick / 2 ** 20),
     [0, 20, 40, 60, 80],

@@ -5,72 +5,144 @@ import path from 'node:path';
 import { after, afterEach, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
-import { DATA, folder, heaplapse, startBrowser } from './harness.js';
+import { DATA, folder, heaplapse, made, startBrowser } from './harness.js';
 
 const GALLERY = path.join(DATA, 'gallery-bundle.tar');
+const MATCH = [0xc9, 0xa0, 0xf5, 255];
 const tab = await startBrowser();
 const { page } = tab;
 after(tab.close);
 afterEach(() => assert.deepEqual(tab.faults.splice(0), []));
 
 const urlOf = (name) => pathToFileURL(path.join(folder, name)).href;
-const shapeOf = (name) => page.locator('#boxes g', { hasText: name }).locator('rect').first();
-const widthOf = async (name) => Number(await shapeOf(name).getAttribute('width'));
 
-// Playwright's own pointer and keyboard actions expect an HTML document.
-async function pointAt(name) {
-  const { x, y } = await shapeOf(name).evaluate((shape) => shape.getBoundingClientRect().toJSON());
-  await page.mouse.move(x + 5, y + 5);
-  return [x + 5, y + 5];
+async function open(name, ...command) {
+  heaplapse(...command, '-o', name);
+  await page.goto(urlOf(name));
 }
 
-test('a click zooms, and Escape goes back', async () => {
-  heaplapse('flame', GALLERY, '-o', 'heap.svg');
-  await page.goto(urlOf('heap.svg'));
-  const [full, before] = [await widthOf('all'), await widthOf('record_event')];
-  assert.ok(before < full / 4);
-  await page.mouse.click(...(await pointAt('record_event')));
-  assert.ok(Math.abs((await widthOf('record_event')) - full) < 1);
-  assert.equal(await shapeOf('FontStore').count(), 0);
-  await page.keyboard.press('Escape');
-  assert.equal(await widthOf('record_event'), before);
-});
+async function resize(t, width, height) {
+  const size = page.viewportSize();
+  t.after(() => page.setViewportSize(size));
+  await page.setViewportSize({ width, height });
+}
 
-test('search marks what matches, and its share is that of --focus', async () => {
-  const pattern = 'App::(run|on_scroll)|sqlite3Malloc';
-  const focused = JSON.parse(heaplapse('flame', GALLERY, '--focus', pattern, '--format', 'json'));
+/** The tooltip at a share of the width, in a row that counts from the top. */
+async function pointAt(x, row) {
+  await page.mouse.move(...(await tab.point('.flame canvas', x, 21 * row + 10)));
+  return tab.text('.tooltip');
+}
+
+async function search(text) {
   await page.keyboard.press('/');
-  await page.keyboard.insertText(pattern);
-  const share = ((100 * focused.total_bytes) / focused.unfiltered_bytes).toFixed(1);
-  assert.match(await page.textContent('#matched'), new RegExp(`^Matched [\\d.]+ MiB, ${share}%$`));
-  assert.equal(await page.locator('.match', { hasText: 'App::' }).count(), 2);
-  await page.keyboard.insertText('(');
-  assert.equal(await page.textContent('#matched'), 'No match');
-});
+  await page.keyboard.insertText(text);
+  return tab.text('#matched');
+}
 
-test('a tooltip has the full name, the source line and the figures', async () => {
-  await pointAt('record_event');
+test('a tooltip has the full name, the source line and the exact figures', async () => {
+  await open('heap.svg', 'flame', GALLERY, '--show-from=record_event|FontStore');
   assert.match(
-    await page.textContent('#tip'),
-    /^gallery::Analytics::record_event\(int\)gallery\.cc:\d+ · galleryTotal 3\.75 MiB, 15\.1%\nSelf 0 B/,
+    await pointAt(0.02, 1),
+    /^gallery::Analytics::record_event\(int\)\s+gallery\.cc:\d+ · gallery\s+Total\s+3\.75 MiB \(3,93\d,\d{3} B\)\s+Self\s+0 B/,
   );
 });
 
-test('a diff keeps a width for what vanished', async () => {
-  const trace = path.join(DATA, 'gallery-leak.pftrace');
-  heaplapse('diff', trace, '--base-dump', 'peak', '-o', 'diff.svg');
-  await page.goto(urlOf('diff.svg'));
-  assert.ok((await widthOf('render_album')) > (await widthOf('all')) / 2);
-  await pointAt('render_album');
-  assert.match(await page.textContent('#tip'), /Total -40\.0 MiB, from 40\.0 MiB to 0 B/);
+test('a click zooms, the URL keeps the zoom, and Escape goes back', async () => {
+  assert.match(await pointAt(0.98, 1), /FontStore/);
+  await page.mouse.click(...(await tab.point('.flame canvas', 0.02, 31)));
+  assert.match(await pointAt(0.98, 1), /record_event/);
+  await page.reload();
+  assert.match(await pointAt(0.97, 1), /record_event/);
+  await page.keyboard.press('Escape');
+  assert.match(await pointAt(0.98, 1), /FontStore/);
 });
 
-test('the index opens at the last dump, and steps with the arrow keys', async () => {
-  heaplapse('flame', GALLERY, '--all', '-o', 'all');
+test('without scripts it is a picture', async () => {
+  const still = await page.context().browser().newPage({ javaScriptEnabled: false });
+  await still.goto(urlOf('heap.svg'));
+  assert.ok(await still.locator('#boxes > g > text', { hasText: 'record_event' }).isVisible());
+  await still.close();
+});
+
+test('the share that a search finds is that of --focus', async () => {
+  await open('whole.svg', 'flame', GALLERY);
+  const pattern = String.raw`App::(run|on_scroll)|sqlite\dMalloc`;
+  const focused = JSON.parse(heaplapse('flame', GALLERY, '--focus', pattern, '--format', 'json'));
+  const share = ((100 * focused.total_bytes) / focused.unfiltered_bytes).toFixed(1);
+  assert.equal(await search(pattern), `${share}%`);
+  await page.keyboard.insertText('(');
+  assert.equal(await tab.text('#matched'), 'No match');
+});
+
+test('hostile names stay text', async () => {
+  await open('hostile.svg', 'flame', made('hostile'));
+  assert.match(await tab.text('h1'), /<\/script><script>window\.injected=1<\/script>/);
+  assert.match(await pointAt(0.02, 1), /^<&">/);
+  assert.equal(await page.evaluate(() => window.injected), undefined);
+});
+
+test('a diff keeps a width for what vanished, and a search gives its change', async () => {
+  const trace = path.join(DATA, 'gallery-leak.pftrace');
+  await open('diff.svg', 'diff', trace, '--base-dump=peak', '--show-from=render_album|record_e');
+  assert.match(await pointAt(0.5, 1), /render_album[^]*Total\s+0 B[^]*Change\s+−40\.0 MiB/);
+  assert.equal(await search('render_album'), '−40.0 MiB');
+});
+
+test('in a deep graph, a search brings its match into sight and a scroll ends the tooltip', async (t) => {
+  await resize(t, 1280, 720);
+  await open('deep.svg', 'flame', made('deepening'));
+  await search('^f120$');
+  const colors = await Promise.all(Array.from({ length: 25 }, (_, row) => tab.boxColor(0.5, row)));
+  assert.equal(colors.filter((color) => `${color}` === `${MATCH}`).length, 1);
+  assert.ok((await page.locator('#search').boundingBox()).y > 0);
+  assert.match(await pointAt(0.5, 3), /^f11\d/);
+  await page.mouse.wheel(0, 500);
+  await page.locator('.tooltip').waitFor({ state: 'hidden' });
+});
+
+test('at 400 px nothing covers the title, and the tooltip stays in the window', async (t) => {
+  await resize(t, 400, 700);
+  await page.goto(urlOf('heap.svg'));
+  await pointAt(0.5, 1);
+  const [summary, field, flame, footer, tip] = await Promise.all(
+    ['#summary', '#search', '.flame', 'footer', '.tooltip'].map((each) =>
+      page.locator(each).boundingBox(),
+    ),
+  );
+  assert.ok(summary.y + summary.height <= field.y && flame.y + flame.height <= footer.y);
+  assert.ok(footer.y + footer.height <= 700 && tip.x >= 0 && tip.x + tip.width <= 400);
+});
+
+const graph = page.frameLocator('iframe');
+
+async function shows(dump) {
+  await graph.locator('p#summary', { hasText: `dump ${dump} of 7` }).waitFor();
+  assert.equal(await page.getAttribute('[aria-current]', 'href'), `dump-${dump}.svg`);
+}
+
+test('the index opens at the last dump, steps with the arrow keys, and goes Back', async () => {
+  heaplapse('flame', GALLERY, '--all', '--show-from=record_event', '-o', 'all');
   await page.goto(urlOf('all/index.html'));
-  const summary = page.frameLocator('iframe').locator('#summary');
-  await summary.filter({ hasText: 'dump 7 of 7' }).waitFor();
+  await shows(7);
   await page.keyboard.press('ArrowUp');
-  await summary.filter({ hasText: 'dump 6 of 7' }).waitFor();
-  assert.equal(await page.getAttribute('[aria-current]', 'href'), 'dump-6.svg');
+  await shows(6);
+  await page.click('[href="dump-3.svg"]');
+  await shows(3);
+  await page.goBack();
+  await shows(6);
+});
+
+test('after a click in the graph the keys still step, and zoom and search carry over', async () => {
+  await graph.locator('#search').fill('record');
+  await graph.locator('canvas').click({ position: { x: 10, y: 31 } });
+  await page.keyboard.press('ArrowUp');
+  await shows(5);
+  assert.equal(await graph.locator('#search').evaluate(({ value }) => value), 'record');
+  assert.ok(await graph.getByText('Reset zoom').evaluate(({ disabled }) => !disabled));
+});
+
+test('a narrow index has room for the graph', async (t) => {
+  await resize(t, 400, 700);
+  const { width, height } = await page.locator('iframe').boundingBox();
+  assert.ok(width >= 399 && height > 450);
 });

@@ -1,10 +1,11 @@
-/* Filters, trees and their writers, on the stacks of data/filter-cases.json. */
+/* Filters, trees and their writers. browser/model.test.js runs data/rule-cases.json too. */
 #include "analysis/history_builder.h"
 #include "base/fault.h"
 #include "base/json.h"
 #include "check.h"
 #include "report/graph/boxes.h"
 #include "report/graph/graph.h"
+#include "report/graph/palette.h"
 
 struct fixture {
     json_t *cases;
@@ -38,7 +39,7 @@ static int set_up(void **state)
 {
     struct error err = {0};
     struct fixture *fixture = *state = mem_new(1, sizeof *fixture, &err);
-    fixture->cases = json_load_file(TESTS_DIR "/data/filter-cases.json", 0, NULL);
+    fixture->cases = json_load_file(TESTS_DIR "/data/rule-cases.json", 0, NULL);
     assert_non_null(fixture->cases);
     fixture->heap = (struct heap){HEAP_NATIVE, "native", .process = "shop", .unit = "bytes"};
     assert_ok(vec_push(&fixture->heap.dumps, ((struct dump){.whole = true}), &err), &err);
@@ -149,6 +150,77 @@ static void filters_do_what_the_table_of_cases_says(void **state)
         check_case(fixture, json_array_get(cases, i));
 }
 
+#define FOR_EACH_ROW(key)                                                                          \
+    size_t index;                                                                                  \
+    json_t *row, *rows = json_object_get(((struct fixture *)*state)->cases, key);                  \
+    assert_true(json_array_size(rows) > 0);                                                        \
+    json_array_foreach(rows, index, row)
+
+static void check_texts(const struct pattern *pattern, json_t *texts, bool expected)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        const char *text = json_string_value(json_array_get(texts, i));
+        if (pattern_matches_text(pattern, text) != expected)
+            fail_msg("'%s' should %s '%s'", pattern->text, expected ? "match" : "miss", text);
+    }
+}
+
+static void patterns_match_what_the_table_says(void **state)
+{
+    FOR_EACH_ROW("patterns")
+    {
+        struct pattern pattern;
+        pattern_init(&pattern, text_at(row, "pattern"));
+        check_texts(&pattern, json_object_get(row, "matches"), true);
+        check_texts(&pattern, json_object_get(row, "misses"), false);
+        pattern_destroy(&pattern);
+    }
+}
+
+static int64_t number_in(json_t *row, size_t i)
+{
+    return json_integer_value(json_array_get(row, i));
+}
+
+static const char *text_in(json_t *row, size_t i)
+{
+    return json_string_value(json_array_get(row, i));
+}
+
+static void check_labels(void **state, const char *key, struct label (*label)(int64_t))
+{
+    FOR_EACH_ROW(key)
+    {
+        struct label found = label(number_in(row, 0));
+        assert_string_equal(found.text, text_in(row, 1));
+    }
+}
+
+static void numbers_and_colours_are_those_of_the_table(void **state)
+{
+    check_labels(state, "sizes", size_label);
+    check_labels(state, "counts", count_label);
+    check_labels(state, "durations", duration_label);
+    FOR_EACH_ROW("change_colors")
+    {
+        assert_int_equal(colour_of_change(number_in(row, 0), number_in(row, 1)),
+                         strtol(text_in(row, 2) + 1, NULL, 16));
+    }
+}
+
+static void colour_keys_are_those_of_the_table(void **state)
+{
+    FOR_EACH_ROW("color_keys")
+    {
+        const struct colour_meaning *key = colour_key(index == 1);
+        for (size_t i = 0; i < json_array_size(row); i++, key++) {
+            assert_int_equal(key->colour, strtol(text_in(json_array_get(row, i), 0) + 1, NULL, 16));
+            assert_string_equal(key->meaning, text_in(json_array_get(row, i), 1));
+        }
+        assert_null(key->meaning);
+    }
+}
+
 static void small_boxes_merge_and_keep_the_totals(void **state)
 {
     struct fixture *fixture = *state;
@@ -205,6 +277,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(filters_do_what_the_table_of_cases_says),
+        cmocka_unit_test(patterns_match_what_the_table_says),
+        cmocka_unit_test(numbers_and_colours_are_those_of_the_table),
+        cmocka_unit_test(colour_keys_are_those_of_the_table),
         cmocka_unit_test(small_boxes_merge_and_keep_the_totals),
         cmocka_unit_test(every_format_survives_each_failed_allocation),
     };

@@ -13,16 +13,6 @@ const SOURCES = [
   ['samples', 'CPU'],
 ];
 
-/** @param {string} src */
-function picture(src) {
-  const frame = html('iframe', { src, title: 'The difference, as a flame graph' });
-  frame.addEventListener('load', () => {
-    const height = frame.contentDocument?.documentElement.getBoundingClientRect().height;
-    if (height) frame.style.height = `${Math.ceil(height)}px`;
-  });
-  return frame;
-}
-
 /**
  * @param {string} input
  * @param {string} base or empty
@@ -48,7 +38,9 @@ export function graphsPanel(input, base, source) {
     fill(
       body,
       failureNote(failure),
-      text && base && picture(url('svg')),
+      text &&
+        base &&
+        html('iframe', { src: url('svg'), title: 'The difference, as a flame graph' }),
       text && html('pre', {}, text),
     ),
   );

@@ -8,18 +8,7 @@ import { markStacks } from '#report/web/model/tree.js';
 /** @import { Group } from '#report/web/model/callers.js' */
 /** @import { Tree } from '#report/web/model/tree.js' */
 /** @import { Weights } from '#report/web/model/weights.js' */
-
-/**
- * @typedef {object} Branch
- * @property {Branch | null} parent
- * @property {number} depth
- * @property {number} node the tree's; bottom-up, any of those that it stands for
- * @property {number} now
- * @property {number} base
- * @property {number} width
- * @property {Branch[] | undefined} children once it has been opened
- * @property {Group | undefined} group its stacks, if bottom-up
- */
+/** @import { Branch } from '#report/web/viewer/graph.js' */
 
 const callersOf = remember((/** @type {Tree} */ tree) => new Callers(tree));
 
@@ -43,6 +32,7 @@ export class Branches {
     this.inverted = inverted;
     this.#callers = inverted ? callersOf(tree) : undefined;
     this.#callers?.weigh({ now, base, width });
+    /** @type {Branch} */
     this.root = { ...this.#whole(null, 0), group: this.#callers?.root };
   }
 
@@ -57,14 +47,6 @@ export class Branches {
     if (children.length > 1)
       children.sort((a, b) => plan.rank[label[a.node]] - plan.rank[label[b.node]]);
     return (branch.children = children);
-  }
-
-  /**
-   * What is the box's own, and none of its children's.
-   * @param {Branch} branch
-   */
-  selfOf(branch) {
-    return this.childrenOf(branch).reduce((rest, child) => rest - child.now, branch.now);
   }
 
   /**
@@ -143,16 +125,6 @@ export class Branches {
     }
     return children;
   }
-}
-
-/**
- * The branches from the one under the root down to this one.
- * @param {Branch} branch
- */
-export function lineOf(branch) {
-  const line = [];
-  for (; branch.parent; branch = branch.parent) line.push(branch);
-  return line.reverse();
 }
 
 /**

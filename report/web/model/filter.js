@@ -1,5 +1,7 @@
 // The filters of analysis/filter.h, worked out for each frame. That file states the rules, and
-// tests/data/filter-cases.json tests both.
+// tests/data/rule-cases.json tests both.
+
+import { frameMatches, textMatcher } from '#report/web/model/pattern.js';
 
 /** @import { Frame } from '#report/web/model/report.js' */
 
@@ -19,6 +21,7 @@
  * @property {string[]} labels
  * @property {Int32Array} rank by label: its place in the order of their texts
  * @property {string[]} origin by label: that of all its frames, or else "mixed"
+ * @property {string[]} color by label: that of its first frame
  * @property {boolean} grouped
  */
 
@@ -28,74 +31,13 @@ export const [FOCUS, IGNORE, SHOW_FROM, HIDE] = [1, 2, 4, 8];
 const HIDDEN = {
   name: '[hidden]',
   short_name: '[hidden]',
+  abbreviations: [],
   library: '',
   package: '',
   origin: 'system',
+  color: '#b3c1d2',
+  allocates_for_caller: false,
 };
-
-/** @type {Record<string, string>} */
-const POSIX_CLASSES = {
-  alnum: 'A-Za-z0-9',
-  alpha: 'A-Za-z',
-  blank: ' \\t',
-  cntrl: '\\x00-\\x1f\\x7f',
-  digit: '0-9',
-  graph: '!-~',
-  lower: 'a-z',
-  print: ' -~',
-  punct: '!-/:-@\\[-`{-~',
-  space: '\\s',
-  upper: 'A-Z',
-  xdigit: '0-9A-Fa-f',
-};
-
-/**
- * In POSIX, a set may hold named classes and start with "]", and a backslash in it is plain.
- * @param {string} pattern an extended regular expression
- */
-function toJavaScript(pattern) {
-  return pattern.replace(/\\.|\[(\^?)(\]?(?:\[:\w+:\]|[^\]])*)\]/g, (escape, negation, members) => {
-    if (members === undefined) return escape;
-    const set = String(members).replace(
-      /\[:(\w+):\]|[\\\]]/g,
-      (plain, name) => POSIX_CLASSES[name] ?? `\\${plain}`,
-    );
-    return `[${negation}${set}]`;
-  });
-}
-
-/**
- * A test of whether a text holds the pattern as typed, or matches it as a regular expression.
- * @param {string} pattern
- * @param {boolean} anyCase
- * @returns {(text: string) => boolean}
- */
-export function textMatcher(pattern, anyCase = false) {
-  const flags = anyCase ? 'i' : '';
-  const asTyped = new RegExp(escapePattern(pattern), flags);
-  try {
-    const regex = new RegExp(toJavaScript(pattern), flags);
-    return (text) => text !== '' && (asTyped.test(text) || regex.test(text));
-  } catch {
-    return (text) => asTyped.test(text);
-  }
-}
-
-/** @param {string} text */
-export function escapePattern(text) {
-  return text.replace(/[\\^$.*+?()[{|]/g, '\\$&');
-}
-
-/**
- * @param {string[]} patterns
- * @param {boolean} anyCase
- * @returns {(frame: Frame) => boolean}
- */
-export function frameMatcher(patterns, anyCase = false) {
-  const tests = patterns.map((pattern) => textMatcher(pattern, anyCase));
-  return (frame) =>
-    tests.some((test) => test(frame.name) || test(frame.short_name) || test(frame.library));
-}
 
 /**
  * @param {Frame} frame
@@ -120,7 +62,10 @@ export function planFilter(reportFrames, filter) {
     filter.ignore,
     filter.hide,
     filter.show_from,
-  ].map((list) => frameMatcher(list));
+  ].map((patterns) => {
+    const tests = patterns.map((pattern) => textMatcher(pattern));
+    return (/** @type {Frame} */ frame) => tests.some((test) => frameMatches(frame, test));
+  });
   const flags = Uint8Array.from(
     frames,
     (frame) =>
@@ -142,10 +87,10 @@ export function planFilter(reportFrames, filter) {
   const labels = [...indexes.keys()];
   const rank = new Int32Array(labels.length);
   [...labels].sort().forEach((text, place) => (rank[Number(indexes.get(text))] = place));
-  /** @type {string[]} */
-  const origin = [];
+  const [origin, color] = /** @type {string[][]} */ ([[], []]);
   frames.forEach((frame, i) => {
     if ((origin[label[i]] ??= frame.origin) !== frame.origin) origin[label[i]] = 'mixed';
+    color[label[i]] ??= frame.color;
   });
-  return { frames, flags, label, labels, rank, origin, grouped };
+  return { frames, flags, label, labels, rank, origin, color, grouped };
 }

@@ -7,12 +7,14 @@
  * @typedef {object} Frame
  * @property {string} name
  * @property {string} short_name
+ * @property {string[]} abbreviations ever shorter, for narrow boxes
  * @property {string} library
  * @property {string} package
  * @property {string} origin "system", "app" or "profiler"
- * @property {boolean} [is_allocator]
+ * @property {string} color
+ * @property {boolean} allocates_for_caller
  *
- * @typedef {{file: string, line: number}} Site
+ * @typedef {{title: string, file: string, line: number}} Site
  *
  * @typedef {object} StoredHistory See analysis/history.h.
  * @property {Column} parent_distance how far before each node its parent is
@@ -34,6 +36,7 @@
  * @property {string} unit
  * @property {number} upid -1 for samples
  * @property {number} sampling_interval
+ * @property {string[]} metrics the first is the default
  * @property {{time: number, size: number, whole: boolean}[]} dumps
  * @property {StoredHistory} history
  * @property {StoredHistory | null} retained
@@ -191,9 +194,4 @@ export function heapTitle({ kind, name }) {
 /** @param {Heap} heap */
 export function heapColor({ name }) {
   return `var(--${name === 'native' || name === 'java' ? name : 'other'})`;
-}
-
-/** @param {Site} site */
-export function siteTitle({ file, line }) {
-  return file.slice(file.lastIndexOf('/') + 1) + (line ? `:${line}` : '');
 }

@@ -4,23 +4,25 @@
 //     heap -> history -> ledger (metric, threads, behaviour) -> weights (span) -> branches
 //                     -> tree (filters) ------------------------^
 
-import { Branches, lineOf, markLabel, markPath } from '#report/web/model/branches.js';
-import { frameMatcher, planFilter, textMatcher } from '#report/web/model/filter.js';
+import { Branches, markLabel, markPath } from '#report/web/model/branches.js';
+import { planFilter } from '#report/web/model/filter.js';
 import { Balance, loadHistory, openLedger, stepsOf } from '#report/web/model/history.js';
+import { frameMatches, searchMatcher } from '#report/web/model/pattern.js';
 import { remember } from '#report/web/model/remember.js';
 import { parseSpan } from '#report/web/model/span.js';
 import { curvesOf, LabelCurves, sumByLabel } from '#report/web/model/sums.js';
 import { buildTree, markStacks } from '#report/web/model/tree.js';
 import { heaviestOf, Scales } from '#report/web/model/weights.js';
 import { formatOf } from '#report/web/ui/format.js';
+import { lineOf } from '#report/web/viewer/graph.js';
 
-/** @import { Branch } from '#report/web/model/branches.js' */
 /** @import { Ledger, Steps } from '#report/web/model/history.js' */
 /** @import { Report } from '#report/web/model/report.js' */
 /** @import { Span } from '#report/web/model/span.js' */
 /** @import { Tree } from '#report/web/model/tree.js' */
 /** @import { View } from '#report/web/model/view.js' */
 /** @import { Weights } from '#report/web/model/weights.js' */
+/** @import { Branch } from '#report/web/viewer/graph.js' */
 
 /**
  * @typedef {ReturnType<typeof buildScene>} Scene
@@ -28,15 +30,6 @@ import { formatOf } from '#report/web/ui/format.js';
  * @typedef {(changes: Partial<View>) => void} Update
  * @typedef {{element: HTMLElement, render: (scene: Scene) => void}} Panel
  */
-
-/** The first of each is the default. */
-export const METRICS = {
-  native: ['live', 'allocated'],
-  allocations: ['allocated'],
-  peak: ['live'],
-  java: ['live', 'retained'],
-  samples: ['samples'],
-};
 
 /** A stage that weighs a span, with a balance and scales of its own. */
 function weigher() {
@@ -62,16 +55,15 @@ function chooseThreads({ threads }, choice) {
 }
 
 /**
- * Like the filters, but a search in lower case finds any case.
  * @param {Tree} tree
  * @param {string} text
  */
 function search(tree, text) {
   const { frames, label, labels, grouped } = tree.plan;
-  const anyCase = text === text.toLowerCase();
-  const hits = Int32Array.from(labels.map(textMatcher(text, anyCase)), Number);
-  const matches = frameMatcher([text], anyCase);
-  if (!grouped) frames.forEach((frame, i) => (hits[label[i]] ||= Number(matches(frame))));
+  const test = searchMatcher(text);
+  const hits = Int32Array.from(labels.map(test), Number);
+  if (!grouped)
+    frames.forEach((frame, i) => (hits[label[i]] ||= Number(frameMatches(frame, test))));
   return { hits, marks: markStacks(tree, hits) };
 }
 
@@ -160,7 +152,7 @@ function chooseMeasure(report, view) {
       ? Number(view.heap)
       : report.default_heap;
   const heap = report.heaps[heapIndex];
-  const metric = METRICS[heap.kind].includes(view.metric) ? view.metric : METRICS[heap.kind][0];
+  const metric = heap.metrics.includes(view.metric) ? view.metric : heap.metrics[0];
   const stored = metric === 'retained' && heap.retained ? heap.retained : heap.history;
   const [sizes, counts] =
     metric === 'allocated'

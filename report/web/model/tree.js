@@ -6,7 +6,6 @@ import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
 
 /** @import { Plan } from '#report/web/model/filter.js' */
 /** @import { Stacks } from '#report/web/model/history.js' */
-/** @import { Frame } from '#report/web/model/report.js' */
 
 /**
  * @typedef {object} Tree Node 0 is the root, and a parent comes before its children.
@@ -25,14 +24,6 @@ import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
  * @property {Int32Array} endOfStack as nodeOfStack, but a place in `ends`
  * @property {{nodes: Int32Array, starts: Int32Array}} byLabel the outermost nodes, label by label
  */
-
-/**
- * As in analysis/tree.c.
- * @param {Frame} frame
- */
-function allocatesForCaller(frame) {
-  return frame.is_allocator || frame.package === 'std' || frame.package === '__gnu_cxx';
-}
 
 /**
  * A tree that grows to hold some stacks. Most nodes are first children, which are found through
@@ -165,10 +156,10 @@ export function buildTree(stacks, plan, isMemory) {
   const { parent, frame } = merged;
   const [caller, owner] = [0, 0].map(() => new Int32Array(parent.length));
   const isAllocator = Uint8Array.from(plan.frames, (each) =>
-    Number(isMemory && allocatesForCaller(each)),
+    Number(isMemory && each.allocates_for_caller),
   );
   const isApp = Uint8Array.from(plan.frames, (each) =>
-    Number(each.origin === 'app' && !each.is_allocator),
+    Number(each.origin === 'app' && !each.allocates_for_caller),
   );
 
   for (let node = 1; node < parent.length; node++) {

@@ -4,7 +4,7 @@
 import { BEHAVIOURS, openLedger } from '#report/web/model/history.js';
 import { remember } from '#report/web/model/remember.js';
 import { indexesOfLargest, peaksOf } from '#report/web/model/sums.js';
-import { labelOf } from '#report/web/panels/wording.js';
+import { labelOf } from '#report/web/panels/lookups.js';
 import { fill, html, refill, svg, watchWidth } from '#report/web/ui/dom.js';
 import { formatPlural, formatSize, withoutZeros } from '#report/web/ui/format.js';
 import { figures, hideTooltip, showTooltip } from '#report/web/ui/tooltip.js';

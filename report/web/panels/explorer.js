@@ -1,25 +1,26 @@
 // The flame graph's card: what it shows, the switches and filters, and its small print.
 
 import { heapTitle, processOf, processTitle } from '#report/web/model/report.js';
-import { isPartial, METRICS } from '#report/web/model/scene.js';
+import { isPartial, pathText } from '#report/web/model/scene.js';
 import { spanName, spanText, spanTitle, timeSpanText } from '#report/web/model/span.js';
 import { NO_SELECTION } from '#report/web/model/view.js';
 import { sumMarked } from '#report/web/model/weights.js';
 import { filterBar } from '#report/web/panels/filters.js';
-import { Flame } from '#report/web/panels/flame.js';
-import { changeColor, MATCH, nameColor, NEUTRAL } from '#report/web/panels/palette.js';
-import { changeText } from '#report/web/panels/wording.js';
-import { button, card, legend, menu, segmented } from '#report/web/ui/controls.js';
+import { graphOf } from '#report/web/panels/flame.js';
+import { button, card, menu, segmented } from '#report/web/ui/controls.js';
 import { fill, html, refill } from '#report/web/ui/dom.js';
 import { capitalize, formatShare, formatSize } from '#report/web/ui/format.js';
 import { icon } from '#report/web/ui/icons.js';
 import { clamp, nearest } from '#report/web/ui/scale.js';
+import { FlameViewer, graphLegend } from '#report/web/viewer/viewer.js';
+import { changeText, matchedText } from '#report/web/viewer/wording.js';
 
 /** @import { Heap } from '#report/web/model/report.js' */
 /** @import { Panel, Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Span } from '#report/web/model/span.js' */
 /** @import { View } from '#report/web/model/view.js' */
 /** @import { Choice } from '#report/web/ui/controls.js' */
+/** @import { Branch } from '#report/web/viewer/graph.js' */
 
 /** @type {Record<string, string>} */
 const METRIC_HINTS = {
@@ -129,7 +130,7 @@ function sourceSwitches(scene, update) {
       : [],
   );
   /** @type {Choice[]} */
-  const metrics = METRICS[heap.kind].map((name) => [name, capitalize(name), METRIC_HINTS[name]]);
+  const metrics = heap.metrics.map((name) => [name, capitalize(name), METRIC_HINTS[name]]);
 
   return [
     heap.kind !== 'samples' && menu('Process', processes, `${upid}`, chooseProcess),
@@ -192,28 +193,20 @@ function smallPrint(scene) {
   ];
 }
 
-/** @param {Scene} scene */
-function colorKey({ baseSpan, search }) {
-  /** @type {[string, string][]} */
-  const entries = baseSpan
-    ? [
-        [changeColor(1, 0), 'Grew'],
-        [changeColor(0, 1), 'Shrank'],
-        [NEUTRAL, 'Same'],
-      ]
-    : [
-        [nameColor('app', 'app'), 'App'],
-        [nameColor('system', 'system'), 'System'],
-      ];
-  return legend(search ? [...entries, [MATCH, 'Match']] : entries);
-}
-
 /**
  * @param {Update} update
  * @returns {Panel}
  */
 export function explorerPanel(update) {
-  const flame = new Flame(update);
+  /** @type {Scene} */
+  let scene;
+  const choose = (/** @type {'box' | 'zoom'} */ key) => (/** @type {Branch=} */ branch) =>
+    update({ [key]: branch ? pathText(scene.tree, branch) : '', frame: '' });
+  const flame = new FlameViewer({
+    click: choose('box'),
+    select: choose('box'),
+    zoom: choose('zoom'),
+  });
   const filters = filterBar(update);
   const switches = html('div', { class: 'row switches' });
   const footer = html('footer', { class: 'row' });
@@ -232,17 +225,25 @@ export function explorerPanel(update) {
     '',
     switches,
     filters.element,
-    html('div', { class: 'stage' }, flame.element, empty),
+    flame.element,
     footer,
   );
+  flame.element.append(empty);
   fill(tools, html('label', { class: 'search' }, icon('search'), input, matched));
 
-  /** @param {Scene} scene */
-  function render(scene) {
+  /** @param {Scene} next */
+  function render(next) {
+    scene = next;
     const { view, search, now, branches } = scene;
+    const graph = graphOf(scene);
+    const found = (/** @type {Scene['now']=} */ side) =>
+      side && search ? sumMarked(side, search.marks) : 0;
     refill(heading, headline(scene));
     if (input.value !== view.search) input.value = view.search;
-    refill(matched, search && formatShare(sumMarked(now, search.marks), now.total[0]));
+    refill(
+      matched,
+      search && matchedText(graph, found(now), found(scene.baseSpan && scene.before)),
+    );
     refill(
       switches,
       sourceSwitches(scene, update),
@@ -267,8 +268,8 @@ export function explorerPanel(update) {
         ? 'No stack passes these filters.'
         : `There is nothing to draw in ${spanName(scene.span, scene.heap)}.`,
     );
-    refill(footer, colorKey(scene), html('span', { class: 'spacer' }), smallPrint(scene));
-    flame.render(scene);
+    refill(footer, graphLegend(graph), html('span', { class: 'spacer' }), smallPrint(scene));
+    flame.render(graph);
   }
   return { element, render };
 }

@@ -1,14 +1,8 @@
 // What keeps growing, each a link to its flame graph.
 
-import { escapePattern } from '#report/web/model/filter.js';
+import { escapePattern } from '#report/web/model/pattern.js';
 import { remember } from '#report/web/model/remember.js';
-import {
-  heapColor,
-  heapTitle,
-  processOf,
-  processTitle,
-  siteTitle,
-} from '#report/web/model/report.js';
+import { heapColor, heapTitle, processOf, processTitle } from '#report/web/model/report.js';
 import { DEFAULT_VIEW, viewFragment } from '#report/web/model/view.js';
 import { card } from '#report/web/ui/controls.js';
 import { assign, breakable, html } from '#report/web/ui/dom.js';
@@ -57,7 +51,7 @@ function findingItem(report, finding, growing) {
   const details = [
     path.length > 0 ? heapTitle(heap) : 'Outside the heaps',
     several && processTitle(processOf(report, heap.upid)),
-    holder && holder !== name ? `held by ${holder}` : site && siteTitle(site),
+    holder && holder !== name ? `held by ${holder}` : site?.title,
   ];
   return html(
     path.length > 0 ? 'a' : 'div',

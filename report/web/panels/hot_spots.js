@@ -1,17 +1,17 @@
 // The table of functions or classes, with what each holds, its change and its curve.
 
 import { remember } from '#report/web/model/remember.js';
-import { heapColor, siteTitle } from '#report/web/model/report.js';
+import { heapColor } from '#report/web/model/report.js';
 import { nodeOfLabel } from '#report/web/model/scene.js';
 import { spanName } from '#report/web/model/span.js';
 import { indexesOfLargest, peaksOf } from '#report/web/model/sums.js';
-import { frameColor } from '#report/web/panels/palette.js';
-import { changeText, currentStep } from '#report/web/panels/wording.js';
+import { currentStep } from '#report/web/panels/lookups.js';
 import { button, meter, segmented, swatch } from '#report/web/ui/controls.js';
 import { html, refill } from '#report/web/ui/dom.js';
 import { formatShare } from '#report/web/ui/format.js';
 import { sparkline } from '#report/web/ui/sparkline.js';
 import { dataTable } from '#report/web/ui/table.js';
+import { changeText } from '#report/web/viewer/wording.js';
 
 /** @import { Scene, Update } from '#report/web/model/scene.js' */
 /** @import { Tab } from '#report/web/panels/tabs.js' */
@@ -60,7 +60,7 @@ function nameCell(scene, label) {
   const node = nodeOfLabel(scene, label);
   const frame = tree.plan.frames[tree.frame[node]];
   const site = report.sites[tree.site[node]];
-  const [name, place] = [tree.plan.labels[label], site ? siteTitle(site) : frame.library];
+  const [name, place] = [tree.plan.labels[label], site?.title ?? frame.library];
   // The row takes the click. The button is how the keyboard gets to it.
   const pick = button('', () => {}, {
     class: 'plain clipped',
@@ -68,7 +68,7 @@ function nameCell(scene, label) {
     title: tree.plan.grouped ? name : frame.name,
   });
   pick.append(
-    swatch(frameColor(frame)),
+    swatch(frame.color),
     name,
     html('span', { class: 'muted place' }, !tree.plan.grouped && !name.startsWith(place) && place),
   );

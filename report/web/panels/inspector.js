@@ -2,18 +2,18 @@
 // With nothing selected it shows the top suspect or else the hottest spot, so that the page opens
 // on a line of code.
 
-import { escapePattern } from '#report/web/model/filter.js';
-import { siteTitle } from '#report/web/model/report.js';
+import { escapePattern } from '#report/web/model/pattern.js';
 import { nodeOfLabel } from '#report/web/model/scene.js';
 import { spanName } from '#report/web/model/span.js';
 import { indexesOfLargest } from '#report/web/model/sums.js';
 import { stackOf } from '#report/web/model/tree.js';
 import { sumMarked } from '#report/web/model/weights.js';
 import { addPattern, PATTERN_FILTERS } from '#report/web/panels/filters.js';
-import { changeText, labelOf } from '#report/web/panels/wording.js';
+import { labelOf } from '#report/web/panels/lookups.js';
 import { button, card, iconButton } from '#report/web/ui/controls.js';
 import { breakable, html, refill } from '#report/web/ui/dom.js';
 import { formatShare } from '#report/web/ui/format.js';
+import { changeText } from '#report/web/viewer/wording.js';
 
 /** @import { Report, Site } from '#report/web/model/report.js' */
 /** @import { Panel, Scene, Update } from '#report/web/model/scene.js' */
@@ -73,7 +73,7 @@ function sourceLines({ sources }, site) {
   return html(
     'div',
     {},
-    html('h3', { title: site.file }, siteTitle(site)),
+    html('h3', { title: site.file }, site.title),
     html(
       'pre',
       { class: 'source' },
@@ -161,7 +161,7 @@ function howReached(scene, label, node) {
     heap.kind === 'java' ? 'Held by' : 'Called from',
     stackOf(tree, tree.parent[node]).map((each) => {
       const site = report.sites[tree.site[each]];
-      return { name: labelOf(scene, each), note: site ? siteTitle(site) : '' };
+      return { name: labelOf(scene, each), note: site?.title ?? '' };
     }),
   );
 }
@@ -192,11 +192,7 @@ function describe(scene, { label, node, frame, total, earlier }, update) {
       {},
       html('p', { class: 'name' }, breakable(name)),
       !plan.grouped &&
-        html(
-          'p',
-          { class: 'muted' },
-          [site && siteTitle(site), frame.library].filter(Boolean).join(' · '),
-        ),
+        html('p', { class: 'muted' }, [site?.title, frame.library].filter(Boolean).join(' · ')),
       !plan.grouped &&
         frame.name !== name &&
         html('code', { class: 'full-name muted', title: frame.name }, frame.name),

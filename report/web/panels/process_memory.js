@@ -1,12 +1,12 @@
 // What a process holds beyond its stacks: its mappings by category, and its largest bitmaps.
 
-import { changeText } from '#report/web/panels/wording.js';
 import { meter } from '#report/web/ui/controls.js';
 import { fill, html } from '#report/web/ui/dom.js';
 import { formatCount, formatDuration, formatShare, formatSize } from '#report/web/ui/format.js';
 import { nearest } from '#report/web/ui/scale.js';
 import { sparkline } from '#report/web/ui/sparkline.js';
 import { dataTable } from '#report/web/ui/table.js';
+import { changeText } from '#report/web/viewer/wording.js';
 
 /** @import { Scene } from '#report/web/model/scene.js' */
 /** @import { Tab } from '#report/web/panels/tabs.js' */

@@ -60,7 +60,10 @@ export function fill(element, ...children) {
  * @param {...(Child | Child[])} children
  */
 export function html(tag, attributes = {}, ...children) {
-  const element = document.createElement(tag);
+  // In an SVG file, createElement() would not make HTML.
+  const element = /** @type {HTMLElementTagNameMap[Tag]} */ (
+    document.createElementNS('http://www.w3.org/1999/xhtml', tag)
+  );
   assign(element, attributes);
   append(element, children);
   return element;

@@ -11,6 +11,8 @@ export function formatSize(bytes) {
   let unit = 0;
   for (; size >= 1023.5; unit++) size /= 1024;
   const decimals = unit === 0 ? 0 : Number(size < 9.995) + Number(size < 99.95);
+  // As in C, a half goes to the even digit.
+  if ((size * 10 ** decimals) % 2 === 0.5) size -= 1e-9;
   const name = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'][unit];
   return `${bytes < 0 ? '−' : ''}${size.toFixed(decimals)} ${name}`;
 }
