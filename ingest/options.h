@@ -4,8 +4,13 @@
 #include "base/wait.h"
 #include "ingest/names/names.h"
 
-/* Which Java dumps keep their per-object rows. Summaries are always complete. */
-enum ingest_objects { INGEST_OBJECTS_ALL, INGEST_OBJECTS_LAST, INGEST_OBJECTS_NONE };
+/* What is kept of Java objects. Summaries are always complete. */
+enum ingest_objects {
+    INGEST_OBJECTS_ALL,    /* every dump's packed graph, and its plain rows */
+    INGEST_OBJECTS_LAST,   /* every packed graph, and rows for each process's last dump */
+    INGEST_OBJECTS_NONE,   /* neither */
+    INGEST_OBJECTS_PACKED, /* every packed graph, and no rows */
+};
 
 /* What a file holds: a Perfetto trace, or another tool's profile. */
 enum input_format {

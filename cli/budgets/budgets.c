@@ -184,10 +184,10 @@ enum exit_code budgets_judge(const struct budget_options *options, const struct 
     struct verdict verdict = {0};
     if (outputs->json)
         *outputs->json = NULL;
-    bool ok = plan_init(&plan, options, err) &&
-              (!options->baseline ||
-               input_open(&baseline, options->baseline,
-                          &(struct input_options){.hide_problems = true}, INPUT_SUMMARY, err));
+    bool ok =
+        plan_init(&plan, options, err) &&
+        (!options->baseline || input_open(&baseline, options->baseline,
+                                          &(struct input_options){.hide_problems = true}, err));
     plan.query.baseline.db = baseline.db;
     ok = ok && verdict_reach(&verdict, input->db, &plan.query, err);
     if (ok)

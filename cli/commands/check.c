@@ -59,7 +59,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     }
     struct input input;
     enum exit_code code = EXIT_DONE;
-    if (input_open(&input, arguments->operands.at[0], &settings->input, INPUT_SUMMARY, err))
+    if (input_open(&input, arguments->operands.at[0], &settings->input, err))
         code = judge(settings, &input, err);
     input_close(&input);
     return code;

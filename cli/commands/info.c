@@ -23,7 +23,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     settings->input.hide_problems = settings->input.hide_names = settings->format == FORMAT_TEXT;
     struct input input;
     struct overview overview = {0};
-    if (input_open(&input, arguments->operands.at[0], &settings->input, INPUT_SUMMARY, err) &&
+    if (input_open(&input, arguments->operands.at[0], &settings->input, err) &&
         overview_load(&overview, input.db, err)) {
         struct buf out = {0};
         if (settings->format == FORMAT_JSON)

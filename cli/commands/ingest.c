@@ -8,7 +8,7 @@
 
 struct settings {
     const char *output;
-    enum input_objects objects;
+    enum ingest_objects objects;
     enum { FORMAT_TEXT, FORMAT_JSON } format;
     struct input_options input;
 };
@@ -17,8 +17,8 @@ static const struct option options[] = {
     {OPTION("output", TEXT, struct settings, output), "FILE", "the database to write",
      .letter = 'o', .writes = true},
     {OPTION("objects", CHOICE, struct settings, objects), NULL,
-     "which Java dumps keep a row for each object and reference (all)",
-     .choices = input_objects_choices},
+     "which Java dumps get a row for each object and reference, for sqlite3 (all)",
+     .choices = (const char *const[]){"all", "last", "none", NULL}},
     {OPTION("format", CHOICE, struct settings, format), NULL,
      "how to print the result; json is as from 'info' (text)",
      .choices = (const char *const[]){"text", "json", NULL}},
@@ -99,8 +99,8 @@ const struct command ingest_command = {
         "TRACE is a Perfetto trace: plain, in gzip or zstd, in a TAR or ZIP bundle, or - for "
         "standard input. The database appears whole or not at all, and the stock sqlite3 "
         "reads it.\n"
-        "Summaries of every dump are always written, whatever --objects says, and they are "
-        "all that the other commands need.\n"
+        "'heaplapse query' has the objects of every dump whether or not they have rows, unless "
+        "--objects is none. That keeps only the summaries, and gives the smallest file.\n"
         "A damaged trace still gives its whole dumps, and exit code 5.",
     .examples = "heaplapse ingest run.pftrace -o run.db\n"
                 "heaplapse ingest run.pftrace -o run.db --objects last",

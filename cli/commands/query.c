@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input/input.h"
+#include "cli/query/object_tables.h"
 #include "cli/query/shell.h"
 
 #include <unistd.h>
@@ -74,7 +75,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     if ((prompts ||
          (load_script(path, sql, settings->file, &script, err) && check_script(&script, err))) &&
         out_file_open(&out, settings->output, err) &&
-        input_open(&input, path, &settings->input, INPUT_FULL, err)) {
+        input_open(&input, path, &settings->input, err) && object_tables_install(input.db, err)) {
         struct shell shell = {input.db, settings->format, &out.buf};
         bool ok = prompts ? shell_prompt(&shell, err) : run_script(&shell, buf_bytes(&script), err);
         if (error_is_set(&out.failure)) /* which the writer knows only as a failed buffer */

@@ -67,7 +67,7 @@ static enum exit_code run(void *raw_settings, const struct arguments *arguments,
 
     struct input input;
     struct page_outcome outcome = {0};
-    bool ok = input_open(&input, path, &settings->input, INPUT_SUMMARY, err);
+    bool ok = input_open(&input, path, &settings->input, err);
     if (ok) {
         settings->page.input = text_base_name(input.name);
         struct out_file out;

@@ -78,7 +78,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     const struct settings *settings = context;
     struct input input;
     struct catalog catalog = {0};
-    if (input_open(&input, arguments->operands.at[0], &settings->input, INPUT_SUMMARY, err) &&
+    if (input_open(&input, arguments->operands.at[0], &settings->input, err) &&
         catalog_load(&catalog, input.db, err))
         print_holders(settings, input.db, &catalog, arguments->operands.at[1], err);
     enum exit_code code = input_exit_code(&input);

@@ -18,7 +18,7 @@ bool view_open(struct view *view, const char *path, const struct input_options *
                const struct heap_query *query, const struct heap *like, struct error *err)
 {
     *view = (struct view){0};
-    if (!input_open(&view->input, path, names, INPUT_SUMMARY, err) ||
+    if (!input_open(&view->input, path, names, err) ||
         !catalog_load(&view->catalog, view->input.db, err))
         return false;
 

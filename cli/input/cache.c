@@ -133,8 +133,7 @@ bool cache_entry_init(struct cache_entry *entry, const char *trace, enum input_f
         entry->folder = folder_create(err);
     if (entry->folder) {
         uint64_t key = key_of(trace, names, err) + format;
-        entry->summary = mem_format(err, "%s/%016" PRIx64 "-summary.db", entry->folder, key);
-        entry->full = mem_format(err, "%s/%016" PRIx64 "-full.db", entry->folder, key);
+        entry->path = mem_format(err, "%s/%016" PRIx64 "-full.db", entry->folder, key);
     }
     return !error_is_set(err);
 }
@@ -142,8 +141,7 @@ bool cache_entry_init(struct cache_entry *entry, const char *trace, enum input_f
 void cache_entry_destroy(struct cache_entry *entry)
 {
     free(entry->folder);
-    free(entry->summary);
-    free(entry->full);
+    free(entry->path);
 }
 
 void cache_touch(const char *path)

@@ -6,9 +6,9 @@
 
 #include "ingest/ingest.h"
 
-/* The two forms of one trace's database. Both paths are NULL if it cannot be cached. */
+/* One trace's database. Both paths are NULL if it cannot be cached. */
 struct cache_entry {
-    char *folder, *summary, *full;
+    char *folder, *path;
     int64_t size_limit; /* of the whole cache */
 };
 

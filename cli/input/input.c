@@ -23,8 +23,6 @@ const struct option input_option_table[] = {
     {0},
 };
 
-const char *const input_objects_choices[] = {"all", "last", "none", NULL};
-
 /* The options' folders and files, and then the environment's. */
 struct name_sources {
     struct names_options names;
@@ -143,22 +141,6 @@ static sqlite3 *open_cached(const char *path)
     return db;
 }
 
-static bool find_in_cache(struct input *input, const struct cache_entry *entry,
-                          enum input_detail detail)
-{
-    input->db = open_cached(entry->full);
-    if (input->db)
-        return true;
-    input->db = open_cached(entry->summary);
-    struct error ignored = {0};
-    if (input->db && detail == INPUT_FULL && database_count_summarized(input->db, &ignored)) {
-        console_note("Upgrading the cached summary of %s to a full database.", input->name);
-        sqlite3_close(input->db);
-        input->db = NULL;
-    }
-    return input->db;
-}
-
 static bool open_scratch(struct out_file *file, struct error *err)
 {
     const char *folder = getenv("TMPDIR");
@@ -174,13 +156,10 @@ static bool open_scratch(struct out_file *file, struct error *err)
 static bool ingest_once(struct input *input, const struct cache_entry *entry, bool *cache_failed,
                         struct ingest_options *ingestion, struct error *err)
 {
-    bool is_full = ingestion->objects == INGEST_OBJECTS_ALL;
     struct out_file file = {0};
     struct names_report report = {0};
     struct error ignored = {0};
-    bool is_kept = entry->folder &&
-                   out_file_open(&file, is_full ? entry->full : entry->summary, &ignored) &&
-                   file.temporary;
+    bool is_kept = entry->folder && out_file_open(&file, entry->path, &ignored) && file.temporary;
     if (!is_kept)
         out_file_destroy(&file);
     if (is_kept || open_scratch(&file, err)) {
@@ -190,11 +169,8 @@ static bool ingest_once(struct input *input, const struct cache_entry *entry, bo
     }
     *cache_failed =
         is_kept && !input->db && (err->kind == ERROR_OUTPUT || access(file.temporary, F_OK) != 0);
-    if (input->db && is_kept && !report.worth_retrying && out_file_commit(&file, &ignored)) {
-        if (is_full)
-            unlink(entry->summary);
+    if (input->db && is_kept && !report.worth_retrying && out_file_commit(&file, &ignored))
         cache_trim(entry);
-    }
     if (err->kind == ERROR_OUTPUT) {
         err->remedy[0] = '\0';
         error_advise(err, "A trace is first made into a database. Free some space, or point "
@@ -217,16 +193,16 @@ static bool ingest_to_cache(struct input *input, const struct cache_entry *entry
 }
 
 static bool open_trace(struct input *input, const char *path, const struct input_options *options,
-                       enum input_detail detail, struct error *err)
+                       struct error *err)
 {
     struct name_sources sources;
     struct cache_entry entry = {0};
     if (name_sources_init(&sources, options, err) &&
         cache_entry_init(&entry, path, options->format, &sources.names, err) &&
-        !find_in_cache(input, &entry, detail)) {
+        !(input->db = open_cached(entry.path))) {
         struct ingest_options ingestion = {
             .trace = path,
-            .objects = detail == INPUT_FULL ? INGEST_OBJECTS_ALL : INGEST_OBJECTS_NONE,
+            .objects = INGEST_OBJECTS_PACKED,
             .format = options->format,
             .names = sources.names,
             .cancel = options->cancel,
@@ -244,12 +220,12 @@ static const char *name_of(const char *path)
 }
 
 bool input_open(struct input *input, const char *path, const struct input_options *options,
-                enum input_detail detail, struct error *err)
+                struct error *err)
 {
     const char *file = strcmp(path, "-") == 0 ? "/dev/stdin" : path;
     *input = (struct input){.name = name_of(path), .is_trace = !database_is_at(file)};
     if (input->is_trace)
-        return open_trace(input, path, options, detail, err) && tell_problems(input, options, err);
+        return open_trace(input, path, options, err) && tell_problems(input, options, err);
 
     if (options->symbols.count || options->mappings.count)
         console_warn("--symbols and --mapping apply to a trace, and %s is a database: give them "
@@ -286,11 +262,6 @@ static void append_names(const struct input *input, const char *trace, struct by
 bool input_ingest(struct input *input, const struct input_job *job,
                   const struct input_options *options, struct error *err)
 {
-    static const enum ingest_objects objects[] = {
-        [INPUT_OBJECTS_ALL] = INGEST_OBJECTS_ALL,
-        [INPUT_OBJECTS_LAST] = INGEST_OBJECTS_LAST,
-        [INPUT_OBJECTS_NONE] = INGEST_OBJECTS_NONE,
-    };
     *input = (struct input){.name = name_of(job->trace), .is_trace = true};
     struct name_sources sources;
     struct names_report report = {0};
@@ -298,7 +269,7 @@ bool input_ingest(struct input *input, const struct input_job *job,
         struct ingest_options ingestion = {
             .trace = job->trace,
             .database = job->database,
-            .objects = objects[job->objects],
+            .objects = job->objects,
             .format = options->format,
             .names = sources.names,
             .cancel = options->cancel,

@@ -1,7 +1,7 @@
 /* What a command reads: a database, or a trace that is first ingested into the cache.
  *
  *     struct input input;
- *     bool ok = input_open(&input, path, &settings->input, INPUT_SUMMARY, err) &&
+ *     bool ok = input_open(&input, path, &settings->input, err) &&
  *               draw(input.db, err);
  *     enum exit_code code = input_exit_code(&input);
  *     input_close(&input);
@@ -34,11 +34,6 @@ extern const struct option input_option_table[];
 /* Whether the folders and files can be read. Call it before long work that ends in an ingest. */
 bool input_check_options(const struct input_options *options, struct error *err);
 
-enum input_detail {
-    INPUT_SUMMARY, /* everything but the rows for each Java object and reference */
-    INPUT_FULL,    /* a database that was given as such may still lack them */
-};
-
 struct input {
     sqlite3 *db;      /* read-only, and its contents are not to be trusted */
     const char *name; /* for messages and titles: the path as given, or "standard input" */
@@ -48,7 +43,7 @@ struct input {
 
 /* `path` is a database or a trace, told apart by content, or "-" for standard input. */
 bool input_open(struct input *input, const char *path, const struct input_options *options,
-                enum input_detail detail, struct error *err);
+                struct error *err);
 /* Call it after a failed open too. */
 void input_close(struct input *input);
 
@@ -58,15 +53,10 @@ static inline enum exit_code input_exit_code(const struct input *input)
     return input->lost_data ? EXIT_INCONCLUSIVE : EXIT_DONE;
 }
 
-/* Which Java dumps keep their per-object rows. */
-enum input_objects { INPUT_OBJECTS_ALL, INPUT_OBJECTS_LAST, INPUT_OBJECTS_NONE };
-/* "all", "last" and "none", for an OPTION_CHOICE. */
-extern const char *const input_objects_choices[];
-
 struct input_job {
     const char *trace;    /* or "-" */
     const char *database; /* appears whole or not at all */
-    enum input_objects objects;
+    enum ingest_objects objects;
     bool append_names; /* add the names that were resolved to the trace file, as packets */
 };
 

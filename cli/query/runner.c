@@ -81,6 +81,8 @@ static bool fail_as_over(const struct run *run, struct error *err)
 static bool fail(const struct run *run, const char *statement, struct error *err)
 {
     sqlite3 *db = run->query->db;
+    if (is_over(run)) /* whatever a virtual table made of the interruption */
+        return fail_as_over(run, err);
     switch (sqlite3_errcode(db) & 0xff) {
     case SQLITE_READONLY:
     case SQLITE_AUTH:
@@ -93,8 +95,6 @@ static bool fail(const struct run *run, const char *statement, struct error *err
     case SQLITE_TOOBIG:
         error_set(err, ERROR_USAGE, "%s", sqlite3_errmsg(db));
         return dialect_advise(db, statement, err);
-    case SQLITE_INTERRUPT:
-        return fail_as_over(run, err);
     default:
         return sql_fail(db, err);
     }

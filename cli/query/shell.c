@@ -6,6 +6,11 @@
 #include "cli/query/dialect.h"
 #include "cli/terminal/console.h"
 
+/* A view of the file says more than the virtual table that hides it (see object_tables.h). */
+#define DEFINITIONS                                                                                \
+    "(SELECT * FROM sqlite_master UNION ALL SELECT * FROM sqlite_temp_master"                      \
+    " WHERE name NOT IN (SELECT name FROM sqlite_master WHERE type = 'view'))"
+
 void shell_destroy(struct shell *shell)
 {
     buf_destroy(&shell->pending);
@@ -20,8 +25,8 @@ static void tell_of_objects(struct shell *shell, struct error *err)
         console_warn(
             "the per-object rows of %lld of %lld Java dump%s were omitted from this database",
             (long long)omitted, (long long)all, plural(all));
-        console_note("  heap_dump.has_objects shows which. Query the trace, or ingest it with "
-                     "'--objects all'.");
+        console_note("  heap_dump.has_objects shows which. Query the trace, or ingest it again "
+                     "without '--objects none'.");
     }
 }
 
@@ -43,8 +48,7 @@ static bool run_sql(struct shell *shell, const char *sql, int first_line, struct
 static bool list_tables(struct shell *shell, const char *pattern, struct error *err)
 {
     char *sql = sqlite3_mprintf(
-        "SELECT name, type FROM (SELECT name, type FROM sqlite_master UNION ALL"
-        " SELECT name, type FROM sqlite_temp_master) WHERE type IN ('table', 'view')"
+        "SELECT name, type FROM " DEFINITIONS " WHERE type IN ('table', 'view')"
         " AND name NOT GLOB 'sqlite_*' AND (name NOT GLOB '_*' OR %d) AND name LIKE '%%%q%%'"
         " ORDER BY name",
         *pattern != '\0', pattern);
@@ -55,12 +59,9 @@ static bool list_tables(struct shell *shell, const char *pattern, struct error *
 
 static bool show_schema(struct shell *shell, const char *pattern, struct error *err)
 {
-    sqlite3_stmt *row =
-        sql_query(shell->db, err,
-                  "SELECT sql FROM (SELECT sql, tbl_name FROM sqlite_master UNION ALL"
-                  " SELECT sql, tbl_name FROM sqlite_temp_master)"
-                  " WHERE sql IS NOT NULL AND tbl_name LIKE ?",
-                  "t", *pattern ? pattern : "%");
+    sqlite3_stmt *row = sql_query(
+        shell->db, err, "SELECT sql FROM " DEFINITIONS " WHERE sql IS NOT NULL AND tbl_name LIKE ?",
+        "t", *pattern ? pattern : "%");
     bool found = false;
     for (; sql_next(row, err); found = true) {
         for (struct bytes rest = sql_bytes(row, 0); rest.size;) {

@@ -17,8 +17,9 @@ const struct option recording_output_options[] = {
      "the trace; the .db and the .html go beside it (APP-DATE-TIME.pftrace)", .letter = 'o',
      .writes = true},
     {JOB("trace-only", FLAG, trace_only), NULL, "write no database and no report"},
-    {JOB("objects", CHOICE, objects), NULL, "which Java dumps keep a row for each object (all)",
-     .choices = input_objects_choices},
+    {JOB("objects", CHOICE, objects), NULL,
+     "which Java dumps get a row for each object, for sqlite3 (last)",
+     .choices = (const char *const[]){"last", "all", "none", NULL}},
     {0},
 };
 
@@ -145,14 +146,20 @@ static bool add_stored_losses(struct recording_outcome *outcome, sqlite3 *db, st
 static bool write_database(const struct recording_job *job, const struct recording_files *files,
                            const struct cancel *cancel, struct input *input, struct error *err)
 {
+    static const enum ingest_objects objects[] = {
+        [ROWS_FOR_LAST] = INGEST_OBJECTS_LAST,
+        [ROWS_FOR_ALL] = INGEST_OBJECTS_ALL,
+        [ROWS_FOR_NONE] = INGEST_OBJECTS_NONE,
+    };
     struct input_options options = job->input;
     options.cancel = cancel;
     options.hide_problems = true;
     struct out_file out;
     const char *trace = files->paths[RECORDING_TRACE];
-    bool ok = recording_files_open(files, RECORDING_DATABASE, &out, err) &&
-              input_ingest(input, &(struct input_job){trace, out.temporary, job->objects, true},
-                           &options, err);
+    bool ok =
+        recording_files_open(files, RECORDING_DATABASE, &out, err) &&
+        input_ingest(input, &(struct input_job){trace, out.temporary, objects[job->objects], true},
+                     &options, err);
     if (ok && !recording_files_have_trace(files)) {
         error_set(err, ERROR_INPUT, "%s was deleted or replaced while it was read", trace);
         ok = error_advise(err, "Record again, to a place that nothing else writes to.");

@@ -17,7 +17,7 @@ struct recording_job {
     const char *folder;                 /* where that one goes; NULL for the current one */
     named_file_vec named;               /* the files that the command line names; borrowed */
     bool trace_only;
-    enum input_objects objects;
+    enum { ROWS_FOR_LAST, ROWS_FOR_ALL, ROWS_FOR_NONE } objects;
     struct input_options input;
     struct budget_options budgets;
 };

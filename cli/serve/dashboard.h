@@ -52,5 +52,4 @@ void route_diff(struct call *call, struct error *err);
 void route_query(struct call *call, struct error *err);
 
 /* Opens the call's file. Close the input after a failure too. */
-bool call_open_input(const struct call *call, struct input *input, enum input_detail detail,
-                     struct error *err);
+bool call_open_input(const struct call *call, struct input *input, struct error *err);

@@ -29,11 +29,10 @@ static struct input_options names_for(const struct call *call, const struct fold
     return options;
 }
 
-bool call_open_input(const struct call *call, struct input *input, enum input_detail detail,
-                     struct error *err)
+bool call_open_input(const struct call *call, struct input *input, struct error *err)
 {
     struct input_options options = names_for(call, &call->file);
-    bool is_open = input_open(input, call->file.path, &options, detail, err);
+    bool is_open = input_open(input, call->file.path, &options, err);
     return folder_file_confirm(&call->file, err) && is_open;
 }
 
@@ -43,7 +42,7 @@ void route_report(struct call *call, struct error *err)
     struct page_outcome outcome;
     call->reply->type = "text/html; charset=utf-8";
     call->reply->policy = PAGE_POLICY;
-    if (call_open_input(call, &input, INPUT_SUMMARY, err))
+    if (call_open_input(call, &input, err))
         page_write(&call->reply->body, input.db, &(struct page_options){call->name}, &outcome, err);
     input_close(&input);
 }

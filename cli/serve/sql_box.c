@@ -2,6 +2,7 @@
 #include "cli/serve/dashboard.h"
 
 #include "cli/input/database.h"
+#include "cli/query/object_tables.h"
 #include "cli/query/runner.h"
 
 #include <math.h>
@@ -85,7 +86,7 @@ void route_query(struct call *call, struct error *err)
     const struct dashboard *dashboard = call->dashboard;
     struct buf *out = &call->reply->body;
     struct input input;
-    if (call_open_input(call, &input, INPUT_FULL, err)) {
+    if (call_open_input(call, &input, err) && object_tables_install(input.db, err)) {
         struct results results = {{begin, add_row, end}, out};
         struct query query = {input.db, &results.sink, dashboard->query_row_limit,
                               dashboard->query_time_limit, dashboard->input.cancel};

@@ -16,7 +16,8 @@ void java_catalog_destroy(struct java_catalog *catalog)
 
 void summary_destroy(struct summary *summary)
 {
-    graph_destroy(&summary->graph);
+    heapgraph_destroy(&summary->graph);
+    vec_free(&summary->bitmaps);
     free(summary->types);
     free(summary->named_types);
     free(summary->fields);
@@ -37,9 +38,10 @@ static void write_types(struct summary *summary, struct error *err)
     struct rows rows = rows_open(summary->store, "_java_type", "#ntttt", err);
     rows.next_id = intern_count(&catalog->types);
     for (size_t i = 0; i < summary->graph.classes.count && !error_is_set(err); i++) {
-        const struct graph_class *class = &summary->graph.classes.at[i];
+        const struct heapgraph_class *class = &summary->graph.classes.at[i];
         const int64_t cells[] = {summary->upid, cell_text(class->name), cell_text(NULL),
-                                 cell_text(class->location), cell_text(class->kind_name)};
+                                 cell_text(class->location),
+                                 cell_text(class->name ? class_kind_names[class->kind] : NULL)};
         uint32_t type = add_once(&catalog->types, &rows, cells);
         uint32_t name = intern_add(&catalog->names, bytes_of(cells, 2 * sizeof *cells), err);
         if (name == NONE ||
@@ -56,7 +58,7 @@ static void write_fields(struct summary *summary, struct error *err)
     struct rows rows = rows_open(summary->store, "_java_field", "#ttt", err);
     rows.next_id = intern_count(&summary->catalog->fields);
     for (size_t i = 0; i < summary->graph.field_names.count; i++) {
-        const struct graph_field *field = &summary->graph.field_names.at[i];
+        const struct heapgraph_field *field = &summary->graph.field_names.at[i];
         const int64_t cells[] = {cell_text(field->name), cell_text(field->type), cell_text(NULL)};
         summary->fields[i] = field->name ? add_once(&summary->catalog->fields, &rows, cells) : NONE;
     }
@@ -65,7 +67,7 @@ static void write_fields(struct summary *summary, struct error *err)
 
 bool summary_write_names(struct summary *summary, struct error *err)
 {
-    const struct graph *graph = &summary->graph;
+    const struct heapgraph *graph = &summary->graph;
     summary->types = mem_new(graph->classes.count, sizeof(uint32_t), err);
     summary->named_types = mem_new(graph->classes.count, sizeof(uint32_t), err);
     summary->fields = mem_new(graph->field_names.count, sizeof(uint32_t), err);

@@ -1,7 +1,10 @@
 /* At most two graphs of a process are in memory: the one being read, and the one that is with the
- * worker or is held as the last. When every object is kept, SQLite alone keeps the worker busy, so
- * this thread does the rest. */
+ * worker. When every dump gets rows, SQLite alone keeps the worker busy, so this thread does the
+ * rest. */
 #include "ingest/java/java.h"
+
+#include "heapgraph/measure.h"
+#include "ingest/java/objects.h"
 
 /* More dumps than this at once, each from its own writer, and the oldest is given up. */
 enum { MAX_OPEN_GRAPHS = 256 };
@@ -10,9 +13,8 @@ enum { REFERENCES_PER_QUEUED_BATCH = 10000, MAX_QUEUED_BATCHES = 320 /* 80 MB */
 
 struct summary_job {
     struct worker_job job;
-    struct java *java;
+    enum ingest_objects objects;
     struct summary summary;
-    bool is_whole, is_last;
 };
 
 void java_start(struct java *java)
@@ -21,37 +23,19 @@ void java_start(struct java *java)
     java->error_stacks = context_rows(java->context, "heap_graph_thread_callsite", "#nnn");
 }
 
-/* Lets go of the process's last dump if this one is to take its place, and tells whether it is. */
-static bool make_room(struct java *java, const struct summary_job *job)
-{
-    for (size_t i = 0; i < java->held.count; i++) {
-        struct summary *held = &java->held.at[i];
-        if (held->upid != job->summary.upid)
-            continue;
-        if (!job->is_whole || held->ts > job->summary.ts)
-            return false;
-        summary_destroy(held);
-        java->held.count--;
-        memmove(held, held + 1, (java->held.count - i) * sizeof *held);
-        break;
-    }
-    return true;
-}
-
 static void summarize(struct worker_job *base, struct error *err)
 {
     struct summary_job *job = CONTAINER_OF(base, struct summary_job, job);
-    struct java *java = job->java;
     struct summary *summary = &job->summary;
 
-    bool ok = graph_measure(&summary->graph, err) && summary_write_names(summary, err) &&
+    bool ok = heapgraph_measure(&summary->graph, err) && summary_write_names(summary, err) &&
               summary_write_classes(summary, err) && summary_write_bitmaps(summary, err) &&
               summary_write_tree(summary, false, err) && summary_write_tree(summary, true, err) &&
               summary_write_paths(summary, err);
-    if (ok && java->objects == INGEST_OBJECTS_ALL)
-        summary_write_objects(summary, err);
-    if (ok && job->is_last && vec_push(&java->held, *summary, err))
-        *summary = (struct summary){0};
+    if (ok && job->objects != INGEST_OBJECTS_NONE)
+        ok = summary_write_packed(summary, err);
+    if (ok && job->objects == INGEST_OBJECTS_ALL)
+        objects_write(summary->store, &summary->graph, &summary->ids, summary->fields, err);
 }
 
 static void destroy_job(struct worker_job *base)
@@ -71,55 +55,68 @@ struct graph_record *java_find_record(struct java *java, uint32_t upid, int64_t 
     return vec_push(&java->records, record, java->context->err) ? &vec_last(&java->records) : NULL;
 }
 
-static void record_graph(struct java *java, uint32_t id, const struct graph_reader *reader)
+static void count_damage(struct java *java, uint32_t id, const struct perfetto_reader *reader)
 {
-    const struct dump_row *dump = &java->dumps->list.at[id];
-    stats_add(&java->context->stats, STAT_GRAPH_UNFINISHED, STAT_NO_INDEX, !reader->has_ended);
-    stats_add(&java->context->stats, STAT_GRAPH_MISSING_PACKET, dump->upid,
-              reader->missing_packets);
-    stats_add(&java->context->stats, STAT_GRAPH_MALFORMED, dump->upid,
-              reader->is_unsound + reader->unnamed_fields);
-    stats_add(&java->context->stats, STAT_GRAPH_INVALID_STRING, dump->upid,
-              reader->unknown_locations);
-    if (reader->is_unsound && !reader->missing_packets)
+    struct stats *stats = &java->context->stats;
+    uint32_t upid = java->dumps->list.at[id].upid;
+    stats_add(stats, STAT_GRAPH_UNFINISHED, STAT_NO_INDEX, !reader->has_ended);
+    stats_add(stats, STAT_GRAPH_MISSING_PACKET, upid, reader->missing_packets);
+    stats_add(stats, STAT_GRAPH_MALFORMED, upid, reader->is_damaged + reader->types.unnamed_fields);
+    stats_add(stats, STAT_GRAPH_INVALID_STRING, upid, reader->types.unknown_locations);
+    if (reader->is_damaged && !reader->missing_packets)
         dumps_damage(java->dumps, id, DUMP_MALFORMED);
-    if (reader->graph.objects.count)
-        time_range_add(&java->context->bounds, dump->ts);
-
-    struct graph_record *record = java_find_record(java, dump->upid, dump->ts);
-    if (record) {
-        record->dump = id;
-        record->heap_size = cell_if(reader->has_heap_size, reader->heap_size);
-        record->truncated = reader->missing_packets > 0;
-        record->first_object = java->object_count;
-        record->end_object = record->first_object + (int64_t)reader->graph.objects.count;
-        record->has_objects = java->objects == INGEST_OBJECTS_ALL;
-    }
 }
 
-/* Takes the graph out of its reader. */
-static struct summary_job *make_job(struct java *java, uint32_t id, struct graph_reader *reader)
+/* A process's last dump is its latest whole one, or else its first. */
+static void choose_last(struct java *java, struct graph_record *record, bool is_whole)
 {
-    struct summary_job *job = mem_new(1, sizeof *job, java->context->err);
-    if (!job)
-        return NULL;
-    *job = (struct summary_job){
-        .job = {summarize, destroy_job, .heavy = true},
-        .java = java,
-        .is_whole = reader->has_ended && !reader->missing_packets && !reader->is_unsound,
-        .summary = {.store = java->context->store,
-                    .catalog = &java->catalog,
-                    .graph = reader->graph,
-                    .dump_id = id,
-                    .upid = java->dumps->list.at[id].upid,
-                    .ts = java->dumps->list.at[id].ts,
-                    .first_class = java->class_count,
-                    .first_object = java->object_count},
-    };
-    java->class_count += graph_stand_in(&reader->graph);
-    java->object_count += (int64_t)reader->graph.objects.count;
-    reader->graph = (struct graph){0};
-    return job;
+    uint32_t last = map_get(&java->last_by_upid, record->upid);
+    if (last != NONE && (!is_whole || java->records.at[last].ts > record->ts))
+        return;
+    if (last != NONE)
+        java->records.at[last].has_rows = false;
+    record->has_rows = true;
+    map_set(&java->last_by_upid, record->upid, (uint32_t)(record - java->records.at),
+            java->context->err);
+}
+
+static void record_graph(struct java *java, const struct summary *summary,
+                         const struct perfetto_reader *reader)
+{
+    const struct dump_row *dump = &java->dumps->list.at[summary->ids.dump];
+    if (summary->graph.objects.count)
+        time_range_add(&java->context->bounds, dump->ts);
+    struct graph_record *record = java_find_record(java, dump->upid, dump->ts);
+    if (!record)
+        return;
+    record->dump = summary->ids.dump;
+    record->heap_size = cell_if(reader->has_heap_size, reader->heap_size);
+    record->truncated = reader->missing_packets > 0;
+    record->first_object = summary->ids.first_object;
+    record->end_object = record->first_object + (int64_t)summary->graph.objects.count;
+    record->has_rows = java->objects == INGEST_OBJECTS_ALL;
+    if (java->objects == INGEST_OBJECTS_LAST)
+        choose_last(java, record,
+                    reader->has_ended && !reader->missing_packets && !reader->is_damaged);
+}
+
+/* Gives a graph its place among the others. */
+static void number_graph(struct java *java, uint32_t dump, struct summary *summary)
+{
+    struct heapgraph *graph = &summary->graph;
+    summary->upid = java->dumps->list.at[dump].upid;
+    summary->ids = java->next_ids;
+    summary->ids.dump = dump;
+    java->next_ids.first_class += heapgraph_stand_in(graph);
+    java->next_ids.first_object += (int64_t)graph->objects.count;
+    java->next_ids.first_reference += (int64_t)graph->targets.count;
+
+    /* Perfetto files the objects that were never defined under the trace's first class. */
+    if (!java->first_class.name)
+        java->first_class = graph->classes.at[0];
+    vec_last(&graph->classes).name = java->first_class.name;
+    vec_last(&graph->classes).location = java->first_class.location;
+    vec_last(&graph->classes).kind = java->first_class.kind;
 }
 
 static void dispatch(struct java *java, struct summary_job *job)
@@ -130,14 +127,31 @@ static void dispatch(struct java *java, struct summary_job *job)
         size_t batches = job->summary.graph.targets.count / REFERENCES_PER_QUEUED_BATCH;
         worker->room = MAX_OF(worker->room, MIN_OF(batches, (size_t)MAX_QUEUED_BATCHES));
         job_run(&job->job, java->context->err);
-        return;
+    } else {
+        worker_submit(worker, &job->job, java->context->err);
     }
-    bool holds = java->objects == INGEST_OBJECTS_LAST;
-    job->is_last = holds && worker_drain(worker, java->context->err) && make_room(java, job);
-    bool is_beside_held = holds && !job->is_last;
-    worker_submit(worker, &job->job, java->context->err);
-    if (is_beside_held) /* reading on would make three */
-        worker_drain(worker, java->context->err);
+}
+
+/* Dumps are much alike. Growing arrays from nothing costs a quarter of the time, and leaves holes
+ * in the heap. */
+static void reuse_builder(struct java *java, struct heapgraph_builder *builder)
+{
+    *builder = java->spare_builder;
+    builder->err = java->context->err;
+    if (vec_reserve(&builder->graph.objects, java->last_object_count / 8 * 9, builder->err))
+        heapgraph_builder_reserve(builder, java->last_reference_count / 8 * 9);
+    java->spare_builder = (struct heapgraph_builder){0};
+    java->last_object_count = java->last_reference_count = 0;
+}
+
+static void keep_builder(struct java *java, struct heapgraph_builder *builder,
+                         const struct heapgraph *graph)
+{
+    heapgraph_builder_destroy(&java->spare_builder);
+    java->spare_builder = *builder;
+    java->last_object_count = graph->objects.count;
+    java->last_reference_count = graph->targets.count;
+    *builder = (struct heapgraph_builder){0};
 }
 
 static void close_graph(struct java *java, size_t index)
@@ -146,14 +160,22 @@ static void close_graph(struct java *java, size_t index)
     java->open.count--;
     memmove(java->open.at + index, java->open.at + index + 1,
             (java->open.count - index) * sizeof open);
-
     java->dumps->list.at[open.dump].is_closed = true;
-    graph_reader_finish(java->context, &open.reader, &java->first_class);
-    record_graph(java, open.dump, &open.reader);
-    graph_reader_bequeath(&open.reader, &java->leftovers);
-    struct summary_job *job =
-        error_is_set(java->context->err) ? NULL : make_job(java, open.dump, &open.reader);
-    graph_reader_destroy(&open.reader);
+
+    struct summary_job *job = mem_new(1, sizeof *job, java->context->err);
+    if (job)
+        *job = (struct summary_job){{summarize, destroy_job, .heavy = true},
+                                    java->objects,
+                                    {java->context->store, &java->catalog}};
+    if (job && perfetto_reader_finish(&open.reader, &job->summary.graph)) {
+        job->summary.bitmaps = open.reader.bitmaps;
+        open.reader.bitmaps = (bitmap_vec){0};
+        count_damage(java, open.dump, &open.reader);
+        number_graph(java, open.dump, &job->summary);
+        record_graph(java, &job->summary, &open.reader);
+        keep_builder(java, &open.reader.builder, &job->summary.graph);
+    }
+    perfetto_reader_destroy(&open.reader);
     if (job)
         dispatch(java, job);
 }
@@ -172,9 +194,10 @@ static struct open_graph *find_open(struct java *java, uint64_t writer, uint32_t
         dumps_damage(java->dumps, java->open.at[0].dump, DUMP_MALFORMED);
         close_graph(java, 0);
     }
-    if (!vec_push(&java->open, ((struct open_graph){writer, dump}), java->context->err))
+    if (!vec_push(&java->open, ((struct open_graph){writer, dump, {java->context}}),
+                  java->context->err))
         return NULL;
-    graph_reader_inherit(&vec_last(&java->open).reader, &java->leftovers, java->context->err);
+    reuse_builder(java, &vec_last(&java->open).reader.builder);
     return &vec_last(&java->open);
 }
 
@@ -186,43 +209,60 @@ void java_read_graph(struct java *java, const struct packet *packet)
     struct open_graph *open = find_open(java, packet_writer(packet), id);
     if (!open)
         return;
-    graph_reader_add(java->context, &open->reader, packet->payload);
+    perfetto_reader_add(&open->reader, packet->payload);
     if (open->reader.has_ended)
         close_graph(java, (size_t)(open - java->open.at));
 }
 
-static void write_held(struct java *java)
+static int compare_by_first_object(const void *a, const void *b)
 {
-    for (size_t i = 0; i < java->held.count && !error_is_set(java->context->err); i++) {
-        summary_write_objects(&java->held.at[i], java->context->err);
-        for (size_t k = 0; k < java->records.count; k++)
-            java->records.at[k].has_objects |= java->records.at[k].dump == java->held.at[i].dump_id;
+    const struct graph_record *one = a, *other = b;
+    return COMPARE(one->first_object, other->first_object);
+}
+
+/* Which dumps are last is known only at the end, so their rows come from the packed graphs. */
+static void write_last_rows(struct java *java)
+{
+    struct store *store = java->context->store;
+    struct error *err = java->context->err;
+    VEC(struct graph_record) last = {0};
+    for (size_t i = 0; i < java->records.count; i++)
+        if (java->records.at[i].has_rows)
+            (void)vec_push(&last, java->records.at[i], err);
+    vec_sort(&last, compare_by_first_object);
+    for (size_t i = 0; i < last.count && store_drain(store, err); i++) {
+        struct heapgraph_packed packed;
+        struct heapgraph graph = {0};
+        if (heapgraph_packed_find(&packed, store->db, last.at[i].dump, err) &&
+            heapgraph_unpack(&packed, &graph, err))
+            objects_write(store, &graph, &packed.ids, NULL, err);
+        heapgraph_destroy(&graph);
     }
+    vec_free(&last);
 }
 
 void java_finish(struct java *java)
 {
     while (java->open.count)
         close_graph(java, 0);
-    map_destroy(&java->leftovers.object_by_id);
+    heapgraph_builder_destroy(&java->spare_builder);
+    if (java->objects == INGEST_OBJECTS_LAST)
+        write_last_rows(java);
     store_drain(java->context->store, java->context->err);
-    write_held(java);
 
     struct rows rows = context_rows(java->context, "_java_dump", "#nnntnnnn");
     for (size_t i = 0; i < java->records.count; i++) {
         const struct graph_record *record = &java->records.at[i];
         ROWS_ADD(&rows, cell_index(0, record->dump), record->upid, record->ts,
                  cell_text(record->reason), record->heap_size, record->truncated,
-                 cell_if(record->has_objects, record->first_object),
-                 cell_if(record->has_objects, record->end_object));
+                 cell_if(record->has_rows, record->first_object),
+                 cell_if(record->has_rows, record->end_object));
     }
     rows_close(&rows);
     rows_close(&java->errors);
     rows_close(&java->error_stacks);
 
-    for (size_t i = 0; i < java->held.count; i++)
-        summary_destroy(&java->held.at[i]);
-    vec_free(&java->held);
+    map_destroy(&java->last_by_upid);
     vec_free(&java->open);
     vec_free(&java->records);
     java_catalog_destroy(&java->catalog);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingest/dumps.h"
-#include "ingest/java/reader.h"
+#include "ingest/java/perfetto_reader.h"
 #include "ingest/java/summary.h"
 #include "ingest/options.h"
 #include "ingest/stacks/stacks.h"
@@ -12,7 +12,7 @@
 struct open_graph {
     uint64_t writer;
     uint32_t dump;
-    struct graph_reader reader;
+    struct perfetto_reader reader;
 };
 
 /* A row of _java_dump. */
@@ -22,7 +22,7 @@ struct graph_record {
     int64_t ts, heap_size;
     const char *reason;
     int64_t first_object, end_object;
-    bool truncated, has_objects;
+    bool truncated, has_rows;
 };
 
 struct java {
@@ -34,14 +34,16 @@ struct java {
     enum ingest_objects objects;
     VEC(struct open_graph) open;
     VEC(struct graph_record) records;
-    struct graph_leftovers leftovers;
-    struct graph_class first_class;
-    int64_t class_count, object_count;
+    struct map last_by_upid; /* with INGEST_OBJECTS_LAST, the record that is to have rows */
+    struct heapgraph_ids next_ids;
+    struct heapgraph_class first_class;
     struct rows errors, error_stacks;
 
-    /* These two belong to the thread that summarizes. */
-    struct java_catalog catalog;
-    VEC(struct summary) held; /* with INGEST_OBJECTS_LAST, each process's latest dump */
+    /* What the last dump leaves to the next. */
+    struct heapgraph_builder spare_builder;
+    size_t last_object_count, last_reference_count;
+
+    struct java_catalog catalog; /* belongs to the thread that summarizes */
 };
 
 void java_start(struct java *java);

@@ -1,108 +1,76 @@
-/* A row for each object and each reference: nearly all of a full database, and of the time that it
- * takes. Every row, those of the indexes too, is appended in key order (see schema/objects.sql). */
-#include "ingest/java/summary.h"
+/* These rows are nearly all of a database that has them, and of the time that it takes. Each, those
+ * of the indexes too, is appended in key order (see schema/objects.sql). */
+#include "ingest/java/objects.h"
 
-static int64_t class_id(const struct summary *summary, uint32_t class)
+#include "heapgraph/index.h"
+
+static void write_objects(struct store *store, const struct heapgraph *graph,
+                          const struct heapgraph_ids *ids, struct error *err)
 {
-    return class == graph_stand_in(&summary->graph) ? 0 : summary->first_class + class;
-}
-
-static void write_objects(const struct summary *summary, int64_t first_reference, struct error *err)
-{
-    const struct graph *graph = &summary->graph;
-    uint32_t *depth = mem_resize(NULL, graph->objects.count, sizeof *depth, err);
-    if (!depth)
-        return;
-    for (uint32_t place = 0; place < graph->reachable_count; place++) {
-        uint32_t object = graph->by_dominator[place], above = graph->dominator[object];
-        depth[object] = above == NONE ? 1 : depth[above] + 1;
-    }
-
-    struct rows rows = rows_open(summary->store, "_object", "#nnnnnnnnnnnnn", err);
+    uint32_t *depths = heapgraph_depths(graph, err);
+    struct rows rows = rows_open(store, "_object", "#nnnnnnnnnnnnn", err);
     rows.columns = "dump_id, class_id, self_size, native_size, first_reference, reference_count, "
                    "place, root_distance, idom_id, dominated_count, dominated_bytes, "
                    "dominated_native_bytes, depth";
-    rows.next_id = summary->first_object;
+    rows.next_id = ids->first_object;
     for (uint32_t i = 0; i < graph->objects.count && !error_is_set(err); i++) {
-        const struct object *object = &graph->objects.at[i];
+        const struct heapgraph_object *object = &graph->objects.at[i];
         bool reachable = graph->distance[i] != NONE;
-        struct weight dominated = graph_dominated(graph, i);
-        ROWS_ADD(&rows, summary->dump_id, class_id(summary, object->class), object->size,
-                 graph_native_bytes(graph, i),
-                 cell_if(object->reference_count, first_reference + object->first_reference),
+        struct heapgraph_size dominated = heapgraph_dominated(graph, i);
+        ROWS_ADD(&rows, ids->dump,
+                 object->class == heapgraph_stand_in(graph) ? 0 : ids->first_class + object->class,
+                 object->size, heapgraph_native_bytes(graph, i),
+                 cell_if(object->reference_count, ids->first_reference + object->first_reference),
                  object->reference_count, (NOT_A_ROOT - object->root_type) << 2 | object->heap_type,
                  reachable ? (int64_t)graph->distance[i] : -1,
-                 cell_index(summary->first_object, graph->dominator[i]), dominated.count,
-                 reachable ? dominated.bytes - object->size : 0, dominated.native_bytes,
-                 reachable ? depth[i] : 0);
+                 cell_index(ids->first_object, graph->dominator[i]), dominated.count,
+                 reachable ? dominated.bytes - object->size : 0, dominated.native_bytes, depths[i]);
     }
     rows_close(&rows);
-    free(depth);
+    free(depths);
 }
 
-static void write_references(const struct summary *summary, int64_t first_reference,
+static void write_references(struct store *store, const struct heapgraph *graph,
+                             const struct heapgraph_ids *ids, const uint32_t *field_ids,
                              struct error *err)
 {
-    const struct graph *graph = &summary->graph;
-    uint32_t *owner_at = mem_resize(NULL, graph->targets.count, sizeof *owner_at, err);
-    if (!owner_at)
-        return;
-    for (uint32_t i = 0; i < graph->objects.count; i++)
-        if (graph->objects.at[i].reference_count)
-            owner_at[graph->objects.at[i].first_reference] = i;
-
-    struct rows rows = rows_open(summary->store, "_reference", "#nnn", err);
+    uint32_t *owners = heapgraph_owners(graph, err);
+    struct rows rows = rows_open(store, "_reference", "#nnn", err);
     rows.columns = "link, owned_id, field_id";
-    rows.next_id = first_reference;
-    for (uint32_t at = 0; at < graph->targets.count && !error_is_set(err);) {
-        uint32_t owner = owner_at[at];
-        for (uint32_t i = 0; i < graph->objects.at[owner].reference_count; i++, at++)
-            ROWS_ADD(&rows, i ? i : -1 - (summary->first_object + owner),
-                     cell_index(summary->first_object, graph->targets.at[at]),
-                     cell_index(0, summary_field(summary, graph->fields.at[at])));
+    rows.next_id = ids->first_reference;
+    for (uint32_t i = 0, position = 0; i < graph->targets.count && !error_is_set(err); i++) {
+        uint32_t field = graph->fields.at[i];
+        position = i > 0 && owners[i - 1] == owners[i] ? position + 1 : 0;
+        ROWS_ADD(&rows, position ? position : -1 - (ids->first_object + owners[i]),
+                 cell_index(ids->first_object, graph->targets.at[i]),
+                 cell_index(0, field_ids && field != NONE ? field_ids[field] : field));
     }
     rows_close(&rows);
-    free(owner_at);
+    free(owners);
 }
 
-/* Indexes some rows by the object that each names, with a counting sort. NONE is left out. */
-static void write_index(const struct summary *summary, const char *table, const uint32_t *objects,
-                        size_t row_count, int64_t first_row, struct error *err)
+/* Indexes some rows by the object that each names. */
+static void write_index(struct rows rows, const uint32_t *objects, size_t row_count,
+                        int64_t first_row, size_t object_count, int64_t first_object)
 {
-    size_t object_count = summary->graph.objects.count;
-    uint32_t *starts = mem_new(object_count + 1, sizeof *starts, err);
-    uint32_t *sorted = mem_resize(NULL, row_count, sizeof *sorted, err);
-    if (!starts || !sorted)
-        goto out;
-    for (size_t row = 0; row < row_count; row++)
-        if (objects[row] != NONE)
-            starts[objects[row] + 1]++;
-    for (size_t object = 0; object < object_count; object++)
-        starts[object + 1] += starts[object];
-    for (uint32_t row = 0; row < row_count; row++)
-        if (objects[row] != NONE)
-            sorted[starts[objects[row]]++] = row; /* which leaves each start at its end */
-
-    struct rows rows = rows_open(summary->store, table, "nn", err);
-    for (uint32_t object = 0, i = 0; object < object_count && !error_is_set(err); object++)
-        for (; i < starts[object]; i++)
-            ROWS_ADD(&rows, summary->first_object + object, first_row + sorted[i]);
+    struct heapgraph_index index;
+    heapgraph_index_init(&index, objects, row_count, object_count, rows.err);
+    for (uint32_t object = 0; object < object_count && !error_is_set(rows.err); object++)
+        for (uint32_t i = index.starts[object]; i < index.starts[object + 1]; i++)
+            ROWS_ADD(&rows, first_object + object, first_row + index.rows[i]);
     rows_close(&rows);
-out:
-    free(starts);
-    free(sorted);
+    heapgraph_index_destroy(&index);
 }
 
-bool summary_write_objects(const struct summary *summary, struct error *err)
+bool objects_write(struct store *store, const struct heapgraph *graph,
+                   const struct heapgraph_ids *ids, const uint32_t *field_ids, struct error *err)
 {
-    const struct graph *graph = &summary->graph;
-    int64_t first_reference = summary->catalog->reference_count;
-    summary->catalog->reference_count += (int64_t)graph->targets.count;
-    write_objects(summary, first_reference, err);
-    write_references(summary, first_reference, err);
-    write_index(summary, "_reference_by_target", graph->targets.at, graph->targets.count,
-                first_reference, err);
-    write_index(summary, "_object_by_dominator", graph->dominator, graph->objects.count,
-                summary->first_object, err);
+    size_t count = graph->objects.count;
+    write_objects(store, graph, ids, err);
+    write_references(store, graph, ids, field_ids, err);
+    write_index(rows_open(store, "_reference_by_target", "nn", err), graph->targets.at,
+                graph->targets.count, ids->first_reference, count, ids->first_object);
+    write_index(rows_open(store, "_object_by_dominator", "nn", err), graph->dominator, count,
+                ids->first_object, count, ids->first_object);
     return !error_is_set(err);
 }

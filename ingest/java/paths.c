@@ -6,8 +6,8 @@
 enum { MAX_PERIOD = 8 };
 
 struct node_totals {
-    struct weight self;
-    struct retention retained;
+    struct heapgraph_size self;
+    struct heapgraph_retained retained;
 };
 
 struct builder {
@@ -35,7 +35,7 @@ static uint32_t find_repeat(const struct java_catalog *catalog, uint32_t parent,
 }
 
 static uint32_t find_node(struct builder *builder, uint32_t parent, uint32_t field,
-                          const struct object *object)
+                          const struct heapgraph_object *object)
 {
     struct java_catalog *catalog = builder->summary->catalog;
     struct error *err = builder->nodes.err;
@@ -66,11 +66,11 @@ static uint32_t find_node(struct builder *builder, uint32_t parent, uint32_t fie
 /* An object that was never defined has no class, no size and no children, and gets no node. */
 static bool place_objects(struct builder *builder, uint32_t *node_of)
 {
-    const struct graph *graph = &builder->summary->graph;
+    const struct heapgraph *graph = &builder->summary->graph;
     for (uint32_t i = 0; i < graph->reachable_count; i++) {
-        graph_prefetch(graph, graph->by_distance, i, graph->holder);
+        heapgraph_prefetch(graph, graph->by_distance, i, graph->holder);
         uint32_t index = graph->by_distance[i], holder = graph->holder[index];
-        const struct object *object = &graph->objects.at[index];
+        const struct heapgraph_object *object = &graph->objects.at[index];
         node_of[index] = NONE;
         if (object->size < 0)
             continue;
@@ -78,13 +78,14 @@ static bool place_objects(struct builder *builder, uint32_t *node_of)
         node_of[index] = find_node(builder, holder == NONE ? NONE : node_of[holder], field, object);
         if (node_of[index] == NONE)
             return false;
-        weight_add(&builder->totals.at[node_of[index]].self,
-                   (struct weight){1, object->size, graph_native_bytes(graph, index)});
+        heapgraph_size_add(
+            &builder->totals.at[node_of[index]].self,
+            (struct heapgraph_size){1, object->size, heapgraph_native_bytes(graph, index)});
     }
     for (uint32_t place = 0; place < graph->reachable_count; place++) {
         uint32_t node = node_of[graph->by_dominator[place]];
         if (node != NONE)
-            retention_add(&builder->totals.at[node].retained, graph, place);
+            heapgraph_retained_add(&builder->totals.at[node].retained, graph, place);
     }
     return true;
 }
@@ -93,10 +94,10 @@ static void write_sizes(const struct builder *builder, struct error *err)
 {
     struct rows rows = rows_open(builder->summary->store, "java_path_size", "nnnnnn", err);
     for (uint32_t id = 0; id < builder->totals.count; id++) {
-        struct weight self = builder->totals.at[id].self;
-        struct weight retained = builder->totals.at[id].retained.weight;
+        struct heapgraph_size self = builder->totals.at[id].self;
+        struct heapgraph_size retained = builder->totals.at[id].retained.size;
         if (self.count)
-            ROWS_ADD(&rows, builder->summary->dump_id, id, self.count, self.bytes,
+            ROWS_ADD(&rows, builder->summary->ids.dump, id, self.count, self.bytes,
                      self.native_bytes, MAX_OF(retained.bytes, self.bytes) + retained.native_bytes);
     }
     rows_close(&rows);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/intern.h"
-#include "ingest/java/graph.h"
+#include "heapgraph/packed.h"
+#include "ingest/java/bitmap.h"
 #include "ingest/store/rows.h"
 
 /* A node of Perfetto's class trees. */
@@ -26,7 +27,6 @@ struct java_catalog {
     struct map tree_children[2]; /* by shortest path, and by dominator */
     VEC(struct path_row) path_nodes;
     struct map steps, path_children;
-    int64_t reference_count; /* rows written so far */
 };
 
 void java_catalog_destroy(struct java_catalog *catalog);
@@ -35,10 +35,10 @@ void java_catalog_destroy(struct java_catalog *catalog);
 struct summary {
     struct store *store;
     struct java_catalog *catalog;
-    struct graph graph;
-    uint32_t dump_id, upid;
-    int64_t ts;
-    int64_t first_class, first_object; /* the ids that its indexes count from */
+    struct heapgraph graph;
+    bitmap_vec bitmaps;
+    struct heapgraph_ids ids;
+    uint32_t upid;
 
     /* Catalog ids: by class, a type and the first type of its name; by field, a field or NONE. */
     uint32_t *types, *named_types, *fields;
@@ -50,29 +50,10 @@ bool summary_write_classes(const struct summary *summary, struct error *err);
 bool summary_write_bitmaps(const struct summary *summary, struct error *err);
 bool summary_write_tree(const struct summary *summary, bool by_dominator, struct error *err);
 bool summary_write_paths(const struct summary *summary, struct error *err);
-/* The rows for each object and reference, and their indexes. Dumps must come in the order of their
- * object ids. */
-bool summary_write_objects(const struct summary *summary, struct error *err);
+bool summary_write_packed(const struct summary *summary, struct error *err);
 void summary_destroy(struct summary *summary);
 
 static inline uint32_t summary_field(const struct summary *summary, uint32_t field)
 {
     return field == NONE ? NONE : summary->fields[field];
-}
-
-/* Adds up what a group of objects dominates, counting nothing twice. Show it the group's objects in
- * the order of `by_dominator`. */
-struct retention {
-    struct weight weight;
-    uint32_t covered_until; /* the end of the last subtree counted */
-};
-
-static inline void retention_add(struct retention *retention, const struct graph *graph,
-                                 uint32_t place)
-{
-    uint32_t object = graph->by_dominator[place];
-    if (place >= retention->covered_until) {
-        weight_add(&retention->weight, graph_dominated(graph, object));
-        retention->covered_until = place + graph->dominated_count[object];
-    }
 }

@@ -6,7 +6,7 @@
 enum { MAX_TYPES = 1 << 26 };
 
 struct node_totals {
-    struct weight self; /* its native bytes go to its native child */
+    struct heapgraph_size self; /* its native bytes go to its native child */
     int64_t native_count, total_count, total_bytes;
 };
 
@@ -31,7 +31,8 @@ static uint32_t add_node(struct builder *builder, struct tree_row node, bool is_
     return (uint32_t)catalog->tree_nodes.count - 1;
 }
 
-static uint32_t find_node(struct builder *builder, uint32_t parent, const struct object *object)
+static uint32_t find_node(struct builder *builder, uint32_t parent,
+                          const struct heapgraph_object *object)
 {
     struct java_catalog *catalog = builder->summary->catalog;
     uint32_t type = builder->summary->named_types[object->class];
@@ -48,21 +49,22 @@ static uint32_t find_node(struct builder *builder, uint32_t parent, const struct
 
 static bool place_objects(struct builder *builder, uint32_t *node_of)
 {
-    const struct graph *graph = &builder->summary->graph;
+    const struct heapgraph *graph = &builder->summary->graph;
     const uint32_t *order = builder->by_dominator ? graph->by_dominator : graph->by_distance;
     const uint32_t *parents = builder->by_dominator ? graph->dominator : graph->holder;
     for (uint32_t i = 0; i < graph->reachable_count; i++) {
-        graph_prefetch(graph, order, i, parents);
+        heapgraph_prefetch(graph, order, i, parents);
         uint32_t index = order[i], parent = parents[index];
-        const struct object *object = &graph->objects.at[index];
+        const struct heapgraph_object *object = &graph->objects.at[index];
         uint32_t node = find_node(builder, parent == NONE ? NONE : node_of[parent], object);
         if (node == NONE)
             return false;
         node_of[index] = node;
 
-        int64_t native_bytes = graph_native_bytes(graph, index);
+        int64_t native_bytes = heapgraph_native_bytes(graph, index);
         struct node_totals *totals = &builder->totals.at[node];
-        weight_add(&totals->self, (struct weight){1, MAX_OF(object->size, 0), native_bytes});
+        heapgraph_size_add(&totals->self,
+                           (struct heapgraph_size){1, MAX_OF(object->size, 0), native_bytes});
         totals->native_count += native_bytes > 0;
     }
     return true;
@@ -84,7 +86,7 @@ static bool place_native_bytes(struct builder *builder)
         if (node.native_child == NONE)
             return false;
         builder->totals.at[node.native_child].self =
-            (struct weight){owner.native_count, owner.self.native_bytes};
+            (struct heapgraph_size){owner.native_count, owner.self.native_bytes};
     }
     return true;
 }
@@ -105,7 +107,7 @@ static void write_sizes(struct builder *builder, struct error *err)
     struct rows rows = rows_open(summary->store, "java_tree_size", "nnnnnn", err);
     for (uint32_t id = 0; id < builder->totals.count; id++)
         if (totals[id].total_count)
-            ROWS_ADD(&rows, summary->dump_id, id, totals[id].self.count, totals[id].self.bytes,
+            ROWS_ADD(&rows, summary->ids.dump, id, totals[id].self.count, totals[id].self.bytes,
                      totals[id].total_count, totals[id].total_bytes);
     rows_close(&rows);
 }

@@ -99,7 +99,7 @@ CREATE TABLE _java_dump(
   reason TEXT,
   heap_size INTEGER,
   truncated INTEGER NOT NULL,
-  first_object INTEGER, -- NULL unless it kept its objects
+  first_object INTEGER, -- NULL unless it has plain rows
   end_object INTEGER
 );
 

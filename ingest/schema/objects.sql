@@ -1,6 +1,20 @@
--- Java objects and references, for the dumps that keep them. A dump's objects are one range of
--- ids, and so are an object's references. Ids come last because rows go in faster so.
+-- Java objects and references. A dump's objects are one range of ids, and so are its references,
+-- and an object's.
 
+-- Every dump's packed graph, unless none was asked for. heapgraph/packed.h describes the form.
+CREATE TABLE _java_graph(
+  dump_id INTEGER PRIMARY KEY,
+  first_class INTEGER NOT NULL,
+  first_object INTEGER NOT NULL,
+  first_reference INTEGER NOT NULL,
+  class_count INTEGER NOT NULL,
+  object_count INTEGER NOT NULL,
+  reference_count INTEGER NOT NULL,
+  reachable_count INTEGER NOT NULL
+);
+CREATE TABLE _java_block(id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
+-- The same as plain rows, for the dumps that keep them. Ids come last because rows go in faster so.
 CREATE TABLE _object(
   dump_id INTEGER,
   class_id INTEGER,

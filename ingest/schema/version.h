@@ -1,4 +1,4 @@
 #pragma once
 
 /* PRAGMA application_id and user_version of our databases. */
-enum { SCHEMA_APPLICATION_ID = 0x484c4150, SCHEMA_VERSION = 1 };
+enum { SCHEMA_APPLICATION_ID = 0x484c4150, SCHEMA_VERSION = 2 };

@@ -46,16 +46,16 @@ class Cache(Case):
         self.assertEqual(runs[0].stderr, runs[1].stderr)
         self.assertEqual(len(self.entries()), 1)
 
-    def test_query_upgrades_a_summary_once_and_says_so(self):
+    def test_one_entry_serves_summaries_and_objects(self):
         trace = self.write("run.pftrace", trace_of(1, java=True))
         self.heaplapse("info", trace)
-        for is_first in True, False:
-            run = self.heaplapse("query", trace, "SELECT count(*) FROM heap_graph_object",
-                                 "--format=csv")
-            self.assertEqual(run.stdout.split()[-1], "1")
-            self.assertEqual("Upgrading" in run.stderr, is_first)
-        self.heaplapse("info", trace)
-        self.assertEqual([entry.name[17:] for entry in self.entries()], ["full.db"])
+        entry, = self.entries()
+        os.link(entry, self.dir / "first")
+        run = self.heaplapse("query", trace, "SELECT count(*) FROM heap_graph_object",
+                             "--format=csv")
+        self.assertEqual((run.stdout.split()[-1], run.stderr), ("1", ""))
+        self.assertEqual([each.samefile(self.dir / "first") for each in self.entries()], [True])
+        self.assertEqual(sql(entry, "SELECT count(*) FROM heap_graph_object"), [(0,)])
 
     def test_mappings_and_symbol_folders_are_part_of_the_key(self):
         trace = self.write("run.pftrace", trace_of(1, java=True))

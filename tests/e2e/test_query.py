@@ -141,13 +141,16 @@ class Limits(Query):
 
     def test_omitted_objects_are_told_of_when_they_matter(self):
         self.assertEqual(self.query("SELECT count(*) FROM heap_graph_object").stderr, "")
-        for objects, kept in ("last", [(0,), (1,)]), ("none", [(0,), (0,)]):
+        for objects, rows, served in ("last", [0, 1], [1, 1]), ("none", [0, 0], [0, 0]):
             self.ingest(self.trace, "--objects", objects)
-            self.assertEqual(sql(self.db, "SELECT has_objects FROM heap_dump ORDER BY dump"), kept)
+            question = "SELECT has_objects FROM heap_dump ORDER BY dump"
+            self.assertEqual([kept for kept, in sql(self.db, question)], rows)
+            self.assertEqual([row["has_objects"] for row in self.json("query", self.db, question)],
+                             served)
             self.assertEqual(self.query("SELECT * FROM heap_class").stderr, "")
             for table in "heap_graph_object", "heap_graph_reference", "heap_graph_dominator_tree":
-                self.assertIn(f"{kept.count((0,))} of 2 Java dumps were omitted",
-                              self.query(f"SELECT count(*) FROM {table}").stderr)
+                self.assertEqual("2 of 2 Java dumps were omitted" in self.query(
+                    f"SELECT count(*) FROM {table}").stderr, objects == "none")
 
 
 class Prompt(Query):

@@ -2,7 +2,7 @@
 #include "check.h"
 
 #include "base/wire.h"
-#include "ingest/java/reader.h"
+#include "ingest/java/perfetto_reader.h"
 #include "ingest/native/samples.h"
 #include "trace/reader.h"
 
@@ -53,22 +53,24 @@ static void compare_samples(struct bytes payload)
     proto_free(profile);
 }
 
-static void compare_object(const struct graph_reader *reader, const Heap__Object *expected,
+static void compare_object(const struct perfetto_reader *reader, const Heap__Object *expected,
                            uint64_t id)
 {
-    const struct graph *graph = &reader->graph;
-    const struct object *object = &graph->objects.at[map_get(&reader->object_by_id, id)];
+    const struct heapgraph *graph = &reader->builder.graph;
+    const struct heapgraph_object *object =
+        &graph->objects.at[map_get(&reader->builder.object_by_id, id)];
     assert_int_equal(object->size, expected->size);
-    assert_int_equal(reader->class_type_ids.at[object->class], expected->type_id);
+    assert_int_equal(object->class, map_get(&reader->builder.class_by_id, expected->type_id));
     assert_int_equal(object->reference_count, expected->n_targets);
     for (size_t i = 0; i < expected->n_targets; i++) {
         uint64_t target = expected->targets[i];
-        assert_int_equal(graph->targets.at[object->first_reference + i],
-                         target ? map_get(&reader->object_by_id, target + expected->target_base)
-                                : NONE);
         assert_int_equal(
-            graph->fields.at[object->first_reference + i],
-            expected->n_field_ids ? map_get(&reader->field_by_id, expected->field_ids[i]) : NONE);
+            graph->targets.at[object->first_reference + i],
+            target ? map_get(&reader->builder.object_by_id, target + expected->target_base) : NONE);
+        assert_int_equal(graph->fields.at[object->first_reference + i],
+                         expected->n_field_ids
+                             ? map_get(&reader->builder.field_by_id, expected->field_ids[i])
+                             : NONE);
     }
 }
 
@@ -77,8 +79,8 @@ static void compare_objects(struct bytes payload)
 {
     struct error err = {0};
     struct context context = {&err, .stats.err = &err};
-    struct graph_reader reader = {0};
-    graph_reader_add(&context, &reader, payload);
+    struct perfetto_reader reader = {&context, {&err}};
+    perfetto_reader_add(&reader, payload);
     Heap__Graph *graph = proto_unpack(&heap__graph__descriptor, payload, &err);
     assert_ok(graph && !error_is_set(&err), &err);
     assert_int_equal(reader.has_ended, !graph->continued);
@@ -91,11 +93,11 @@ static void compare_objects(struct bytes payload)
     size_t root = 0;
     for (size_t i = 0; i < graph->n_roots; i++)
         for (size_t k = 0; k < graph->roots[i]->n_object_ids; k++, root++)
-            assert_true(reader.roots.at[root].id == graph->roots[i]->object_ids[k] &&
-                        reader.roots.at[root].type == graph->roots[i]->type);
-    assert_int_equal(reader.roots.count, root);
+            assert_true(reader.builder.roots.at[root].id == graph->roots[i]->object_ids[k] &&
+                        reader.builder.roots.at[root].type == graph->roots[i]->type);
+    assert_int_equal(reader.builder.roots.count, root);
     proto_free(graph);
-    graph_reader_destroy(&reader);
+    perfetto_reader_destroy(&reader);
     intern_destroy(&context.texts);
 }
 

@@ -3,8 +3,8 @@
  *
  * A vertex is a reachable object under its depth-first number. Vertex 0 is a virtual root with an
  * edge to every root, and is the only one with no object. The search itself handles the edges that
- * point forward, so only those that point back are stored. Needs graph_find_paths() first. */
-#include "ingest/java/graph.h"
+ * point forward, so only those that point back are stored. */
+#include "heapgraph/measure.h"
 
 struct vertex {
     uint32_t ancestor; /* its parent in the search, and later a short cut towards the top */
@@ -22,7 +22,7 @@ struct visit {
 };
 
 struct search {
-    struct graph *graph;
+    struct heapgraph *graph;
     struct vertex *vertices;
     uint32_t count;
     uint32_t *object_of, *vertex_of; /* 0 for an object not yet visited */
@@ -37,7 +37,7 @@ struct search {
 
 static bool visit(struct search *search, uint32_t object, uint32_t parent, struct error *err)
 {
-    const struct object *data = &search->graph->objects.at[object];
+    const struct heapgraph_object *data = &search->graph->objects.at[object];
     uint32_t vertex = search->count++;
     search->vertex_of[object] = vertex;
     search->object_of[vertex] = object;
@@ -67,15 +67,15 @@ static bool note_edge(struct search *search, uint32_t from, uint32_t to, struct 
 
 static bool search_from(struct search *search, uint32_t root, struct error *err)
 {
-    const struct graph *graph = search->graph;
+    const struct heapgraph *graph = search->graph;
     bool ok = visit(search, root, 0, err);
     while (ok && search->visits.count) {
         struct visit top = vec_last(&search->visits);
-        const struct object *object = &graph->objects.at[search->object_of[top.vertex]];
-        const char *weak_field = graph_weak_field(graph, object);
+        const struct heapgraph_object *object = &graph->objects.at[search->object_of[top.vertex]];
+        bool is_weak = heapgraph_is_weak(graph, object);
         uint32_t end = object->first_reference + object->reference_count, found = NONE;
         while (ok && found == NONE && top.next_reference < end) {
-            uint32_t target = graph_follow(graph, top.next_reference++, weak_field);
+            uint32_t target = heapgraph_follow(graph, top.next_reference++, is_weak);
             if (target != NONE && search->vertex_of[target])
                 ok = note_edge(search, top.vertex, search->vertex_of[target], err);
             else
@@ -162,12 +162,22 @@ static void find_immediate_dominators(struct search *search)
             search->idom[w] = search->idom[search->idom[w]];
 }
 
-/* A dominator has a lower number than what it dominates, so one pass backwards sums the tree. */
-static bool sum_dominated(const struct search *search, struct error *err)
+static bool name_dominators(const struct search *search, struct error *err)
 {
-    struct graph *graph = search->graph;
+    struct heapgraph *graph = search->graph;
+    graph->dominator = mem_resize(NULL, graph->objects.count, sizeof(uint32_t), err);
+    if (!graph->dominator)
+        return false;
+    for (size_t object = 0; object < graph->objects.count; object++)
+        graph->dominator[object] = NONE;
+    for (uint32_t w = 1; w < search->count; w++)
+        graph->dominator[search->object_of[w]] = search->object_of[search->idom[w]];
+    return true;
+}
+
+bool heapgraph_sum_dominated(struct heapgraph *graph, const uint32_t *order, struct error *err)
+{
     size_t count = graph->objects.count;
-    graph->dominator = mem_resize(NULL, count, sizeof(uint32_t), err);
     graph->dominated_count = mem_new(count, sizeof(uint32_t), err);
     graph->dominated_bytes = mem_new(count, sizeof(int64_t), err);
     if (graph->native_bytes)
@@ -175,11 +185,8 @@ static bool sum_dominated(const struct search *search, struct error *err)
     if (error_is_set(err))
         return false;
 
-    for (size_t object = 0; object < count; object++)
-        graph->dominator[object] = NONE;
-    for (uint32_t w = search->count - 1; w > 0; w--) {
-        uint32_t object = search->object_of[w], above = search->object_of[search->idom[w]];
-        graph->dominator[object] = above;
+    for (uint32_t place = graph->reachable_count; place-- > 0;) {
+        uint32_t object = order[place], above = graph->dominator[object];
         graph->dominated_count[object] += 1;
         graph->dominated_bytes[object] += graph->objects.at[object].size;
         if (graph->native_bytes)
@@ -197,7 +204,7 @@ static bool sum_dominated(const struct search *search, struct error *err)
 /* Each subtree takes the next free places of its dominator's. */
 static void order_by_dominator(struct search *search)
 {
-    struct graph *graph = search->graph;
+    struct heapgraph *graph = search->graph;
     uint32_t *free_place = search->bucket;
     graph->by_dominator = search->path;
     search->path = NULL;
@@ -210,7 +217,7 @@ static void order_by_dominator(struct search *search)
     }
 }
 
-bool graph_find_dominators(struct graph *graph, struct error *err)
+bool heapgraph_find_dominators(struct heapgraph *graph, struct error *err)
 {
     size_t count = (size_t)graph->reachable_count + 1;
     struct search search = {
@@ -243,7 +250,8 @@ bool graph_find_dominators(struct graph *graph, struct error *err)
     free(search.sources);
     free(search.source_ends);
 
-    ok = ok && sum_dominated(&search, err);
+    ok = ok && name_dominators(&search, err) &&
+         heapgraph_sum_dominated(graph, search.object_of + 1, err);
     if (ok)
         order_by_dominator(&search);
     free(search.object_of);

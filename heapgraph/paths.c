@@ -1,7 +1,7 @@
 /* Reachability, by one breadth-first search. The order decides which of two equal paths an object
  * gets, and so the shape of the flame graph. It is Perfetto's: roots by class name and then by
  * index, and each object's targets by index. */
-#include "ingest/java/graph.h"
+#include "heapgraph/measure.h"
 
 #include <string.h>
 
@@ -13,11 +13,10 @@ struct root {
 static int compare_roots(const void *a, const void *b)
 {
     const struct root *one = a, *other = b;
-    if (one->class_name == other->class_name)
-        return COMPARE(one->object, other->object);
-    if (!one->class_name || !other->class_name)
-        return one->class_name ? 1 : -1;
-    return strcmp(one->class_name, other->class_name);
+    const char *name = one->class_name, *other_name = other->class_name;
+    int order =
+        name && other_name && name != other_name ? strcmp(name, other_name) : !!name - !!other_name;
+    return order ? order : COMPARE(one->object, other->object);
 }
 
 static int compare_indexes(const void *a, const void *b)
@@ -43,7 +42,7 @@ static void sort_indexes(uint32_t *indexes, size_t count)
     }
 }
 
-static void discover(struct graph *graph, uint32_t object, uint32_t holder, uint32_t field)
+static void discover(struct heapgraph *graph, uint32_t object, uint32_t holder, uint32_t field)
 {
     graph->distance[object] = holder == NONE ? 0 : graph->distance[holder] + 1;
     graph->holder[object] = holder;
@@ -51,13 +50,13 @@ static void discover(struct graph *graph, uint32_t object, uint32_t holder, uint
     graph->by_distance[graph->reachable_count++] = object;
 }
 
-static bool discover_roots(struct graph *graph, struct error *err)
+static bool discover_roots(struct heapgraph *graph, struct error *err)
 {
     VEC(struct root) roots = {0};
     bool ok = true;
     for (uint32_t i = 0; ok && i < graph->objects.count; i++) {
-        const struct object *object = &graph->objects.at[i];
-        graph->distance[i] = NONE;
+        const struct heapgraph_object *object = &graph->objects.at[i];
+        graph->distance[i] = graph->holder[i] = graph->holder_field[i] = NONE;
         if (object->root_type != NOT_A_ROOT)
             ok = vec_push(&roots, ((struct root){graph->classes.at[object->class].name, i}), err);
     }
@@ -68,9 +67,10 @@ static bool discover_roots(struct graph *graph, struct error *err)
     return ok;
 }
 
-bool graph_find_paths(struct graph *graph, struct error *err)
+bool heapgraph_find_paths(struct heapgraph *graph, struct error *err)
 {
     size_t count = graph->objects.count;
+    heapgraph_forget_measures(graph);
     graph->by_distance = mem_resize(NULL, count, sizeof(uint32_t), err);
     graph->distance = mem_resize(NULL, count, sizeof(uint32_t), err);
     graph->holder = mem_resize(NULL, count, sizeof(uint32_t), err);
@@ -80,17 +80,17 @@ bool graph_find_paths(struct graph *graph, struct error *err)
 
     for (uint32_t head = 0; head < graph->reachable_count; head++) {
         if (head + 8 < graph->reachable_count) {
-            const struct object *soon = &graph->objects.at[graph->by_distance[head + 4]];
+            const struct heapgraph_object *soon = &graph->objects.at[graph->by_distance[head + 4]];
             __builtin_prefetch(&graph->objects.at[graph->by_distance[head + 8]]);
             if (soon->reference_count)
                 __builtin_prefetch(&graph->targets.at[soon->first_reference]);
         }
         uint32_t holder = graph->by_distance[head], first_new = graph->reachable_count;
-        const struct object *object = &graph->objects.at[holder];
-        const char *weak_field = graph_weak_field(graph, object);
+        const struct heapgraph_object *object = &graph->objects.at[holder];
+        bool is_weak = heapgraph_is_weak(graph, object);
         for (uint32_t i = 0; i < object->reference_count; i++) {
             uint32_t reference = object->first_reference + i;
-            uint32_t target = graph_follow(graph, reference, weak_field);
+            uint32_t target = heapgraph_follow(graph, reference, is_weak);
             if (target != NONE && graph->distance[target] == NONE)
                 discover(graph, target, holder, graph->fields.at[reference]);
         }

@@ -1,0 +1,359 @@
+#include "heapgraph/packed.h"
+
+#include "heapgraph/measure.h"
+
+enum range { ANY, COUNT, CLASS, OBJECT, REFERENCE, ROOT_TYPE, HEAP_TYPE };
+
+/* Indexes into large arrays are stored as differences, since neighbours are mostly close. */
+static const struct {
+    enum range range;
+    bool may_be_none, as_differences;
+} forms[HEAPGRAPH_COLUMNS] = {
+    [COLUMN_CLASS] = {CLASS, true},
+    [COLUMN_ROOT_TYPE] = {ROOT_TYPE},
+    [COLUMN_HEAP_TYPE] = {HEAP_TYPE},
+    [COLUMN_FIRST_REFERENCE] = {REFERENCE, true, true},
+    [COLUMN_REFERENCE_COUNT] = {COUNT},
+    [COLUMN_DISTANCE] = {OBJECT, true},
+    [COLUMN_HOLDER] = {OBJECT, true, true},
+    [COLUMN_HOLDER_FIELD] = {COUNT, true},
+    [COLUMN_DOMINATOR] = {OBJECT, true, true},
+    [COLUMN_DOMINATED_COUNT] = {COUNT},
+    [COLUMN_DEPTH] = {COUNT},
+    [COLUMN_OWNER] = {OBJECT, false, true},
+    [COLUMN_TARGET] = {OBJECT, true, true},
+    [COLUMN_FIELD] = {COUNT, true},
+    [COLUMN_BY_DISTANCE] = {OBJECT, false, true},
+    [COLUMN_BY_DOMINATOR] = {OBJECT, false, true},
+};
+
+uint32_t heapgraph_column_length(const struct heapgraph_packed *packed,
+                                 enum heapgraph_column column)
+{
+    if (column >= COLUMN_BY_DISTANCE)
+        return packed->reachable_count;
+    return column >= COLUMN_OWNER ? packed->reference_count : packed->object_count;
+}
+
+int64_t heapgraph_column_limit(const struct heapgraph_packed *packed, enum heapgraph_column column)
+{
+    const int64_t limits[] = {
+        [ANY] = INT64_MAX,
+        [COUNT] = NONE,
+        [CLASS] = packed->class_count,
+        [OBJECT] = packed->object_count,
+        [REFERENCE] = packed->reference_count,
+        [ROOT_TYPE] = NOT_A_ROOT + 1,
+        [HEAP_TYPE] = HEAP_TYPES,
+    };
+    return limits[forms[column].range];
+}
+
+static int64_t block_id(const struct heapgraph_packed *packed, enum heapgraph_column column,
+                        uint32_t place)
+{
+    return (int64_t)((uint64_t)packed->ids.dump << 32 | (uint64_t)column << 24 |
+                     place / BLOCK_LENGTH);
+}
+
+/* The member of a graph that holds a column of plain indexes, or NULL. */
+static uint32_t **indexes_of(struct heapgraph *graph, enum heapgraph_column column)
+{
+    uint32_t **const members[HEAPGRAPH_COLUMNS] = {
+        [COLUMN_DISTANCE] = &graph->distance,         [COLUMN_HOLDER] = &graph->holder,
+        [COLUMN_HOLDER_FIELD] = &graph->holder_field, [COLUMN_DOMINATOR] = &graph->dominator,
+        [COLUMN_TARGET] = &graph->targets.at,         [COLUMN_FIELD] = &graph->fields.at,
+        [COLUMN_BY_DISTANCE] = &graph->by_distance,   [COLUMN_BY_DOMINATOR] = &graph->by_dominator,
+    };
+    return members[column];
+}
+
+/* NONE becomes -1. */
+static int64_t widen(uint32_t index)
+{
+    return (int64_t)(uint32_t)(index + 1) - 1;
+}
+
+struct packer {
+    struct heapgraph graph; /* borrowed */
+    const uint32_t *field_ids;
+    struct block_codec *codec;
+    struct heapgraph_blocks *blocks;
+};
+
+static void gather_indexes(const struct packer *packer, enum heapgraph_column column,
+                           const uint32_t *indexes, uint32_t count)
+{
+    int64_t *values = packer->codec->values;
+    bool are_fields =
+        packer->field_ids && (column == COLUMN_FIELD || column == COLUMN_HOLDER_FIELD);
+    for (uint32_t i = 0; i < count; i++)
+        values[i] =
+            widen(are_fields && indexes[i] != NONE ? packer->field_ids[indexes[i]] : indexes[i]);
+}
+
+static void gather_others(const struct packer *packer, enum heapgraph_column column, uint32_t first,
+                          uint32_t count)
+{
+    const struct heapgraph *graph = &packer->graph;
+    const struct heapgraph_object *objects = graph->objects.at + first;
+    int64_t *values = packer->codec->values;
+#define GATHER(name, value)                                                                        \
+    case name:                                                                                     \
+        for (uint32_t i = 0; i < count; i++)                                                       \
+            values[i] = (value);                                                                   \
+        break
+    switch (column) {
+        GATHER(COLUMN_CLASS,
+               widen(objects[i].class == heapgraph_stand_in(graph) ? NONE : objects[i].class));
+        GATHER(COLUMN_SIZE, objects[i].size);
+        GATHER(COLUMN_NATIVE_BYTES, heapgraph_native_bytes(graph, first + i));
+        GATHER(COLUMN_ROOT_TYPE, objects[i].root_type);
+        GATHER(COLUMN_HEAP_TYPE, objects[i].heap_type);
+        GATHER(COLUMN_FIRST_REFERENCE,
+               widen(objects[i].reference_count ? objects[i].first_reference : NONE));
+        GATHER(COLUMN_REFERENCE_COUNT, objects[i].reference_count);
+        GATHER(COLUMN_DOMINATED_COUNT, graph->dominated_count[first + i]);
+        GATHER(COLUMN_DOMINATED_BYTES, graph->dominated_bytes[first + i]);
+        GATHER(COLUMN_DOMINATED_NATIVE_BYTES, heapgraph_dominated(graph, first + i).native_bytes);
+    default:
+        break;
+    }
+#undef GATHER
+}
+
+static void pack_column(struct packer *packer, enum heapgraph_column column, struct error *err)
+{
+    struct heapgraph_blocks *blocks = packer->blocks;
+    uint32_t *derived = column == COLUMN_OWNER   ? heapgraph_owners(&packer->graph, err)
+                        : column == COLUMN_DEPTH ? heapgraph_depths(&packer->graph, err)
+                                                 : NULL;
+    uint32_t **member = indexes_of(&packer->graph, column);
+    const uint32_t *indexes = member ? *member : derived;
+    uint32_t length = heapgraph_column_length(&blocks->packed, column);
+    for (uint32_t first = 0, count; first < length && !error_is_set(err); first += count) {
+        count = MIN_OF(length - first, (uint32_t)BLOCK_LENGTH);
+        if (indexes)
+            gather_indexes(packer, column, indexes + first, count);
+        else
+            gather_others(packer, column, first, count);
+        if (block_encode(packer->codec, count, forms[column].as_differences, &blocks->data, err))
+            (void)vec_push(&blocks->ends, blocks->data.size, err);
+    }
+    free(derived);
+}
+
+bool heapgraph_pack(const struct heapgraph *graph, const struct heapgraph_ids *ids,
+                    const uint32_t *field_ids, struct heapgraph_blocks *blocks, struct error *err)
+{
+    blocks->packed =
+        (struct heapgraph_packed){*ids, heapgraph_stand_in(graph), (uint32_t)graph->objects.count,
+                                  (uint32_t)graph->targets.count, graph->reachable_count};
+    struct packer packer = {*graph, field_ids, block_codec_new(err), blocks};
+    for (enum heapgraph_column column = 0; column < HEAPGRAPH_COLUMNS && !error_is_set(err);
+         column++)
+        pack_column(&packer, column, err);
+    block_codec_free(packer.codec);
+    return !error_is_set(err);
+}
+
+bool heapgraph_blocks_save(const struct heapgraph_blocks *blocks, sqlite3 *db, struct error *err)
+{
+    const struct heapgraph_packed *packed = &blocks->packed;
+    sql_run(db, err, "INSERT INTO _java_graph VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "xIIIxxxx",
+            packed->ids.dump, packed->ids.first_class, packed->ids.first_object,
+            packed->ids.first_reference, packed->class_count, packed->object_count,
+            packed->reference_count, packed->reachable_count);
+    sqlite3_stmt *insert =
+        sql_query(db, err, "INSERT INTO _java_block VALUES (?, CAST(? AS BLOB))", "");
+    size_t next = 0, start = 0;
+    for (enum heapgraph_column column = 0; column < HEAPGRAPH_COLUMNS; column++) {
+        for (size_t first = 0; first < heapgraph_column_length(packed, column);
+             first += BLOCK_LENGTH) {
+            size_t end = blocks->ends.at[next++];
+            sql_rerun(insert, err, "Ib", block_id(packed, column, (uint32_t)first),
+                      bytes_of(blocks->data.data + start, end - start));
+            start = end;
+        }
+    }
+    sqlite3_finalize(insert);
+    return !error_is_set(err);
+}
+
+void heapgraph_blocks_destroy(struct heapgraph_blocks *blocks)
+{
+    buf_destroy(&blocks->data);
+    vec_free(&blocks->ends);
+}
+
+bool heapgraph_fail_as_damaged(struct error *err)
+{
+    error_set(err, ERROR_INPUT, "cannot read the database: " HEAPGRAPH_DAMAGED);
+    return error_advise(err, "Make it again from its trace, with 'heaplapse ingest'.");
+}
+
+/* So that a false count cannot ask for memory that the file's size does not explain. */
+static bool has_all_blocks(const struct heapgraph_packed *packed, enum heapgraph_column column,
+                           struct error *err)
+{
+    int64_t length = heapgraph_column_length(packed, column);
+    return (length + BLOCK_LENGTH - 1) / BLOCK_LENGTH ==
+           sql_number(packed->db, err, "SELECT count(*) FROM _java_block WHERE id >= ? AND id < ?",
+                      "II", block_id(packed, column, 0), block_id(packed, column + 1, 0));
+}
+
+bool heapgraph_packed_find(struct heapgraph_packed *packed, sqlite3 *db, uint32_t dump,
+                           struct error *err)
+{
+    sqlite3_stmt *row = sql_query(
+        db, err,
+        "SELECT first_class, first_object, first_reference, class_count, object_count, "
+        "reference_count,"
+        " reachable_count, class_count = (SELECT count(*) FROM _java_class WHERE dump_id = ?1)"
+        " FROM _java_graph WHERE dump_id = ?1",
+        "x", dump);
+    bool is_found = sql_next(row, err);
+    if (is_found) {
+        *packed =
+            (struct heapgraph_packed){{dump, sqlite3_column_int64(row, 0),
+                                       sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2)},
+                                      sql_index(row, 3),
+                                      sql_index(row, 4),
+                                      sql_index(row, 5),
+                                      sql_index(row, 6),
+                                      db};
+        if (!sqlite3_column_int(row, 7) || packed->reachable_count > packed->object_count ||
+            !has_all_blocks(packed, COLUMN_HEAP_TYPE, err) ||
+            !has_all_blocks(packed, COLUMN_FIELD, err))
+            heapgraph_fail_as_damaged(err);
+    }
+    sqlite3_finalize(row);
+    return is_found && !error_is_set(err);
+}
+
+static bool is_in_range(const struct heapgraph_packed *packed, enum heapgraph_column column,
+                        const int64_t *values, uint32_t count)
+{
+    if (forms[column].range == ANY)
+        return true;
+    uint64_t shift = forms[column].may_be_none, largest = 0;
+    for (uint32_t i = 0; i < count; i++)
+        largest = MAX_OF(largest, (uint64_t)values[i] + shift);
+    return largest < (uint64_t)heapgraph_column_limit(packed, column) + shift;
+}
+
+uint32_t heapgraph_packed_read(const struct heapgraph_packed *packed, enum heapgraph_column column,
+                               uint32_t place, struct block_codec *codec, struct error *err)
+{
+    uint32_t first = place - place % BLOCK_LENGTH;
+    uint32_t count =
+        MIN_OF(heapgraph_column_length(packed, column) - first, (uint32_t)BLOCK_LENGTH);
+    sqlite3_stmt *row = sql_query(packed->db, err, "SELECT data FROM _java_block WHERE id = ?", "I",
+                                  block_id(packed, column, place));
+    bool ok = sql_next(row, err);
+    if (ok) {
+        const void *data = sqlite3_column_blob(row, 0);
+        ok = block_decode(codec, bytes_of(data, (size_t)sqlite3_column_bytes(row, 0)), count,
+                          forms[column].as_differences, err) &&
+             is_in_range(packed, column, codec->values, count);
+    }
+    sqlite3_finalize(row);
+    return ok || heapgraph_fail_as_damaged(err) ? count : 0;
+}
+
+static bool scatter_native_bytes(struct heapgraph *graph, const int64_t *values, uint32_t first,
+                                 uint32_t count, struct error *err)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (values[i] && !graph->native_bytes &&
+            !(graph->native_bytes = mem_new(graph->objects.count, sizeof(int64_t), err)))
+            return false;
+        if (values[i])
+            graph->native_bytes[first + i] = values[i];
+    }
+    return true;
+}
+
+static void scatter(struct heapgraph *graph, enum heapgraph_column column, const int64_t *values,
+                    uint32_t first, uint32_t count)
+{
+    struct heapgraph_object *objects = graph->objects.at;
+    uint32_t **member = indexes_of(graph, column);
+#define SCATTER(name, field, value)                                                                \
+    case name:                                                                                     \
+        for (uint32_t i = 0; i < count; i++)                                                       \
+            objects[first + i].field = (value);                                                    \
+        break
+    switch (column) {
+        SCATTER(COLUMN_CLASS, class, MIN_OF((uint32_t)values[i], heapgraph_stand_in(graph)));
+        SCATTER(COLUMN_SIZE, size, values[i]);
+        SCATTER(COLUMN_ROOT_TYPE, root_type, (uint8_t)values[i]);
+        SCATTER(COLUMN_HEAP_TYPE, heap_type, (uint8_t)values[i]);
+        SCATTER(COLUMN_FIRST_REFERENCE, first_reference, (uint32_t)MAX_OF(values[i], 0));
+        SCATTER(COLUMN_REFERENCE_COUNT, reference_count, (uint32_t)values[i]);
+    default:
+        for (uint32_t i = 0; i < count; i++)
+            (*member)[first + i] = (uint32_t)values[i];
+    }
+#undef SCATTER
+}
+
+static void unpack_column(const struct heapgraph_packed *packed, enum heapgraph_column column,
+                          struct block_codec *codec, struct heapgraph *graph, struct error *err)
+{
+    uint32_t length = heapgraph_column_length(packed, column), **member = indexes_of(graph, column);
+    if (member && !*member)
+        *member = mem_resize(NULL, length, sizeof **member, err);
+    for (uint32_t first = 0, count; first < length && !error_is_set(err); first += count) {
+        count = heapgraph_packed_read(packed, column, first, codec, err);
+        if (column == COLUMN_NATIVE_BYTES)
+            scatter_native_bytes(graph, codec->values, first, count, err);
+        else
+            scatter(graph, column, codec->values, first, count);
+    }
+}
+
+/* Each reachable object is listed once, after its parent: so no walk upwards goes in a circle. */
+static bool is_tree(const struct heapgraph *graph, const uint32_t *order, const uint32_t *parents,
+                    struct error *err)
+{
+    bool *is_listed = mem_new(graph->objects.count, sizeof *is_listed, err), ok = is_listed;
+    for (uint32_t place = 0; ok && place < graph->reachable_count; place++) {
+        uint32_t object = order[place];
+        ok = !is_listed[object] && (parents[object] == NONE || is_listed[parents[object]]);
+        is_listed[object] = true;
+    }
+    for (size_t i = 0; ok && i < graph->objects.count; i++)
+        ok = is_listed[i] ? graph->distance[i] != NONE
+                          : graph->distance[i] == NONE && parents[i] == NONE;
+    free(is_listed);
+    return ok;
+}
+
+bool heapgraph_unpack(const struct heapgraph_packed *packed, struct heapgraph *graph,
+                      struct error *err)
+{
+    /* The others are there for SQL, and are quicker to work out than to check. */
+    static const enum heapgraph_column needed[] = {
+        COLUMN_CLASS,           COLUMN_SIZE,        COLUMN_NATIVE_BYTES,
+        COLUMN_ROOT_TYPE,       COLUMN_HEAP_TYPE,   COLUMN_FIRST_REFERENCE,
+        COLUMN_REFERENCE_COUNT, COLUMN_DISTANCE,    COLUMN_HOLDER,
+        COLUMN_HOLDER_FIELD,    COLUMN_DOMINATOR,   COLUMN_TARGET,
+        COLUMN_FIELD,           COLUMN_BY_DISTANCE, COLUMN_BY_DOMINATOR,
+    };
+    struct block_codec *codec = block_codec_new(err);
+    graph->reachable_count = packed->reachable_count;
+    bool ok = codec && vec_resize(&graph->classes, (size_t)packed->class_count + 1, err) &&
+              vec_resize(&graph->objects, packed->object_count, err) &&
+              vec_resize(&graph->targets, packed->reference_count, err) &&
+              vec_resize(&graph->fields, packed->reference_count, err);
+    for (size_t i = 0; ok && i < COUNT_OF(needed); i++)
+        unpack_column(packed, needed[i], codec, graph, err);
+    block_codec_free(codec);
+
+    ok = ok && !error_is_set(err) && heapgraph_references_add_up(graph) &&
+         is_tree(graph, graph->by_distance, graph->holder, err) &&
+         is_tree(graph, graph->by_dominator, graph->dominator, err) &&
+         heapgraph_sum_dominated(graph, graph->by_dominator, err);
+    return ok || heapgraph_fail_as_damaged(err);
+}
