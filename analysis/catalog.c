@@ -1,6 +1,10 @@
 #include "analysis/catalog.h"
 
+#include "base/units.h"
+
 #include <inttypes.h>
+
+#define DEFAULT_INTERVAL (4 * KIB)
 
 /* Times come from a file, and differences between them must not overflow. */
 static int64_t read_time(sqlite3_stmt *row, int column)
@@ -40,7 +44,9 @@ static void load_dumps(struct catalog *catalog, sqlite3 *db, struct error *err)
                                 .process = intern_keep(&catalog->texts, sql_text(rows, 4), err),
                                 .from_startup = sqlite3_column_int(rows, 6),
                                 .unit = "bytes"};
-            if (!vec_push(&catalog->heaps, next, err))
+            if (heap && next.upid < heap->upid)
+                database_damaged("heap_dump", err);
+            if (error_is_set(err) || !vec_push(&catalog->heaps, next, err))
                 break;
             heap = &vec_last(&catalog->heaps);
         }
@@ -125,15 +131,32 @@ void catalog_destroy(struct catalog *catalog)
     intern_destroy(&catalog->texts);
 }
 
-const struct heap *catalog_process_heaps(const struct catalog *catalog, const struct heap *heap,
+const struct heap *catalog_process_heaps(const struct catalog *catalog, uint32_t upid,
                                          const struct heap **end)
 {
-    for (*end = heap;
-         *end < catalog->heaps.at + catalog->heaps.count && (*end)->upid == heap->upid;)
-        ++*end;
-    while (heap > catalog->heaps.at && heap[-1].upid == heap->upid)
-        heap--;
-    return heap;
+    const struct heap *heaps = catalog->heaps.at;
+    size_t first = 0, last = catalog->heaps.count;
+    if (last == 0)
+        return *end = NULL;
+    while (first < last) {
+        size_t middle = first + (last - first) / 2;
+        if (heaps[middle].upid < upid)
+            first = middle + 1;
+        else
+            last = middle;
+    }
+    while (last < catalog->heaps.count && heaps[last].upid == upid)
+        last++;
+    *end = heaps + last;
+    return heaps + first;
+}
+
+int64_t heap_sampling_interval(const struct heap *heap)
+{
+    if (heap->kind == HEAP_JAVA)
+        return 0;
+    return heap->sampling_interval > 0 ? size_within_reason(heap->sampling_interval)
+                                       : DEFAULT_INTERVAL;
 }
 
 const char *heap_name_in_prose(const char *name)

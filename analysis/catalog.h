@@ -54,6 +54,14 @@ struct heap {
     const char *unit; /* as pprof has it: "count", "bytes", "nanoseconds" */
 };
 
+static inline bool heap_records_frees(const struct heap *heap)
+{
+    return heap->kind == HEAP_NATIVE || heap->kind == HEAP_JAVA;
+}
+
+/* The heap's own, or heapprofd's default if the trace does not tell. Zero for Java. */
+int64_t heap_sampling_interval(const struct heap *heap);
+
 struct mark {
     const char *name;
     int64_t ts;
@@ -70,8 +78,8 @@ bool catalog_load(struct catalog *catalog, sqlite3 *db, struct error *err);
 /* Call it after a failed load too. */
 void catalog_destroy(struct catalog *catalog);
 
-/* The first heap of this heap's process. Sets `end` past the last. */
-const struct heap *catalog_process_heaps(const struct catalog *catalog, const struct heap *heap,
+/* The first heap of a process. Sets `end` past its last. */
+const struct heap *catalog_process_heaps(const struct catalog *catalog, uint32_t upid,
                                          const struct heap **end);
 
 /* A heap's name as a sentence has it: "Java" for "java". */

@@ -1,7 +1,5 @@
 #include "analysis/frame.h"
 
-#include "analysis/frame_name.h"
-
 /* What stands for the library in the key of a frame that is no function. */
 #define KEY_CLASS (NONE - 1)
 #define KEY_LABEL (NONE - 2)

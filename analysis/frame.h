@@ -1,14 +1,8 @@
 /* What a box in a flame graph stands for: a function, or a Java class. */
 #pragma once
 
-#include "base/buf.h"
+#include "analysis/frame_name.h"
 #include "base/intern.h"
-
-enum origin {
-    ORIGIN_SYSTEM,   /* the platform, language runtimes and standard libraries */
-    ORIGIN_APP,      /* the app, and what it ships */
-    ORIGIN_PROFILER, /* heapprofd's own code, at the end of each stack */
-};
 
 /* No text is NULL; what is unknown is empty. Texts need not be valid UTF-8. */
 struct frame {

@@ -1,7 +1,13 @@
 /* What can be told about code from its name and its library's path alone. */
 #pragma once
 
-#include "analysis/frame.h"
+#include "base/buf.h"
+
+enum origin {
+    ORIGIN_SYSTEM,   /* the platform, language runtimes and standard libraries */
+    ORIGIN_APP,      /* the app, and what it ships */
+    ORIGIN_PROFILER, /* heapprofd's own code, at the end of each stack */
+};
 
 /* Appends "std::vector::push_back" for "void std::vector<int>::push_back(int const&)". Names that
  * are not C++ stay as they are. */

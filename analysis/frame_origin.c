@@ -1,6 +1,7 @@
 /* Whose code a frame is, and which package it belongs to. */
 #include "analysis/frame_name.h"
 
+#include "base/mem.h"
 #include "base/text.h"
 
 #include <ctype.h>

@@ -1,8 +1,8 @@
 /* One heap over time: every stack that it ever had, as one tree merged by name, and what each dump
  * changed. For Java a "stack" is a path of classes. Nothing is filtered yet; see tree.h.
  *
- * A node's own weight at dump N is the sum of its changes in dumps 1 to N. Loading takes time and
- * memory in proportion to the callsites and rows that the heap has. */
+ * A node's own weight at dump N is the sum of its changes in dumps 1 to N. history_load.h reads
+ * one. */
 #pragma once
 
 #include "analysis/frame.h"
@@ -47,10 +47,6 @@ struct history_query {
     const char *process, *thread; /* for samples: a name or an id; NULL for all */
 };
 
-/* The heap and `frames` must outlive the history. Histories may share a frame table, and must if
- * they are to be compared. Sums of a history's changes cannot overflow. */
-bool history_load(struct history *history, sqlite3 *db, const struct history_query *query,
-                  struct frame_table *frames, struct error *err);
 /* Call it after a failed load too. */
 void history_destroy(struct history *history);
 

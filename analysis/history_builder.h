@@ -17,12 +17,6 @@ bool history_add_root(struct history_builder *builder, struct error *err);
 /* Leaves the history alone. */
 void history_builder_destroy(struct history_builder *builder);
 
-/* These fill a history that has only its root. */
-bool history_load_stacks(struct history_builder *builder, struct error *err);
-bool history_load_samples(struct history_builder *builder, const struct history_query *query,
-                          struct error *err);
-bool history_load_classes(struct history_builder *builder, bool by_dominator, struct error *err);
-
 /* The child of `parent` that has this frame, which is added if need be. NONE on failure. */
 uint32_t history_add_node(struct history_builder *builder, uint32_t parent, uint32_t frame,
                           struct error *err);

@@ -1,6 +1,6 @@
-/* Histories of Java heaps. The database has each dump's sizes in full, on a tree that all dumps
+/* The database has each dump's sizes in full, on a tree that all dumps
  * share, so a dump's changes are its differences from the one before. */
-#include "analysis/history_builder.h"
+#include "analysis/history_classes.h"
 
 struct sizes {
     int64_t size, count;
@@ -12,13 +12,18 @@ static bool read_tree(struct history_builder *builder, bool by_dominator, struct
                       struct error *err)
 {
     struct history *history = builder->history;
-    sqlite3_stmt *rows =
-        sql_query(builder->db, err,
-                  "SELECT n.id, n.parent_id, CASE WHEN n.is_native THEN '[native] ' || t.name ELSE "
-                  "t.name END "
-                  "FROM java_tree_node n LEFT JOIN java_type t ON t.id = n.type_id "
-                  "WHERE n.upid = ? AND n.by_dominator = ? ORDER BY n.id",
-                  "xi", history->heap->upid, by_dominator);
+    sqlite3_stmt *rows = sql_query(
+        builder->db, err,
+        "SELECT n.id, n.parent_id, CASE WHEN n.is_native THEN '[native] ' || t.name ELSE "
+        "t.name END "
+        "FROM java_tree_node n LEFT JOIN java_type t ON t.id = n.type_id "
+        "WHERE n.upid = ?1 AND n.by_dominator = ?2 AND n.id BETWEEN" /* to spare a scan of all */
+        " (SELECT min((SELECT min(node_id) FROM java_tree_size WHERE dump_id = d.id))"
+        "  FROM _dump d WHERE upid = ?1) AND"
+        " (SELECT max((SELECT max(node_id) FROM java_tree_size WHERE dump_id = d.id))"
+        "  FROM _dump d WHERE upid = ?1) "
+        "ORDER BY n.id",
+        "xi", history->heap->upid, by_dominator);
     while (sql_next(rows, err)) {
         uint32_t parent_id = sql_index(rows, 1);
         uint32_t parent = parent_id == NONE ? 0 : map_get(nodes, parent_id);

@@ -1,9 +1,9 @@
-/* Histories of call stacks: native heaps, and samples.
- *
- * The changes are read first, with a callsite's id where their node will be. One pass up the
- * callsites then finds those that are used, and one pass down merges them by name. Names are read
- * only for the frames that are used. */
-#include "analysis/history_builder.h"
+/* The changes are read first, with a callsite's id where their node will be. One pass up the
+ * callsites then finds those that are used, and one pass down merges them by name. Callsites are
+ * read by blocks, and names by frames, as they are needed: most belong to other processes. */
+#include "analysis/history_stacks.h"
+
+enum { BLOCK_SIZE = 128 }; /* in callsites */
 
 struct callsite {
     uint32_t parent;
@@ -22,52 +22,69 @@ struct call {
 
 struct merger {
     struct history_builder *builder;
-    VEC(struct callsite) callsites;
-    sqlite3_stmt *functions;
+    VEC(struct callsite *) blocks; /* NULL until one is needed */
+    int64_t callsite_count;
+    sqlite3_stmt *callsites, *functions;
     VEC(struct call) calls;
     struct map first_calls; /* by frame id */
     i64_vec site_weights;   /* by node, as far as nodes have sites */
 };
 
-static bool read_callsites(struct merger *merger, struct error *err)
+static struct callsite *callsite_at(const struct merger *merger, uint32_t id)
 {
-    sqlite3_stmt *rows = sql_query(
-        merger->builder->db, err,
-        "SELECT id, ifnull(parent_id, -1), frame_id FROM stack_profile_callsite ORDER BY id", "");
-    for (int64_t id = 0; sql_next(rows, err); id++) {
+    return &merger->blocks.at[id / BLOCK_SIZE][id % BLOCK_SIZE];
+}
+
+/* Makes callsite_at() valid for an id. */
+static bool read_callsite(struct merger *merger, uint32_t wanted, struct error *err)
+{
+    if (wanted >= merger->callsite_count)
+        return database_damaged("a sample", err);
+    struct callsite **block = &merger->blocks.at[wanted / BLOCK_SIZE];
+    if (*block || !(*block = mem_new(BLOCK_SIZE, sizeof **block, err)))
+        return *block != NULL;
+    sqlite3_stmt *rows = merger->callsites;
+    int64_t id = wanted - wanted % BLOCK_SIZE,
+            end = MIN_OF(id + BLOCK_SIZE, merger->callsite_count);
+    for (sql_rebind(rows, err, "I", id); id < end; id++) {
+        if (!sql_next(rows, err) || sqlite3_column_int64(rows, 0) != id)
+            return database_damaged("stack_profile_callsite", err);
         int64_t parent = sqlite3_column_int64(rows, 1);
-        struct callsite callsite = {.parent = (uint32_t)parent,
-                                    .frame_id = (uint32_t)sqlite3_column_int64(rows, 2)};
-        if (sqlite3_column_int64(rows, 0) != id || parent < -1 || parent >= id)
-            database_damaged("stack_profile_callsite", err);
-        else if (!vec_push(&merger->callsites, callsite, err))
-            break;
+        if (parent < -1 || parent >= id)
+            return database_damaged("stack_profile_callsite", err);
+        (*block)[id % BLOCK_SIZE] = (struct callsite){
+            .parent = (uint32_t)parent, .frame_id = (uint32_t)sqlite3_column_int64(rows, 2)};
     }
-    sqlite3_finalize(rows);
-    return !error_is_set(err);
+    return true;
 }
 
 /* What is still live at the end counts for far more than what came and went. */
 static bool weigh_callsites(struct merger *merger, struct error *err)
 {
     const struct history *history = merger->builder->history;
-    struct callsite *callsites = merger->callsites.at;
     for (size_t i = 0; i < history->changes.count; i++) {
         const struct change *change = &history->changes.at[i];
         if (change->node == NONE)
             continue;
-        if (change->node >= merger->callsites.count)
-            return database_damaged("a sample", err);
-        callsites[change->node].weight += change->size + change->allocated_size / 1024;
+        if (!read_callsite(merger, change->node, err))
+            return false;
+        callsite_at(merger, change->node)->weight += change->size + change->allocated_size / 1024;
     }
     for (size_t i = 0; i < history->changes.count; i++) {
         uint32_t id = history->changes.at[i].node;
-        if (id != NONE && callsites[id].weight < 1)
-            callsites[id].weight = 1;
+        if (id != NONE && callsite_at(merger, id)->weight < 1)
+            callsite_at(merger, id)->weight = 1;
     }
-    for (size_t id = merger->callsites.count; id-- > 0;)
-        if (callsites[id].parent != NONE)
-            callsites[callsites[id].parent].weight += callsites[id].weight;
+    for (size_t block = merger->blocks.count; block-- > 0;) {
+        for (size_t i = merger->blocks.at[block] ? BLOCK_SIZE : 0; i-- > 0;) {
+            const struct callsite *callsite = &merger->blocks.at[block][i];
+            if (callsite->weight == 0 || callsite->parent == NONE)
+                continue;
+            if (!read_callsite(merger, callsite->parent, err))
+                return false;
+            callsite_at(merger, callsite->parent)->weight += callsite->weight;
+        }
+    }
     return true;
 }
 
@@ -115,7 +132,7 @@ static bool merge_callsite(struct merger *merger, struct callsite *callsite, str
     uint32_t first = read_calls(merger, callsite->frame_id, err);
     if (first == NONE)
         return false;
-    uint32_t node = callsite->parent == NONE ? 0 : merger->callsites.at[callsite->parent].node;
+    uint32_t node = callsite->parent == NONE ? 0 : callsite_at(merger, callsite->parent)->node;
     for (const struct call *call = &merger->calls.at[first];; call++) {
         node = history_add_node(merger->builder, node, call->frame, err);
         if (node == NONE ||
@@ -146,19 +163,31 @@ static bool merge(struct history_builder *builder, struct error *err)
         " LEFT JOIN stack_profile_mapping m ON m.id = f.mapping "
         "WHERE n.frame_id = ? ORDER BY n.position",
         "");
-    bool ok = read_callsites(&merger, err) && weigh_callsites(&merger, err);
-    for (size_t id = 0; ok && id < merger.callsites.count; id++)
-        if (merger.callsites.at[id].weight > 0)
-            ok = merge_callsite(&merger, &merger.callsites.at[id], err);
+    merger.callsites = sql_query(builder->db, err,
+                                 "SELECT id, ifnull(parent_id, -1), frame_id"
+                                 " FROM stack_profile_callsite WHERE id >= ? ORDER BY id",
+                                 "");
+    merger.callsite_count =
+        sql_number(builder->db, err,
+                   "SELECT max(0, min(max(id) + 1, 0xffffffff)) FROM stack_profile_callsite", "");
+    bool ok = vec_resize(&merger.blocks, (size_t)merger.callsite_count / BLOCK_SIZE + 1, err) &&
+              weigh_callsites(&merger, err);
+    for (size_t block = 0; block < merger.blocks.count; block++)
+        for (size_t i = 0; ok && merger.blocks.at[block] && i < BLOCK_SIZE; i++)
+            if (merger.blocks.at[block][i].weight > 0)
+                ok = merge_callsite(&merger, &merger.blocks.at[block][i], err);
 
     for (size_t i = 0; ok && i < builder->history->changes.count; i++) {
         uint32_t *node = &builder->history->changes.at[i].node;
-        *node = *node < merger.callsites.count ? merger.callsites.at[*node].node
-                                               : add_stackless_node(builder, err);
+        *node =
+            *node != NONE ? callsite_at(&merger, *node)->node : add_stackless_node(builder, err);
         ok = *node != NONE;
     }
     sqlite3_finalize(merger.functions);
-    vec_free(&merger.callsites);
+    sqlite3_finalize(merger.callsites);
+    for (size_t block = 0; block < merger.blocks.count; block++)
+        free(merger.blocks.at[block]);
+    vec_free(&merger.blocks);
     vec_free(&merger.calls);
     map_destroy(&merger.first_calls);
     vec_free(&merger.site_weights);

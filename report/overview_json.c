@@ -50,9 +50,9 @@ static json_t *process_to_json(const struct overview_process *process,
                                const struct catalog *catalog)
 {
     json_t *heaps = json_array();
-    for (size_t i = 0; i < catalog->heaps.count; i++)
-        if (catalog->heaps.at[i].upid == process->upid)
-            heaps = json_push(heaps, heap_to_json(&catalog->heaps.at[i]));
+    const struct heap *end, *heap = catalog_process_heaps(catalog, process->upid, &end);
+    for (; heap != end; heap++)
+        heaps = json_push(heaps, heap_to_json(heap));
     return json_pack("{sI sI so so so so so so}", "upid", (json_int_t)process->upid, "pid",
                      (json_int_t)process->pid, "name", json_of_optional_text(process->name),
                      "start_ts", json_of_amount(process->start_ts), "exit", exit_to_json(process),

@@ -185,9 +185,9 @@ static void write_processes(struct buf *out, const struct overview *overview, bo
     for (size_t i = 0; i < overview->processes.count; i++) {
         const struct overview_process *process = &overview->processes.at[i];
         write_lifetime(out, overview, process);
-        for (size_t k = 0; k < catalog->heaps.count; k++)
-            if (catalog->heaps.at[k].upid == process->upid)
-                write_heap(out, overview, &catalog->heaps.at[k], all_dumps);
+        const struct heap *end, *heap = catalog_process_heaps(catalog, process->upid, &end);
+        for (; heap != end; heap++)
+            write_heap(out, overview, heap, all_dumps);
     }
     if (catalog->heaps.count == 0)
         buf_add_text(out, is_foreign(overview) ? "\nNo samples.\n" : "\nNo heap dumps.\n");

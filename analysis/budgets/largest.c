@@ -3,6 +3,7 @@
 
 #include "analysis/filter.h"
 #include "analysis/frame_name.h"
+#include "analysis/history_load.h"
 #include "analysis/leaks/stacks.h"
 #include "base/text.h"
 

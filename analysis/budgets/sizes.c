@@ -2,6 +2,7 @@
 #include "analysis/budgets/judge.h"
 
 #include "analysis/frame_name.h"
+#include "analysis/history_load.h"
 #include "analysis/leaks/holders.h"
 
 #include <inttypes.h>

@@ -85,7 +85,8 @@ static bool read_process(struct activity *activity, const struct heap *heap, sql
 {
     activity_destroy(activity);
     const struct heap *end;
-    for (const struct heap *each = catalog_process_heaps(catalog, heap, &end); each < end; each++) {
+    for (const struct heap *each = catalog_process_heaps(catalog, heap->upid, &end); each < end;
+         each++) {
         if (!vec_push(&activity->heaps, ((struct heap_activity){each}), err) ||
             !read_intervals(&vec_last(&activity->heaps), db, err))
             return false;

@@ -2,32 +2,22 @@
 
 #include "analysis/leaks/stacks.h"
 
-static bool is_suspect_frame(const struct findings *findings, const struct heap *heap,
-                             const struct frame *frame)
-{
-    for (size_t i = 0; i < findings->suspects.count; i++) {
-        const struct suspect *suspect = &findings->suspects.at[i];
-        if (suspect->heap == heap && suspect->named < suspect->path.count &&
-            strcmp(findings->frames.frames.at[suspect->path.at[suspect->named].frame].name,
-                   frame->name) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* For each node, whether a suspect is on its stack. To free, or NULL. */
-static bool *find_suspected(const struct findings *findings, const struct history *history,
-                            struct error *err)
+static bool *find_suspected(const struct findings *findings, const struct heap_search *search,
+                            const struct history *history, struct error *err)
 {
-    const struct frame_table *frames = history->frames;
-    bool *by_frame = mem_new(frames->frames.count, sizeof *by_frame, err);
-    bool *by_node = by_frame ? mem_new(history->nodes.count, sizeof *by_node, err) : NULL;
-    for (size_t i = 0; by_node && i < frames->frames.count; i++)
-        by_frame[i] = is_suspect_frame(findings, history->heap, &frames->frames.at[i]);
-    for (size_t i = 1; by_node && i < history->nodes.count; i++)
-        by_node[i] = by_node[history->nodes.at[i].parent] || by_frame[history->nodes.at[i].frame];
-    free(by_frame);
-    return by_node;
+    struct intern names = {0};
+    for (size_t i = 0; i < search->named_frames.count; i++)
+        intern_add_text(&names, findings->frames.frames.at[search->named_frames.at[i]].name, err);
+    bool *suspected =
+        error_is_set(err) ? NULL : mem_new(history->nodes.count, sizeof *suspected, err);
+    for (size_t i = 1; suspected && search->named_frames.count && i < history->nodes.count; i++) {
+        const struct history_node *node = &history->nodes.at[i];
+        const char *name = history->frames->frames.at[node->frame].name;
+        suspected[i] = suspected[node->parent] || intern_find(&names, bytes_of_text(name)) != NONE;
+    }
+    intern_destroy(&names);
+    return suspected;
 }
 
 static enum behaviour stack_behaviour(struct stack_set *set, uint32_t index, bool is_suspected)
@@ -51,7 +41,7 @@ uint8_t *behaviours_judge(struct findings *findings, const struct heap_search *s
     bool *suspected = NULL;
     uint8_t *behaviours = NULL;
     if (stack_set_init(&set, &scope, history, err) &&
-        (suspected = find_suspected(findings, history, err)) != NULL)
+        (suspected = find_suspected(findings, search, history, err)) != NULL)
         behaviours = mem_new(history->nodes.count, sizeof *behaviours, err);
     for (uint32_t i = 0; behaviours && i < set.stacks.count; i++) {
         uint32_t node = set.stacks.at[i].node;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/history.h"
-#include "analysis/leaks/findings.h"
+#include "analysis/leaks/suspects.h"
 
 /* An enum behaviour for each node of a native heap's history, to free; or NULL on failure. */
 uint8_t *behaviours_judge(struct findings *findings, const struct heap_search *search,

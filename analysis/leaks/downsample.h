@@ -1,7 +1,7 @@
 /* A series cut down to a few points, and what it shows of its own noise. */
 #pragma once
 
-#include "analysis/leaks/trend.h"
+#include "analysis/leaks/series.h"
 
 enum {
     MAX_SLICES = 25,

@@ -1,21 +1,14 @@
+#include "analysis/leaks/findings.h"
+
 #include "analysis/leaks/activity.h"
-#include "analysis/leaks/search.h"
+#include "analysis/leaks/java.h"
+#include "analysis/leaks/native.h"
+#include "analysis/leaks/unexplained.h"
 
-#include <math.h>
-
-#define DEFAULT_INTERVAL (4 * KIB)
 #define NATIVE_FLOOR (64 * KIB)
 #define JAVA_FLOOR (16 * KIB)
 
 enum { FLOOR_SAMPLES = 24 };
-
-int64_t heap_sampling_interval(const struct heap *heap)
-{
-    if (heap->kind == HEAP_JAVA)
-        return 0;
-    return heap->sampling_interval > 0 ? size_within_reason(heap->sampling_interval)
-                                       : DEFAULT_INTERVAL;
-}
 
 /* The least growth that counts in a heap. */
 static int64_t heap_growth_floor(const struct heap *heap)
@@ -23,47 +16,6 @@ static int64_t heap_growth_floor(const struct heap *heap)
     if (heap->kind == HEAP_JAVA)
         return JAVA_FLOOR;
     return MAX_OF(NATIVE_FLOOR, FLOOR_SAMPLES * heap_sampling_interval(heap));
-}
-
-struct suspect *search_add(const struct search *search, suspect_vec *list, const int64_t *sizes,
-                           const struct trend *trend, struct error *err)
-{
-    const struct window *window = search->window;
-    struct suspect blank = {
-        .heap = window->heap,
-        .name = "",
-        .holder = "",
-        .root = "",
-        .growth = trend->growth,
-        .from = trend->from,
-        .to = trend->to,
-        .bytes_per_second = trend->rate,
-    };
-    if (search->findings->per) {
-        int64_t time = window_dump(window, trend->to)->ts - window_dump(window, trend->from)->ts;
-        blank.bytes_per_repetition = trend->rate;
-        blank.bytes_per_second =
-            time > 0 ? (double)trend->growth * (double)SECOND / (double)time : 0;
-    }
-    if (!vec_push(list, blank, err))
-        return NULL;
-    struct suspect *suspect = &vec_last(list);
-    for (size_t i = 0; i < window->dumps.count; i++)
-        if (!vec_push(&suspect->dumps, window->dumps.at[i], err) ||
-            !vec_push(&suspect->sizes, sizes[i], err))
-            return NULL;
-    return suspect;
-}
-
-bool series_move_together(const int64_t *a, const int64_t *b, size_t count, double tolerance)
-{
-    double a_growth = (double)(a[count - 1] - a[0]), b_growth = (double)(b[count - 1] - b[0]);
-    if (a_growth <= 0 || b_growth <= 0)
-        return false;
-    for (size_t i = 1; i < count; i++)
-        if (fabs((double)(a[i] - a[0]) / a_growth - (double)(b[i] - b[0]) / b_growth) > tolerance)
-            return false;
-    return true;
 }
 
 /* A process that returns from main() frees even what it leaked, and is dumped once more. */
@@ -100,12 +52,12 @@ static bool search_heap(struct findings *findings, struct heap_search *entry, sq
         return false;
     struct search search = {findings, &entry->window,           entry->floor,
                             db,       findings->suspects.count, findings->levelled.count};
-    if (heap->kind == HEAP_JAVA)
-        return search_java(&search, err);
-    struct history history;
-    bool ok = history_load(&history, db, &(struct history_query){heap}, &findings->frames, err) &&
-              search_native(&search, &history, err);
-    history_destroy(&history);
+    bool ok = heap->kind == HEAP_JAVA ? search_java(&search, err) : search_native(&search, err);
+    for (size_t i = search.first_suspect; ok && i < findings->suspects.count; i++) {
+        const struct suspect *suspect = &findings->suspects.at[i];
+        ok = !suspect->path.count ||
+             vec_push(&entry->named_frames, suspect->path.at[suspect->named].frame, err);
+    }
     return ok;
 }
 
@@ -158,8 +110,10 @@ static void suspects_destroy(suspect_vec *list)
 
 void findings_destroy(struct findings *findings)
 {
-    for (size_t i = 0; i < findings->searches.count; i++)
+    for (size_t i = 0; i < findings->searches.count; i++) {
         window_destroy(&findings->searches.at[i].window);
+        vec_free(&findings->searches.at[i].named_frames);
+    }
     vec_free(&findings->searches);
     suspects_destroy(&findings->suspects);
     suspects_destroy(&findings->levelled);

@@ -3,8 +3,11 @@
  * It walks down from the roots and stops at the first place where the number of objects keeps
  * growing. All that grows below there is held by those objects, so it is one cause. A collection
  * that is full has a steady count however its bytes vary, and the walk goes on into it. */
+#include "analysis/leaks/java.h"
+
 #include "analysis/leaks/growing_collection.h"
 #include "analysis/leaks/java_names.h"
+#include "analysis/leaks/whole_heap.h"
 
 enum { MIN_OBJECTS = 3 }; /* more of them, for a count to have grown */
 

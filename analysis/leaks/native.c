@@ -6,7 +6,11 @@
  * stacks_join_causes() looks at the functions further out.
  *
  * It takes time in proportion to the changes times the depth of their stacks. */
-#include "analysis/leaks/stacks.h"
+#include "analysis/leaks/native.h"
+
+#include "analysis/history_load.h"
+#include "analysis/leaks/spread.h"
+#include "analysis/leaks/whole_heap.h"
 
 enum {
     MANY_STACKS = 6, /* this many of a size make a spread, whatever each looks like alone */
@@ -287,13 +291,17 @@ static bool blame_all(struct stack_set *set, struct error *err)
     return ok;
 }
 
-bool search_native(const struct search *search, const struct history *history, struct error *err)
+bool search_native(const struct search *search, struct error *err)
 {
-    struct stack_set set;
-    bool ok = stack_set_init(&set, search, history, err) && blame_all(&set, err);
+    struct history history;
+    struct stack_set set = {0};
+    bool ok = history_load(&history, search->db, &(struct history_query){search->window->heap},
+                           &search->findings->frames, err) &&
+              stack_set_init(&set, search, &history, err) && blame_all(&set, err);
     for (size_t i = 0; ok && i < search->window->dumps.count; i++)
         set.live[i] = size_within_reason(window_dump(search->window, i)->size);
     ok = ok && search_whole_heap(search, set.live, err);
     stack_set_destroy(&set);
+    history_destroy(&history);
     return ok;
 }

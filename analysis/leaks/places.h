@@ -6,7 +6,7 @@
  * alike stand together, and stay together from dump to dump. */
 #pragma once
 
-#include "analysis/leaks/findings.h"
+#include "analysis/leaks/suspects.h"
 
 struct java_class {
     const char *name;

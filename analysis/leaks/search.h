@@ -1,8 +1,7 @@
 /* What the searches of the different heaps share. */
 #pragma once
 
-#include "analysis/history.h"
-#include "analysis/leaks/findings.h"
+#include "analysis/leaks/suspects.h"
 
 /* The search of one heap. */
 struct search {
@@ -26,13 +25,3 @@ static inline bool search_lists_levelled(const struct search *search, const stru
 
 /* Whether two series that grow do so at the same times, as the parts of one leak would. */
 bool series_move_together(const int64_t *a, const int64_t *b, size_t count, double tolerance);
-
-/* The history's frame table must be that of the findings. */
-bool search_native(const struct search *search, const struct history *history, struct error *err);
-bool search_java(const struct search *search, struct error *err);
-/* The last step of either. It takes the heap's size at each point, less any constant, and changes
- * that series. */
-bool search_whole_heap(const struct search *search, int64_t *sizes, struct error *err);
-/* Looks at the process of the window's heap, at the times of that heap's dumps. */
-bool search_unexplained(struct findings *findings, const struct window *window, sqlite3 *db,
-                        const struct catalog *catalog, struct error *err);

@@ -1,7 +1,7 @@
 /* Growth that belongs to a function further out than the ones that allocate: a dispatcher whose
  * hundred handlers each keep a little, or a constructor whose object leaks with all its parts.
  * Functions are tried from the narrowest to the widest, so the blame stays as close as it can. */
-#include "analysis/leaks/stacks.h"
+#include "analysis/leaks/spread.h"
 
 #include "base/text.h"
 
@@ -11,10 +11,11 @@ enum {
     BUSY_FACTOR = 4, /* times the floor, under a function that does much else */
 };
 
-/* A function of the app's, with the stacks that pass through it. */
+/* A function, with the stacks that pass through it. */
 struct outer_function {
     uint32_t frame, depth;
-    int64_t growth; /* of those that keep what they allocate */
+    uint32_t seen_by; /* one more than the last stack that was added to its growth */
+    int64_t growth;   /* of those that keep what they allocate */
     u32_vec members;
 };
 
@@ -36,21 +37,21 @@ struct joiner {
 };
 
 /* Adds each stack's growth to each function on it, once however often that recurs. */
-static void sum_by_frame(const struct stack_set *set, struct outer_function *by_frame,
-                         uint32_t *seen_by)
+static void sum_growth(struct joiner *joiner, const uint32_t *outer_of_node)
 {
+    const struct stack_set *set = joiner->set;
     for (uint32_t i = 0; i < set->stacks.count; i++) {
         const struct stack *stack = &set->stacks.at[i];
         if (stack->growth <= 0 || stack_is_transient(stack))
             continue;
         uint32_t height = 0;
         for (uint32_t node = stack->source; node != 0; node = stacks_node(set, node)->parent) {
-            uint32_t frame = stacks_node(set, node)->frame;
-            if (seen_by[frame] != i + 1) {
-                by_frame[frame].growth += stack->growth;
-                by_frame[frame].depth = MAX_OF(by_frame[frame].depth, height);
+            struct outer_function *outer = &joiner->outers.at[outer_of_node[node]];
+            if (outer->seen_by != i + 1) {
+                outer->growth += stack->growth;
+                outer->depth = MAX_OF(outer->depth, height);
             }
-            seen_by[frame] = i + 1;
+            outer->seen_by = i + 1;
             height++;
         }
     }
@@ -64,21 +65,19 @@ static int compare_outers(const void *a, const void *b)
     return x->depth != y->depth ? COMPARE(x->depth, y->depth) : COMPARE(x->frame, y->frame);
 }
 
-static bool list_members(struct joiner *joiner, uint32_t *outer_of_frame, struct error *err)
+/* Only the app's functions under which enough grew get members. */
+static bool list_members(struct joiner *joiner, const uint32_t *outer_of_node, struct error *err)
 {
     const struct stack_set *set = joiner->set;
-    memset(outer_of_frame, 0xff, set->history->frames->frames.count * sizeof *outer_of_frame);
-    for (uint32_t i = 0; i < joiner->outers.count; i++)
-        outer_of_frame[joiner->outers.at[i].frame] = i;
-    for (uint32_t i = 0; joiner->outers.count && i < set->stacks.count; i++) {
+    for (uint32_t i = 0; i < set->stacks.count; i++) {
         const struct stack *stack = &set->stacks.at[i];
         if (stack->cause == NONE)
             joiner->allocated += stack->allocated;
         for (uint32_t node = stack->source; node != 0; node = stacks_node(set, node)->parent) {
-            uint32_t outer = outer_of_frame[stacks_node(set, node)->frame];
-            u32_vec *members = outer == NONE ? NULL : &joiner->outers.at[outer].members;
-            if (members && (!members->count || vec_last(members) != i) &&
-                !vec_push(members, i, err))
+            struct outer_function *outer = &joiner->outers.at[outer_of_node[node]];
+            if (outer->growth >= set->search->floor && stacks_is_app_frame(set, outer->frame) &&
+                (!outer->members.count || vec_last(&outer->members) != i) &&
+                !vec_push(&outer->members, i, err))
                 return false;
         }
     }
@@ -87,22 +86,23 @@ static bool list_members(struct joiner *joiner, uint32_t *outer_of_frame, struct
 
 static bool find_outers(struct joiner *joiner, struct error *err)
 {
-    const struct stack_set *set = joiner->set;
-    size_t frame_count = set->history->frames->frames.count;
-    struct outer_function *by_frame = mem_new(frame_count, sizeof *by_frame, err);
-    uint32_t *scratch = mem_new(frame_count, sizeof *scratch, err);
-    bool ok = by_frame && scratch;
-    if (ok)
-        sum_by_frame(set, by_frame, scratch);
-    for (uint32_t i = 0; ok && i < frame_count; i++) {
-        by_frame[i].frame = i;
-        if (by_frame[i].growth >= set->search->floor && stacks_is_app_frame(set, i))
-            ok = vec_push(&joiner->outers, by_frame[i], err);
+    size_t node_count = joiner->set->history->nodes.count;
+    uint32_t *outer_of_node = mem_new(node_count, sizeof *outer_of_node, err);
+    struct map by_frame = {0};
+    bool ok = outer_of_node != NULL;
+    for (uint32_t node = 1; ok && node < node_count; node++) {
+        struct outer_function outer = {stacks_node(joiner->set, node)->frame};
+        uint32_t next = (uint32_t)joiner->outers.count;
+        outer_of_node[node] = map_get_or_add(&by_frame, outer.frame, next, err);
+        ok = outer_of_node[node] < next ||
+             (outer_of_node[node] == next && vec_push(&joiner->outers, outer, err));
     }
+    if (ok)
+        sum_growth(joiner, outer_of_node);
+    ok = ok && list_members(joiner, outer_of_node, err);
     vec_sort(&joiner->outers, compare_outers);
-    ok = ok && list_members(joiner, scratch, err);
-    free(by_frame);
-    free(scratch);
+    map_destroy(&by_frame);
+    free(outer_of_node);
     return ok;
 }
 
@@ -271,7 +271,8 @@ bool stacks_join_causes(struct stack_set *set, struct error *err)
     joiner.series = mem_new(set->search->window->dumps.count, sizeof *joiner.series, err);
     bool ok = joiner.series && find_outers(&joiner, err);
     for (size_t i = 0; i < joiner.outers.count; i++) {
-        ok = ok && join_under(&joiner, &joiner.outers.at[i], err);
+        if (ok && joiner.outers.at[i].members.count)
+            ok = join_under(&joiner, &joiner.outers.at[i], err);
         vec_free(&joiner.outers.at[i].members);
     }
     vec_free(&joiner.outers);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum rank { RANK_HELPER, RANK_PLATFORM, RANK_APP };
+enum rank { RANK_UNKNOWN, RANK_HELPER, RANK_PLATFORM, RANK_APP };
 
 bool frame_is_allocation_helper(const struct frame *frame)
 {
@@ -26,10 +26,13 @@ static bool rank_frames(struct stack_set *set, struct error *err)
 {
     const struct frame_table *table = set->history->frames;
     set->ranks = mem_new(table->frames.count, sizeof *set->ranks, err);
-    for (size_t i = 0; set->ranks && i < table->frames.count; i++) {
-        const struct frame *frame = &table->frames.at[i];
-        if (!frame_is_allocation_helper(frame))
-            set->ranks[i] = frame->origin == ORIGIN_APP ? RANK_APP : RANK_PLATFORM;
+    for (uint32_t node = 1; set->ranks && node < set->history->nodes.count; node++) {
+        uint32_t index = stacks_node(set, node)->frame;
+        const struct frame *frame = &table->frames.at[index];
+        if (set->ranks[index] == RANK_UNKNOWN && frame_is_allocation_helper(frame))
+            set->ranks[index] = RANK_HELPER;
+        else if (set->ranks[index] == RANK_UNKNOWN)
+            set->ranks[index] = frame->origin == ORIGIN_APP ? RANK_APP : RANK_PLATFORM;
     }
     return set->ranks != NULL;
 }

@@ -1,6 +1,7 @@
 /* The stacks of a native heap over a window, and the causes that they are put down to. */
 #pragma once
 
+#include "analysis/history.h"
 #include "analysis/leaks/search.h"
 
 /* What a stack did between one point of the window and the next. */
@@ -59,9 +60,6 @@ bool stacks_blame(struct stack_set *set, uint32_t frame, const uint32_t *members
 /* Gives a suspect the name of `frame`, and the path of the member that grew most. */
 bool stacks_describe(const struct stack_set *set, struct suspect *suspect, uint32_t frame,
                      const uint32_t *members, size_t count, struct error *err);
-
-/* Finds growth that is spread under a function, and joins causes that are parts of one. */
-bool stacks_join_causes(struct stack_set *set, struct error *err);
 
 static inline const struct history_node *stacks_node(const struct stack_set *set, uint32_t node)
 {

@@ -1,15 +1,16 @@
 /* A series is judged by what it keeps: at each point, the least that it ever is from there on.
  * Spikes and churn leave no mark on that. What is left is growth if it passes three tests:
  *
- *  - It is sustained. It rose in three separate stretches, and reaches the floor without any
- *    stretch far larger than the third largest. A one-off load fails here.
- *  - It is not chance. It is large beside the series' own falls, and beside the noise that sampling
- *    gives to memory that is freed and replaced. Pools and full caches fail here.
- *  - It has not stopped. A cache that filled fails here.
+ *  - It rose at least three times, and reaches the floor without any rise that is far larger than
+ *    the third largest. A one-off load fails here.
+ *  - It is more than the usual ups and downs: large beside the series' own falls, and beside the
+ *    error that sampling gives to memory that is freed and replaced. Pools fail here.
+ *  - It was still going at the end of the app's busy time. A cache that filled fails here.
  *
  * The constants are checked by the simulation in tests/simulation. */
-#include "analysis/leaks/sustained_growth.h"
+#include "analysis/leaks/trend.h"
 
+#include "analysis/leaks/sustained_growth.h"
 #include "base/mem.h"
 
 #include <math.h>

@@ -1,11 +1,7 @@
 /* Whether one series of sizes keeps growing, or only looks as if it did. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-enum { TREND_MIN_POINTS = 5 };
+#include "analysis/leaks/series.h"
 
 /* BEHAVIOURS in report/web/model/history.js has the same order. */
 enum behaviour {
@@ -14,17 +10,6 @@ enum behaviour {
     BEHAVIOUR_LEVELLED, /* rose and stayed: a full cache, a one-off load */
     BEHAVIOUR_SPIKE,    /* rose and fell back, once or more: a burst, a pool */
     BEHAVIOUR_CHURN,    /* frees many times what it ever holds */
-};
-
-struct trend_series {
-    size_t count;
-    const double *at;      /* seconds or repetitions; never falls */
-    const int64_t *live;   /* bytes or objects */
-    const int64_t *freed;  /* the running total, or NULL if the heap does not tell */
-    int64_t interval;      /* of sampling; 0 if the sizes are exact */
-    int64_t block;         /* the mean size of a sample, or 0 */
-    int64_t floor;         /* less growth than this is not worth a word */
-    const double *busy_at; /* `at` without the time in which the app sat idle, or NULL */
 };
 
 struct trend {

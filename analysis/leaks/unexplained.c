@@ -1,6 +1,6 @@
 /* Memory that no heap profile sees: mmap, thread stacks, some graphics, and allocators of an app's
  * own. It shows as anonymous RSS plus swap that grows faster than the heaps do. */
-#include "analysis/leaks/search.h"
+#include "analysis/leaks/unexplained.h"
 
 #define UNEXPLAINED_FLOOR (2 * MIB)
 
@@ -27,9 +27,9 @@ static int64_t heap_size_at(const struct heap *heap, int64_t ts)
 static void subtract_heaps(const struct window *window, const struct catalog *catalog,
                            int64_t *sizes)
 {
-    for (size_t i = 0; i < catalog->heaps.count; i++) {
-        const struct heap *heap = &catalog->heaps.at[i];
-        if (heap->upid == window->heap->upid && heap_records_frees(heap))
+    const struct heap *end, *heap = catalog_process_heaps(catalog, window->heap->upid, &end);
+    for (; heap != end; heap++) {
+        if (heap_records_frees(heap))
             for (size_t point = 0; point < window->dumps.count; point++)
                 sizes[point] -= heap_size_at(heap, window_dump(window, point)->ts);
     }

@@ -1,5 +1,6 @@
 #include "cli/graphs/view.h"
 
+#include "analysis/history_load.h"
 #include "cli/terminal/console.h"
 
 #include <inttypes.h>

@@ -2,6 +2,7 @@
  * together in a column, and those that mostly rise are stored as differences: both help deflate. */
 #include "report/page/data.h"
 
+#include "analysis/history_load.h"
 #include "analysis/leaks/behaviours.h"
 
 static const char *const kind_names[] = {

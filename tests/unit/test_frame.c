@@ -1,4 +1,5 @@
 #include "analysis/frame_name.h"
+#include "base/mem.h"
 #include "check.h"
 
 #define APP "/data/app/~~x/com.shop-y/lib/arm64/libshop.so"
