@@ -17,6 +17,7 @@ add_subdirectory(protos)
 
 # Data flows one way, and so do includes: a layer may use only what is listed for it.
 add_layer(base LIBRARIES PkgConfig::protobuf_c PkgConfig::sqlite PkgConfig::jansson Threads::Threads m)
+target_link_libraries(base PRIVATE PkgConfig::utf8proc Iconv::Iconv)
 add_layer(tracecfg USES base protos)
 add_layer(adb USES base LIBRARIES PkgConfig::libusb PkgConfig::openssl wslay::wslay)
 add_layer(trace USES base protos LIBRARIES PkgConfig::zlib PkgConfig::zstd PkgConfig::libarchive)

@@ -75,11 +75,10 @@ bool file_load(const char *path, size_t limit, struct buf *out, struct error *er
 bool file_load_text(const char *path, size_t limit, struct buf *out, struct error *err)
 {
     struct buf raw = {0};
-    bool ok = file_load(path, limit, &raw, err);
-    if (ok)
-        text_normalize(out, buf_bytes(&raw));
+    bool ok = file_load(path, limit, &raw, err) &&
+              (text_decode(out, buf_bytes(&raw), err) || error_prefix(err, "%s", path));
     buf_destroy(&raw);
-    return ok && buf_check(out, err);
+    return ok;
 }
 
 bool file_is_same(const char *a, const char *b)

@@ -14,7 +14,7 @@ bool file_write(int fd, const void *data, size_t size, const char *path, struct 
 
 /* Appends a whole file, of at most `limit` bytes. */
 bool file_load(const char *path, size_t limit, struct buf *out, struct error *err);
-/* The same for text, which goes through text_normalize(). */
+/* The same for text, which goes through text_decode(). */
 bool file_load_text(const char *path, size_t limit, struct buf *out, struct error *err);
 
 /* Whether both paths name one existing file. */

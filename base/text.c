@@ -1,8 +1,12 @@
+#define _GNU_SOURCE /* NOLINT: for memmem() */
 #include "base/text.h"
 
 #include "base/mem.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
+#include <iconv.h>
+#include <utf8proc.h>
 
 enum { REPLACEMENT = 0xfffd };
 
@@ -19,22 +23,28 @@ bool text_ends_with(const char *text, const char *suffix)
 
 bool text_matches_glob(const char *text, const char *pattern)
 {
-    const char *after_star = NULL, *retry = NULL;
-    while (*text) {
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            retry = text;
-        } else if (*pattern == *text) {
-            pattern++;
-            text++;
-        } else if (after_star) {
-            pattern = after_star;
-            text = ++retry;
-        } else {
-            return false;
-        }
-    }
-    return pattern[strspn(pattern, "*")] == '\0';
+    if (!strchr(pattern, '*'))
+        return strcmp(text, pattern) == 0;
+    char escaped[4096], *end = escaped;
+    for (; *pattern && end < escaped + sizeof escaped - 2; *end++ = *pattern++)
+        if (*pattern == '?' || *pattern == '[' || *pattern == '\\')
+            *end++ = '\\';
+    *end = '\0';
+    return !*pattern && fnmatch(escaped, text, 0) == 0;
+}
+
+bool text_skip_past(struct bytes *rest, const char *part)
+{
+    size_t size = strlen(part);
+    const uint8_t *found = rest->size ? memmem(rest->data, rest->size, part, size) : NULL;
+    if (found)
+        *rest = bytes_after(*rest, (size_t)(found - rest->data) + size);
+    return found;
+}
+
+bool text_contains(struct bytes text, const char *part)
+{
+    return text_skip_past(&text, part);
 }
 
 const char *text_base_name(const char *path)
@@ -72,55 +82,23 @@ struct bytes text_trim(struct bytes text)
 
 uint32_t utf8_next(struct bytes *rest)
 {
-    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
-    uint32_t lead = rest->data[0];
-    *rest = bytes_after(*rest, 1);
-    if (lead < 0x80)
-        return lead;
-
-    size_t more = (size_t)(lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
-    if (more == 0 || lead >= 0xf8 || more > rest->size)
-        return REPLACEMENT;
-    uint32_t c = lead & (0x3fU >> more);
-    for (size_t i = 0; i < more; i++) {
-        if ((rest->data[i] & 0xc0) != 0x80)
-            return REPLACEMENT;
-        c = c << 6 | (rest->data[i] & 0x3fU);
-    }
-    if (c < smallest[more] || c > 0x10ffff || (c >= 0xd800 && c <= 0xdfff))
-        return REPLACEMENT;
-    *rest = bytes_after(*rest, more);
-    return c;
+    int32_t character;
+    ssize_t size = utf8proc_iterate(rest->data, (ssize_t)rest->size, &character);
+    *rest = bytes_after(*rest, size > 0 ? (size_t)size : 1);
+    return size > 0 ? (uint32_t)character : REPLACEMENT;
 }
 
 void utf8_add(struct buf *out, uint32_t character)
 {
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    size_t more = (size_t)(character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
     uint8_t encoded[4];
-    for (size_t i = more; i > 0; i--, character >>= 6)
-        encoded[i] = 0x80 | (character & 0x3f);
-    encoded[0] = (uint8_t)(leads[more] | character);
-    buf_add(out, encoded, more + 1);
-}
-
-/* wcwidth() would tie the result to the locale, so the common ranges are listed here. */
-static size_t character_width(uint32_t c)
-{
-    if ((c >= 0x300 && c <= 0x36f) || (c >= 0x200b && c <= 0x200f) || (c >= 0xfe00 && c <= 0xfe0f))
-        return 0;
-    bool wide = (c >= 0x1100 && c <= 0x115f) || (c >= 0x2e80 && c <= 0xa4cf) ||
-                (c >= 0xac00 && c <= 0xd7a3) || (c >= 0xf900 && c <= 0xfaff) ||
-                (c >= 0xff00 && c <= 0xff60) || (c >= 0x1f300 && c <= 0x1faff) ||
-                (c >= 0x20000 && c <= 0x3fffd);
-    return wide ? 2 : 1;
+    buf_add(out, encoded, (size_t)utf8proc_encode_char((int32_t)character, encoded));
 }
 
 size_t text_width(struct bytes text)
 {
     size_t width = 0;
     while (text.size)
-        width += character_width(utf8_next(&text));
+        width += (size_t)utf8proc_charwidth((int32_t)utf8_next(&text));
     return width;
 }
 
@@ -195,47 +173,48 @@ void text_add_shell_word(struct buf *out, const char *word)
     buf_add_char(out, '\'');
 }
 
-static void add_utf16(struct buf *out, struct bytes text, bool big_endian)
+bool text_is_utf16(struct bytes text)
 {
-    uint32_t high = 0;
-    for (size_t i = 0; i + 1 < text.size; i += 2) {
-        uint32_t unit = (uint32_t)text.data[i + !big_endian] << 8 | text.data[i + big_endian];
-        bool is_high = (unit & 0xfc00) == 0xd800, is_low = (unit & 0xfc00) == 0xdc00;
-        if (high && is_low)
-            utf8_add(out, 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff)));
-        else if (high || is_low)
-            utf8_add(out, 0xfffd);
-        if (!is_high && !is_low)
-            utf8_add(out, unit);
-        high = is_high ? unit : 0;
-    }
+    return bytes_start_with(text, "\xff\xfe") || bytes_start_with(text, "\xfe\xff");
 }
 
-static void add_with_line_feeds(struct buf *out, struct bytes text)
+/* iconv takes the byte order from the BOM, and drops it. False if it stopped before the end. */
+static bool add_utf16(struct buf *out, struct bytes text)
 {
-    if (bytes_start_with(text, "\xef\xbb\xbf"))
-        text = bytes_after(text, 3);
-    while (text.size) {
-        size_t size = text.size;
-        struct bytes run = bytes_cut(&text, '\r');
+    size_t room = text.size / 2 * 3;
+    char *from = (char *)text.data, *to = buf_reserve(out, room);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if (converter == (iconv_t)-1) /* NOLINT(performance-no-int-to-ptr) */
+        return false;
+    if (to) {
+        iconv(converter, &from, &text.size, &to, &room);
+        out->size = (size_t)(to - out->data);
+    }
+    iconv_close(converter);
+    return text.size == 0;
+}
+
+bool text_decode(struct buf *out, struct bytes text, struct error *err)
+{
+    struct buf converted = {0};
+    bool is_utf16 = text_is_utf16(text), is_valid = !is_utf16 || add_utf16(&converted, text);
+    struct bytes rest = is_utf16
+                            ? buf_bytes(&converted)
+                            : bytes_after(text, bytes_start_with(text, "\xef\xbb\xbf") ? 3 : 0);
+    bool has_nul = rest.size && memchr(rest.data, '\0', rest.size);
+    while (rest.size) {
+        size_t size = rest.size;
+        struct bytes run = bytes_cut(&rest, '\r');
         buf_add_bytes(out, run);
-        if (run.size < size && !bytes_start_with(text, "\n"))
+        if (run.size < size && !bytes_start_with(rest, "\n"))
             buf_add_char(out, '\n');
     }
-}
-
-void text_normalize(struct buf *out, struct bytes text)
-{
-    /* With no BOM, UTF-16 shows by the NUL beside a first character that is ASCII. */
-    bool big = bytes_start_with(text, "\xfe\xff") || (text.size > 1 && !text.data[0]);
-    bool little = bytes_start_with(text, "\xff\xfe") || (text.size > 1 && !text.data[1]);
-    if (big == little) {
-        add_with_line_feeds(out, text);
-        return;
-    }
-    struct buf utf8 = {0};
-    add_utf16(&utf8, text, big);
-    add_with_line_feeds(out, buf_bytes(&utf8));
-    out->failed |= utf8.failed;
-    buf_destroy(&utf8);
+    out->failed |= converted.failed;
+    buf_destroy(&converted);
+    if (!buf_check(out, err) || (is_valid && !has_nul))
+        return !out->failed;
+    error_set(err, ERROR_INPUT,
+              has_nul ? "it has NUL bytes, as UTF-16 without a BOM does"
+                      : "its UTF-16 is damaged or cut off");
+    return error_advise(err, "Save it as UTF-8, or as UTF-16 with a BOM.");
 }

@@ -5,8 +5,12 @@
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
-/* A `*` in the pattern stands for any run of characters, and all else for itself. */
+/* A `*` in the pattern stands for any run of characters, and all else for itself. Patterns over 2
+ * KiB may match nothing. */
 bool text_matches_glob(const char *text, const char *pattern);
+bool text_contains(struct bytes text, const char *part);
+/* Drops all up to the end of the first `part`. If there is none, `rest` stays. */
+bool text_skip_past(struct bytes *rest, const char *part);
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
 /* How many single-character edits turn one into the other. Looks at the first 255 bytes. */
@@ -21,8 +25,11 @@ void utf8_add(struct buf *out, uint32_t character);
 /* The columns that the text takes on a terminal. */
 size_t text_width(struct bytes text);
 
-/* Appends text as editors save it (UTF-8 or UTF-16, a BOM, CRLF or CR) as UTF-8 with LF. */
-void text_normalize(struct buf *out, struct bytes text);
+/* Whether it starts with the BOM of UTF-16. */
+bool text_is_utf16(struct bytes text);
+/* Appends a file's text as UTF-8, with LF for CRLF and CR. A BOM names the encoding, and text
+ * without one is copied as UTF-8. If it is no such text, what could be read is still appended. */
+bool text_decode(struct buf *out, struct bytes text, struct error *err);
 
 /* Each of these appends valid UTF-8. */
 void text_add_valid(struct buf *out, struct bytes text);

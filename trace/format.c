@@ -1,6 +1,7 @@
 #include "trace/format.h"
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "base/wire.h"
 
 #include <ctype.h>
@@ -39,14 +40,6 @@ static bool holds_at(struct bytes head, size_t offset, struct bytes part)
     return head.size >= offset + part.size && memcmp(head.data + offset, part.data, part.size) == 0;
 }
 
-static size_t occurrences(struct bytes head, const char *text)
-{
-    size_t count = 0;
-    for (size_t at = 0; at < head.size; at++)
-        count += holds_at(head, at, bytes_of_text(text));
-    return count;
-}
-
 static bool is_text(struct bytes head)
 {
     for (size_t i = 0; i < head.size; i++)
@@ -57,23 +50,14 @@ static bool is_text(struct bytes head)
 
 static enum trace_format format_of_text(struct bytes text)
 {
-    if (occurrences(text, "<!DOCTYPE") || occurrences(text, "<!doctype") ||
-        occurrences(text, "<html"))
+    if (text_contains(text, "<!DOCTYPE") || text_contains(text, "<!doctype") ||
+        text_contains(text, "<html"))
         return TRACE_FORMAT_HTML;
-    if (occurrences(text, "data_sources") || occurrences(text, "size_kb"))
+    if (text_contains(text, "data_sources") || text_contains(text, "size_kb"))
         return TRACE_FORMAT_TEXT_CONFIG;
-    if (occurrences(text, " -> ") && (occurrences(text, ":\n") || occurrences(text, ":\r\n")))
+    if (text_contains(text, " -> ") && (text_contains(text, ":\n") || text_contains(text, ":\r\n")))
         return TRACE_FORMAT_MAPPING;
     return TRACE_FORMAT_TEXT;
-}
-
-/* Keeps the low byte of each UTF-16 unit, which is enough to find words in ASCII. */
-static struct bytes narrow(struct bytes head, uint8_t room[TRACE_FORMAT_HEAD_SIZE / 2])
-{
-    size_t size = 0;
-    for (size_t at = head.data[0] == 0xff ? 2 : 3; at < head.size; at += 2)
-        room[size++] = head.data[at];
-    return bytes_of(room, size);
 }
 
 /* Configs and pprof files also open with field 1. Theirs starts with a number, where a packet's
@@ -85,8 +69,8 @@ static enum trace_format format_of_protobuf(struct bytes head)
     if (!wire_next_varint(&in, &size) || size == 0 || !wire_next_varint(&in, &tag) ||
         tag != (1 << 3 | WIRE_VARINT))
         return TRACE_FORMAT_PACKETS;
-    bool names_source = occurrences(head, "android.heapprofd") ||
-                        occurrences(head, "android.java_hprof") || occurrences(head, "linux.");
+    bool names_source = text_contains(head, "android.heapprofd") ||
+                        text_contains(head, "android.java_hprof") || text_contains(head, "linux.");
     return names_source ? TRACE_FORMAT_BINARY_CONFIG : TRACE_FORMAT_UNKNOWN;
 }
 
@@ -100,11 +84,14 @@ enum trace_format trace_format_of(struct bytes head)
         if (holds_at(head, signatures[i].offset, signatures[i].magic))
             return signatures[i].format;
 
-    uint8_t room[TRACE_FORMAT_HEAD_SIZE / 2];
-    bool is_wide = bytes_start_with(head, "\xff\xfe") || bytes_start_with(head, "\xfe\xff");
-    struct bytes text = is_wide ? narrow(head, room) : head;
-    if (is_text(text) && !(starts_as_trace && head.size < 8))
-        return format_of_text(text);
+    struct buf decoded = {0};
+    if (text_is_utf16(head))
+        text_decode(&decoded, head, &(struct error){0});
+    struct bytes text = decoded.size ? buf_bytes(&decoded) : head;
+    enum trace_format format = is_text(text) ? format_of_text(text) : TRACE_FORMAT_UNKNOWN;
+    buf_destroy(&decoded);
+    if (format != TRACE_FORMAT_UNKNOWN && !(starts_as_trace && head.size < 8))
+        return format;
 
     for (size_t i = 0; i < COUNT_OF(mangled_starts); i++)
         if (holds_at(head, 0, mangled_starts[i]))
@@ -112,17 +99,18 @@ enum trace_format trace_format_of(struct bytes head)
     if (!starts_as_trace)
         return TRACE_FORMAT_UNKNOWN;
     /* A trace that was decoded as UTF-8 is strewn with the replacement character. */
-    if (occurrences(head, "\xef\xbf\xbd") * 32 > head.size)
-        return TRACE_FORMAT_MANGLED;
-    return format_of_protobuf(head);
+    size_t replaced = 0;
+    for (struct bytes rest = head; text_skip_past(&rest, "\xef\xbf\xbd");)
+        replaced++;
+    return replaced * 32 > head.size ? TRACE_FORMAT_MANGLED : format_of_protobuf(head);
 }
 
 #define RECORD_ONE "Record one with 'heaplapse record APP'."
 #define WHAT_IS_READ                                                                               \
     "heaplapse reads Perfetto traces (also in a TAR or ZIP bundle), folded stacks, pprof,\n"       \
     "'perf script' text, V8 .cpuprofile, Chrome trace-event JSON, nflxprofile and Luau dumps,\n"   \
-    "each plain or in gzip or zstd. If it is one of those, say which with "                        \
-    "--input-format.\n" RECORD_ONE
+    "each plain or in gzip or zstd. Text must be UTF-8, or UTF-16 with a BOM.\n"                   \
+    "If it is one of those, say which with --input-format.\n" RECORD_ONE
 
 static const struct refusal {
     const char *what, *remedy;

@@ -52,10 +52,10 @@ bool tracecfg_read(struct tracecfg *config, struct bytes content,
 {
     *config = (struct tracecfg){0};
     struct buf text = {0};
-    text_normalize(&text, content);
-    bool ok = buf_check(&text, err);
-    if (ok && is_text(buf_bytes(&text)))
-        ok = prototext_parse(&cfg__trace_config__descriptor, buf_bytes(&text), &config->bytes, err);
+    bool ok = true;
+    if (text_is_utf16(content) || is_text(content))
+        ok = text_decode(&text, content, err) &&
+             prototext_parse(&cfg__trace_config__descriptor, buf_bytes(&text), &config->bytes, err);
     else
         buf_add_bytes(&config->bytes, content);
     buf_destroy(&text);

@@ -34,10 +34,8 @@ static bool load_script(const char *input, const char *sql, const char *file, st
         error_set(err, ERROR_USAGE, "SQL was given both as an argument and with -f");
         return error_advise(err, "Give one of them.");
     }
-    if (sql && strcmp(sql, "-") != 0) {
-        text_normalize(script, bytes_of_text(sql));
-        return buf_check(script, err);
-    }
+    if (sql && strcmp(sql, "-") != 0)
+        return text_decode(script, bytes_of_text(sql), err);
     file = file ? file : "-";
     if (strcmp(file, "-") == 0 && strcmp(input, "-") == 0) {
         error_set(err, ERROR_USAGE, "standard input cannot hold both the trace and the SQL");

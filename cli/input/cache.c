@@ -4,6 +4,7 @@
 #include "base/intern.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/walk.h"
 #include "ingest/ingest.h"
 
 #include <dirent.h>
@@ -35,52 +36,25 @@ static uint64_t hash_file(const char *path, const struct stat *status)
     return hash_bytes(parts, sizeof parts);
 }
 
-/* Adds the real path of each of a folder's entries to `paths`, which also keeps links from looping.
- */
-static void add_children(struct intern *paths, const char *folder, struct error *err)
-{
-    DIR *listing = opendir(folder);
-    for (struct dirent *child; listing && !error_is_set(err) && (child = readdir(listing));) {
-        if (strcmp(child->d_name, ".") == 0 || strcmp(child->d_name, "..") == 0)
-            continue;
-        char *path = mem_format(err, "%s/%s", folder, child->d_name);
-        struct stat status;
-        bool is_link = path && lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
-        char *target = is_link ? realpath(path, NULL) : NULL;
-        if (path)
-            intern_add_text(paths, target ? target : path, err);
-        free(target);
-        free(path);
-    }
-    if (listing)
-        closedir(listing);
-}
-
-/* Of a file, or of the files under a folder in whatever order they are listed. Outputs that a user
- * keeps beside the libraries are left out, or each run would spoil the next one's entry. */
-static uint64_t hash_tree(const char *root, struct error *err)
+/* Outputs that a user keeps beside the libraries are left out, or each run would spoil the next
+ * one's entry. */
+static bool add_to_hash(void *context, const struct walk_entry *entry)
 {
     static const char *const outputs[] = {".db", ".part", ".html", ".svg", ".pftrace"};
-    struct intern paths = {0};
-    char *real = realpath(root, NULL);
-    intern_add_text(&paths, real ? real : root, err);
-    free(real);
+    bool counts = S_ISREG(entry->status->st_mode);
+    for (size_t i = 0; !entry->is_root && i < COUNT_OF(outputs); i++)
+        counts &= !text_ends_with(entry->name, outputs[i]);
+    *(uint64_t *)context += counts ? hash_file(entry->path, entry->status) : 0;
+    return true;
+}
 
+/* Of a file, or of the files under a folder in whatever order they are listed. */
+static uint64_t hash_tree(const char *root, struct error *err)
+{
     uint64_t sum = 0;
-    for (uint32_t i = 0; i < intern_count(&paths) && !error_is_set(err); i++) {
-        const char *path = intern_text(&paths, i);
-        bool counts = true;
-        for (size_t k = 0; i > 0 && k < COUNT_OF(outputs); k++)
-            counts &= !text_ends_with(path, outputs[k]);
-        struct stat status;
-        if (stat(path, &status) != 0)
-            continue;
-        if (S_ISDIR(status.st_mode))
-            add_children(&paths, path, err);
-        else if (counts)
-            sum += hash_file(path, &status);
-    }
-    intern_destroy(&paths);
+    char *real = realpath(root, NULL);
+    walk(real ? real : root, WALK_FOLLOW_LINKS, add_to_hash, &sum, err);
+    free(real);
     return sum;
 }
 

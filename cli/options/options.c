@@ -260,8 +260,7 @@ bool options_parse_text(const struct option_group *groups, struct bytes text, vo
     *arguments = (struct arguments){0};
     struct parser parser = {groups, settings, arguments, .reads_files = false};
     struct buf lines = {0};
-    text_normalize(&lines, text);
-    if (buf_check(&lines, err))
+    if (text_decode(&lines, text, err))
         push_lines(&parser, buf_bytes(&lines), err);
     buf_destroy(&lines);
     return parse_pending(&parser, err);

@@ -7,12 +7,9 @@
 struct document document_open(struct profile *profile)
 {
     struct document document = {.profile = profile};
-    struct buf normal = {0};
-    text_normalize(&normal, profile_load(profile));
-    text_add_valid(&document.text, buf_bytes(&normal));
-    if (buf_check(&normal, profile->err))
-        buf_check(&document.text, profile->err);
-    buf_destroy(&normal);
+    struct bytes saved = profile_load(profile);
+    if (!error_is_set(profile->err) && !text_decode(&document.text, saved, profile->err))
+        error_prefix(profile->err, "%s", profile->source->name);
     return document;
 }
 

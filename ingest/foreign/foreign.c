@@ -13,14 +13,6 @@ const char *const input_format_names[] = {
     "cpuprofile", "trace-events", "nflxprofile", "luau",  NULL,
 };
 
-static bool holds(struct bytes text, const char *part)
-{
-    for (; text.size; text = bytes_after(text, 1))
-        if (text.data[0] == (uint8_t)part[0] && bytes_start_with(text, part))
-            return true;
-    return false;
-}
-
 /* A folded stack can open with a bracket too, but not with what follows it here. */
 static bool opens_json(struct bytes text, uint8_t bracket, uint8_t next)
 {
@@ -33,13 +25,13 @@ static bool opens_json(struct bytes text, uint8_t bracket, uint8_t next)
 
 static enum input_format detect_json(struct bytes text)
 {
-    if (holds(text, "\"traceEvents\""))
+    if (text_contains(text, "\"traceEvents\""))
         return INPUT_FORMAT_TRACE_EVENTS;
-    if (holds(text, "\"callFrame\"") || holds(text, "\"functionName\"") ||
-        holds(text, "\"timeDeltas\""))
+    if (text_contains(text, "\"callFrame\"") || text_contains(text, "\"functionName\"") ||
+        text_contains(text, "\"timeDeltas\""))
         return INPUT_FORMAT_CPUPROFILE;
-    if (holds(text, "\"TotalDuration\"") ||
-        (holds(text, "\"Version\"") && holds(text, "\"Functions\"")))
+    if (text_contains(text, "\"TotalDuration\"") ||
+        (text_contains(text, "\"Version\"") && text_contains(text, "\"Functions\"")))
         return INPUT_FORMAT_LUAU;
     return INPUT_FORMAT_PERFETTO;
 }
@@ -58,7 +50,7 @@ static enum input_format detect_line(struct bytes line)
 static enum input_format detect_text(struct bytes text, bool in_doubt)
 {
     if (opens_json(text, '[', '{'))
-        return holds(text, "\"ph\"") ? INPUT_FORMAT_TRACE_EVENTS : INPUT_FORMAT_PERFETTO;
+        return text_contains(text, "\"ph\"") ? INPUT_FORMAT_TRACE_EVENTS : INPUT_FORMAT_PERFETTO;
     if (opens_json(text, '{', '"'))
         return detect_json(text);
 
@@ -86,7 +78,7 @@ static void load_text_head(struct source *source, struct buf *text, struct error
            !memchr(source_bytes(source).data, '\n', size) && source_bytes(source).data[0] != '{')
         size *= 2;
     struct bytes head = source_bytes(source);
-    text_normalize(text, bytes_of(head.data, MIN_OF(head.size, size)));
+    text_decode(text, bytes_of(head.data, MIN_OF(head.size, size)), &(struct error){0});
     buf_check(text, err);
 }
 

@@ -1,63 +1,15 @@
 #include "ingest/foreign/lines.h"
 
-#include "base/text.h"
-#include "base/units.h"
-
 #include <ctype.h>
-
-enum { CHUNK_SIZE = 256 * 1024 };
-
-static bool needs_converting(struct bytes head)
-{
-    bool is_wide = bytes_start_with(head, "\xff\xfe") || bytes_start_with(head, "\xfe\xff") ||
-                   (head.size > 1 && (!head.data[0] || !head.data[1]));
-    return is_wide ||
-           (head.size && !memchr(head.data, '\n', head.size) && memchr(head.data, '\r', head.size));
-}
 
 struct lines lines_open(struct profile *profile)
 {
-    struct lines lines = {.profile = profile};
-    source_fill(profile->source, CHUNK_SIZE, profile->err);
-    struct bytes head = source_bytes(profile->source);
-    if (needs_converting(head)) {
-        lines.is_converted = true;
-        text_normalize(&lines.converted, profile_load(profile));
-        buf_check(&lines.converted, profile->err);
-        lines.rest = buf_bytes(&lines.converted);
-    } else if (bytes_start_with(head, "\xef\xbb\xbf")) {
-        source_skip(profile->source, 3);
-    }
-    return lines;
+    return (struct lines){profile, {profile->source}};
 }
 
 void lines_close(struct lines *lines)
 {
-    buf_destroy(&lines->converted);
-}
-
-static bool take_line(struct lines *lines, struct bytes *line)
-{
-    if (lines->is_converted) {
-        bool has_more = lines->rest.size > 0;
-        *line = bytes_cut(&lines->rest, '\n');
-        return has_more;
-    }
-    struct source *source = lines->profile->source;
-    for (;;) {
-        struct bytes ahead = source_bytes(source), rest = ahead;
-        *line = bytes_cut(&rest, '\n');
-        if (line->size > MAX_LINE_SIZE) {
-            profile_refuse(lines->profile, "line %ld is longer than %s", lines->number + 1,
-                           size_label((int64_t)MAX_LINE_SIZE).text);
-        } else if (line->size < ahead.size || source->ended) {
-            source_skip(source, ahead.size - rest.size);
-            return ahead.size > 0;
-        }
-        if (error_is_set(lines->profile->err) ||
-            !source_fill(source, 2 * ahead.size + CHUNK_SIZE, lines->profile->err))
-            return false;
-    }
+    line_reader_destroy(&lines->reader);
 }
 
 static struct bytes trim_end(struct bytes line)
@@ -69,8 +21,8 @@ static struct bytes trim_end(struct bytes line)
 
 bool lines_next(struct lines *lines, struct bytes *line)
 {
-    while (!error_is_set(lines->profile->err) && take_line(lines, line)) {
-        lines->number++;
+    struct error *err = lines->profile->err;
+    while (!error_is_set(err) && line_reader_next(&lines->reader, line, err)) {
         *line = trim_end(*line);
         if (!line_is_filler(*line))
             return true;
@@ -81,7 +33,7 @@ bool lines_next(struct lines *lines, struct bytes *line)
 void lines_refuse(const struct lines *lines, struct bytes line, const char *expected)
 {
     enum { QUOTED = 60 };
-    profile_refuse(lines->profile, "line %ld is not %s: '%.*s%s'", lines->number, expected,
+    profile_refuse(lines->profile, "line %ld is not %s: '%.*s%s'", lines->reader.number, expected,
                    (int)MIN_OF(line.size, (size_t)QUOTED), (const char *)line.data,
                    line.size > QUOTED ? "..." : "");
 }

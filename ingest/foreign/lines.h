@@ -1,16 +1,12 @@
-/* A text file, a line at a time, as it streams. */
+/* The lines and words of a profile that is text. */
 #pragma once
 
 #include "ingest/foreign/profile.h"
-
-#define MAX_LINE_SIZE ((size_t)16 << 20)
+#include "trace/line_reader.h"
 
 struct lines {
     struct profile *profile;
-    long number;          /* of the line last given */
-    struct buf converted; /* all of a file that had to be: UTF-16, or lines that end in CR alone */
-    struct bytes rest;    /* of `converted` */
-    bool is_converted;
+    struct line_reader reader;
 };
 
 struct lines lines_open(struct profile *profile);

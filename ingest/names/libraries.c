@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/walk.h"
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -17,8 +17,8 @@ enum { BLOCK_SIZE = 64 * 1024 };
 
 struct search {
     struct libraries *libraries;
-    text_vec pending, archives;
-    struct intern paths, visited; /* the second by device and inode, against loops of links */
+    const struct cancel *cancel;
+    struct intern archives; /* their paths */
     struct buf text;
     struct error *err;
 };
@@ -190,60 +190,30 @@ static bool is_archive(const char *path)
     return false;
 }
 
-static void list_folder(struct search *search, const char *path)
+static bool visit(void *context, const struct walk_entry *entry)
 {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        struct bytes name = bytes_of_text(entry->d_name);
-        if (bytes_is(name, ".") || bytes_is(name, "..") || bytes_is(name, ".git"))
-            continue;
-        search->text.size = 0;
-        buf_printf(&search->text, "%s%s%s", path, text_ends_with(path, "/") ? "" : "/",
-                   entry->d_name);
-        const char *child = keep(&search->paths, buf_bytes(&search->text), search->err);
-        if (!child || !vec_push(&search->pending, child, search->err))
-            break;
-    }
-    closedir(folder);
-}
-
-static bool visit(struct search *search, const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return true;
-    uint64_t identity[] = {(uint64_t)status.st_dev, (uint64_t)status.st_ino};
-    uint32_t count = intern_count(&search->visited);
-    if (S_ISDIR(status.st_mode) &&
-        intern_add(&search->visited, bytes_of(identity, sizeof identity), search->err) == count)
-        list_folder(search, path);
-    else if (S_ISREG(status.st_mode) && is_archive(path))
-        return vec_push(&search->archives, path, search->err);
-    else if (S_ISREG(status.st_mode))
-        examine(search, path, path, NULL);
-    return buf_check(&search->text, search->err) && !error_is_set(search->err);
+    struct search *search = context;
+    if (!cancel_check(search->cancel, search->err) || S_ISDIR(entry->status->st_mode))
+        return entry->is_root || strcmp(entry->name, ".git") != 0;
+    if (is_archive(entry->path))
+        intern_add_text(&search->archives, entry->path, search->err);
+    else
+        examine(search, entry->path, entry->path, NULL);
+    return true;
 }
 
 bool libraries_search(struct libraries *libraries, const text_vec *roots,
                       const struct cancel *cancel, struct error *err)
 {
-    struct search search = {.libraries = libraries, .err = err};
-    bool ok = true;
-    for (size_t i = 0; ok && i < roots->count; i++)
-        ok = vec_push(&search.pending, roots->at[i], err);
-    for (size_t i = 0; ok && i < search.pending.count; i++)
-        ok = cancel_check(cancel, err) && visit(&search, search.pending.at[i]);
+    struct search search = {.libraries = libraries, .cancel = cancel, .err = err};
+    for (size_t i = 0; i < roots->count; i++)
+        walk(roots->at[i], WALK_FOLLOW_LINKS, visit, &search, err);
     /* Last, so that nothing is unpacked that also lies loose with its debug info. */
-    for (size_t i = 0; ok && i < search.archives.count && cancel_check(cancel, err); i++)
-        search_archive(&search, search.archives.at[i]);
+    for (uint32_t i = 0;
+         i < intern_count(&search.archives) && !error_is_set(err) && cancel_check(cancel, err); i++)
+        search_archive(&search, intern_text(&search.archives, i));
     buf_check(&search.text, err);
-
-    vec_free(&search.pending);
-    vec_free(&search.archives);
-    intern_destroy(&search.paths);
-    intern_destroy(&search.visited);
+    intern_destroy(&search.archives);
     buf_destroy(&search.text);
     return !error_is_set(err);
 }

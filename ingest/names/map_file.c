@@ -2,17 +2,13 @@
  * all the others are skipped at the cost of finding their line ends. */
 #include "ingest/names/map_file.h"
 
-#include "base/file.h"
 #include "base/proto.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "base/wire.h"
 #include "ingest/names/proguard.h"
 #include "protos/symbols.pb-c.h"
+#include "trace/line_reader.h"
 
-#include <unistd.h>
-
-enum { READ_SIZE = 256 * 1024 };
+enum { LINES_PER_CHECK = 4096 };
 enum {
     FIELD_CLASSES = 3,
     FIELD_SHORT_NAME = 1,
@@ -20,13 +16,11 @@ enum {
     FIELD_FIELDS = 3,
     FIELD_METHODS = 4
 };
-#define MAX_UNCUT_SIZE GIB /* a UTF-16 file, or one line */
 
 struct reader {
     struct map_file *map;
     const struct java_names *names;
     struct error *err;
-    size_t line_number;
     struct buf class; /* the message of the current class; empty if the trace lacks it */
     struct buf key;   /* its short name and a dot, and then a member's */
     size_t key_start;
@@ -116,62 +110,25 @@ static bool read_line(struct reader *in, struct bytes text)
                                  "lines like 'com.example.Inbox -> a.b:'.");
 }
 
-/* `raw` is whole lines, as the file has them. */
-static bool read_lines(struct reader *in, struct bytes raw, struct buf *text, const char *path)
-{
-    text->size = 0;
-    text_normalize(text, raw);
-    if (!buf_check(text, in->err))
-        return false;
-    for (struct bytes rest = buf_bytes(text); rest.size;) {
-        in->line_number++;
-        if (!read_line(in, bytes_cut(&rest, '\n')))
-            return error_prefix(in->err, "%s: line %zu", path, in->line_number);
-    }
-    return true;
-}
-
-/* How much of `raw` is whole lines, looking back no further than `old_size`. UTF-16 cannot be cut
- * at a byte, so it waits for the end of the file. */
-static size_t whole_lines_size(const struct buf *raw, size_t old_size)
-{
-    if (raw->size < 4 || memchr(raw->data, '\0', 4))
-        return 0;
-    for (size_t size = raw->size; size > old_size; size--)
-        if (raw->data[size - 1] == '\n')
-            return size;
-    return 0;
-}
-
 bool map_file_read(struct map_file *map, const char *path, const struct java_names *names,
                    const struct cancel *cancel, struct error *err)
 {
     *map = (struct map_file){0};
-    int fd = file_open(path, err);
-    if (fd < 0)
+    struct line_reader lines = {source_open_file(path, err)};
+    if (!lines.source)
         return false;
     struct reader in = {.map = map, .names = names, .err = err};
-    struct buf raw = {0}, text = {0};
-    bool ok = true;
-    for (ssize_t size = 1; ok && size > 0;) {
-        char *room = buf_reserve(&raw, READ_SIZE);
-        ok = buf_check(&raw, err) && cancel_check(cancel, err) &&
-             (size = file_read(fd, room, READ_SIZE, path, err)) >= 0 &&
-             (raw.size < MAX_UNCUT_SIZE ||
-              error_set(err, ERROR_INPUT, "%s has no line end in 1 GiB", path));
-        if (!ok)
+    for (struct bytes line; (lines.number % LINES_PER_CHECK || cancel_check(cancel, err)) &&
+                            line_reader_next(&lines, &line, err);)
+        if (!read_line(&in, line)) {
+            error_prefix(err, "%s: line %ld", path, lines.number);
             break;
-        raw.size += (size_t)size;
-        size_t whole = size ? whole_lines_size(&raw, raw.size - (size_t)size) : raw.size;
-        ok = read_lines(&in, bytes_of(raw.data, whole), &text, path);
-        buf_consume(&raw, whole);
-    }
+        }
     end_class(&in);
-    ok =
-        ok && buf_check(&in.class, err) && buf_check(&in.key, err) && buf_check(&map->message, err);
-    close(fd);
-    buf_destroy(&raw);
-    buf_destroy(&text);
+    bool ok = !error_is_set(err) && buf_check(&in.class, err) && buf_check(&in.key, err) &&
+              buf_check(&map->message, err);
+    line_reader_destroy(&lines);
+    source_close(lines.source);
     buf_destroy(&in.class);
     buf_destroy(&in.key);
     return ok;

@@ -1,5 +1,8 @@
+#define _DEFAULT_SOURCE /* NOLINT: for timegm() */
 #include "base/text.h"
 #include "record/android/android.h"
+
+#include <time.h>
 
 /* Keeps sums and differences of two times within 64 bits. It is the year 2096. */
 #define SECONDS_LIMIT INT64_C(4000000000)
@@ -41,23 +44,11 @@ static bool take_seconds(struct bytes *rest, int64_t *ns)
     return true;
 }
 
-/* Drops everything up to the end of `marker`. If that is absent, `rest` stays. */
-static bool skip_past(struct bytes *rest, const char *marker)
-{
-    for (struct bytes text = *rest; text.size; text = bytes_after(text, 1)) {
-        if (text.data[0] == (uint8_t)marker[0] && bytes_start_with(text, marker)) {
-            *rest = bytes_after(text, strlen(marker));
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Takes what comes before `marker`, or everything. */
 static struct bytes cut_at(struct bytes *rest, const char *marker)
 {
     struct bytes all = *rest;
-    if (skip_past(rest, marker))
+    if (text_skip_past(rest, marker))
         return bytes_of(all.data, all.size - rest->size - strlen(marker));
     *rest = bytes_after(all, all.size);
     return all;
@@ -80,8 +71,8 @@ bool android_parse_clock(struct android_clock *clock, struct bytes output)
     if (!take_seconds(&uptime, &read.boot) || !take_seconds(&output, &read.wall))
         return false;
     int64_t zone;
-    bool is_behind = skip_past(&output, "-");
-    if ((is_behind || skip_past(&output, "+")) && android_take_number(&output, &zone) &&
+    bool is_behind = text_skip_past(&output, "-");
+    if ((is_behind || text_skip_past(&output, "+")) && android_take_number(&output, &zone) &&
         zone < 2400)
         read.zone = (is_behind ? -1 : 1) * (zone / 100 * HOUR + zone % 100 * MINUTE);
     *clock = read;
@@ -106,14 +97,6 @@ bool android_next_log_line(struct bytes *rest, struct log_line *line)
     return false;
 }
 
-/* Days since 1970. Counting years from March puts the leap day last. */
-static int64_t days_of_date(int64_t year, int64_t month, int64_t day)
-{
-    year -= month <= 2;
-    int64_t day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
-    return year * 365 + year / 4 - year / 100 + year / 400 + day_of_year - 719468;
-}
-
 /* "2026-11-26 16:26:06.076" */
 static bool take_date(struct bytes *rest, int64_t *ns)
 {
@@ -127,7 +110,12 @@ static bool take_date(struct bytes *rest, int64_t *ns)
     if (year < 1970 || year > 2095 || month > 12 || day > 31 || hour > 23 || minute > 59 ||
         *ns > 2 * MINUTE)
         return false;
-    *ns += (days_of_date(year, month, day) * 24 + hour) * HOUR + minute * MINUTE;
+    struct tm date = {.tm_year = (int)year - 1900,
+                      .tm_mon = (int)month - 1,
+                      .tm_mday = (int)day,
+                      .tm_hour = (int)hour,
+                      .tm_min = (int)minute};
+    *ns += timegm(&date) * SECOND;
     return true;
 }
 
@@ -175,7 +163,8 @@ static const char *name_reason(int64_t reason, struct bytes description)
 
 static bool take_field(struct bytes *rest, const char *marker, int64_t *number)
 {
-    return skip_past(rest, marker) && android_take_number(rest, number) && *number <= INT32_MAX;
+    return text_skip_past(rest, marker) && android_take_number(rest, number) &&
+           *number <= INT32_MAX;
 }
 
 /* Some releases put each field on its own line, and others several on one. */
@@ -183,9 +172,9 @@ static bool parse_exit(struct bytes entry, struct android_exit *exit)
 {
     int64_t pid, uid, reason;
     *exit = (struct android_exit){0};
-    if (!skip_past(&entry, "timestamp=") || !take_date(&entry, &exit->local_time) ||
+    if (!text_skip_past(&entry, "timestamp=") || !take_date(&entry, &exit->local_time) ||
         !take_field(&entry, " pid=", &pid) || !take_field(&entry, " realUid=", &uid) ||
-        !skip_past(&entry, " process="))
+        !text_skip_past(&entry, " process="))
         return false;
     exit->process = text_trim(cut_at(&entry, " reason="));
     if (!android_take_number(&entry, &reason))
@@ -198,7 +187,7 @@ static bool parse_exit(struct bytes entry, struct android_exit *exit)
     struct bytes label = text_trim(cut_at(&line, " s")); /* " subreason=" or " status=" */
     if (take_char(&label, '(') && label.size)
         exit->label = bytes_of(label.data, label.size - 1);
-    if (skip_past(&entry, " description=")) {
+    if (text_skip_past(&entry, " description=")) {
         line = bytes_cut(&entry, '\n');
         line = text_trim(cut_at(&line, " state="));
         exit->description = bytes_is(line, "null") ? (struct bytes){0} : line;
@@ -226,13 +215,13 @@ bool android_parse_logged_exit(const struct log_line *line, struct android_exit 
     *exit = (struct android_exit){0};
     if ((bytes_is(line->tag, "lowmemorykiller") || bytes_is(line->tag, "lmkd")) &&
         (bytes_start_with(text, "Kill") || bytes_start_with(text, "Reclaim")) &&
-        skip_past(&text, " '")) {
+        text_skip_past(&text, " '")) {
         exit->process = bytes_cut(&text, '\'');
         exit->reason = take_field(&text, " (", &pid) ? "low_memory" : NULL;
     } else if (bytes_is(line->tag, "ActivityManager") && bytes_start_with(text, "Killing ") &&
                take_field(&text, " ", &pid) && take_char(&text, ':')) {
         exit->process = bytes_cut(&text, '/');
-        exit->reason = skip_past(&text, "): ") ? name_kill(text) : NULL;
+        exit->reason = text_skip_past(&text, "): ") ? name_kill(text) : NULL;
         exit->description = text;
     } else if (bytes_is(line->tag, "Zygote") && take_field(&text, "Process ", &pid)) {
         exit->reason = bytes_start_with(text, " exited cleanly") ? "exited" : NULL;

@@ -5,14 +5,6 @@
 
 #include <stdio.h>
 
-static bool mentions(struct bytes text, const char *words)
-{
-    for (; text.size; text = bytes_after(text, 1))
-        if (bytes_start_with(text, words))
-            return true;
-    return false;
-}
-
 /* The line is the name, or "NAME --dump". */
 static void take_logged_mark(struct recorder *recorder, struct bytes text, int64_t ts)
 {
@@ -46,16 +38,16 @@ static void take_log_line(struct recorder *recorder, const struct log_line *line
         if (line->text.size && (!recorder->end_ts || ts <= recorder->end_ts + SECOND))
             take_logged_mark(recorder, line->text, MAX_OF(ts, recorder->start_ts));
     } else if (bytes_is(line->tag, "AndroidRuntime")) {
-        if (life && mentions(line->text, "java.lang.OutOfMemoryError"))
+        if (life && text_contains(line->text, "java.lang.OutOfMemoryError"))
             life->logged_end = "out_of_memory";
         else if (life && !life->logged_end)
             life->logged_end = "crash";
-        else if (!life && mentions(line->text, "java.lang.OutOfMemoryError"))
+        else if (!life && text_contains(line->text, "java.lang.OutOfMemoryError"))
             (void)vec_push(&recorder->out_of_memory_pids, (uint32_t)line->pid, recorder->err);
     } else {
-        recorder->logged.not_profileable |= mentions(line->text, "not profileable");
-        recorder->logged.malloc_debug |= mentions(line->text, "not enabling heapprofd");
-        recorder->logged.stop_timed_out |= mentions(line->text, "Final dump timed out");
+        recorder->logged.not_profileable |= text_contains(line->text, "not profileable");
+        recorder->logged.malloc_debug |= text_contains(line->text, "not enabling heapprofd");
+        recorder->logged.stop_timed_out |= text_contains(line->text, "Final dump timed out");
     }
 }
 

@@ -7,10 +7,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/walk.h"
 
-#include <dirent.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 enum { CONTEXT_LINES = 4, LONGEST_LINE = 240 };
 #define LARGEST_FILE (16 * MIB)
@@ -29,7 +29,8 @@ struct source_search {
     VEC(struct source) sources;
     struct intern paths, base_names; /* a path's index is that of its source */
     struct map first_by_base_name;
-    VEC(char *) pending; /* folders */
+    size_t root_length; /* of the folder being walked, with the slash after it */
+    struct error *err;
 };
 
 static bool add_site(struct source_search *search, const struct site *site, struct error *err)
@@ -56,17 +57,16 @@ static size_t count_overlap(const char *a, const char *b)
     return parts > 1 ? parts : 0;
 }
 
-static void offer_file(struct source_search *search, const char *path, size_t root_length,
-                       struct error *err)
+static void offer_file(struct source_search *search, const char *path)
 {
     uint32_t base = intern_find(&search->base_names, bytes_of_text(text_base_name(path)));
     for (uint32_t i = map_get(&search->first_by_base_name, base); i < search->sources.count;
          i = search->sources.at[i].next) {
         struct source *source = &search->sources.at[i];
-        size_t overlap = count_overlap(source->named, path + root_length + 1);
+        size_t overlap = count_overlap(source->named, path + search->root_length);
         if (overlap > source->overlap) {
             free(source->found);
-            source->found = mem_copy_text(path, err);
+            source->found = mem_copy_text(path, search->err);
             source->overlap = overlap;
             source->is_tied = false;
         } else if (source->found && overlap == source->overlap) {
@@ -75,39 +75,25 @@ static void offer_file(struct source_search *search, const char *path, size_t ro
     }
 }
 
-/* A folder under the root that cannot be read is passed over. */
-static void list_folder(struct source_search *search, const char *folder, size_t root_length,
-                        struct error *err)
+static bool visit(void *context, const struct walk_entry *entry)
 {
-    DIR *entries = opendir(folder);
-    if (!entries) {
-        if (strlen(folder) == root_length)
-            error_set_errno(err, ERROR_INPUT, "cannot read the source folder %s", folder);
-        return;
-    }
-    for (const struct dirent *entry; !error_is_set(err) && (entry = readdir(entries)) != NULL;) {
-        char *path =
-            entry->d_name[0] == '.' ? NULL : mem_format(err, "%s/%s", folder, entry->d_name);
-        struct stat status;
-        if (path && lstat(path, &status) == 0) {
-            if (S_ISDIR(status.st_mode) && vec_push(&search->pending, path, err))
-                continue;
-            if (S_ISREG(status.st_mode) && status.st_size <= LARGEST_FILE)
-                offer_file(search, path, root_length, err);
-        }
-        free(path);
-    }
-    closedir(entries);
+    if (entry->is_root || entry->name[0] == '.')
+        return entry->is_root;
+    if (S_ISREG(entry->status->st_mode) && entry->status->st_size <= LARGEST_FILE)
+        offer_file(context, entry->path);
+    return true;
 }
 
 static void search_root(struct source_search *search, const char *root, struct error *err)
 {
-    list_folder(search, root, strlen(root), err);
-    while (search->pending.count > 0) {
-        char *folder = search->pending.at[--search->pending.count];
-        list_folder(search, folder, strlen(root), err);
-        free(folder);
-    }
+    /* With its slash, it can only be a folder. */
+    char *folder = mem_format(err, "%s%s", root, text_ends_with(root, "/") ? "" : "/");
+    search->root_length = folder ? strlen(folder) : 0;
+    if (folder && access(folder, R_OK) != 0)
+        error_set_errno(err, ERROR_INPUT, "cannot read the source folder %s", root);
+    else if (folder)
+        walk(folder, WALK_SKIP_LINKS, visit, search, err);
+    free(folder);
 }
 
 static int compare_lines(const void *a, const void *b)
@@ -118,8 +104,11 @@ static int compare_lines(const void *a, const void *b)
 /* By line number. */
 static json_t *lines_json(struct source *source, struct error *err)
 {
-    struct buf text = {0};
-    json_t *lines = file_load_text(source->found, LARGEST_FILE, &text, err) ? json_object() : NULL;
+    struct buf saved = {0}, text = {0};
+    json_t *lines = file_load(source->found, LARGEST_FILE, &saved, err) ? json_object() : NULL;
+    text_decode(&text, buf_bytes(&saved), &(struct error){0}); /* an odd file costs no report */
+    buf_check(&text, err);
+    buf_destroy(&saved);
     vec_sort(&source->lines, compare_lines);
     struct bytes rest = buf_bytes(&text);
     for (size_t number = 1, next = 0; lines && rest.size > 0 && next < source->lines.count;
@@ -143,7 +132,7 @@ static json_t *lines_json(struct source *source, struct error *err)
 json_t *page_sources(const struct frame_table *frames, const text_vec *folders,
                      struct page_outcome *outcome, struct error *err)
 {
-    struct source_search search = {0};
+    struct source_search search = {.err = err};
     for (size_t i = 0; folders->count > 0 && i < frames->sites.count; i++)
         if (frames->sites.at[i].line > 0 && !add_site(&search, &frames->sites.at[i], err))
             break;
@@ -166,6 +155,5 @@ json_t *page_sources(const struct frame_table *frames, const text_vec *folders,
     intern_destroy(&search.paths);
     intern_destroy(&search.base_names);
     map_destroy(&search.first_by_base_name);
-    vec_free(&search.pending);
     return list;
 }

@@ -100,7 +100,7 @@ class Mappings(Case):
         padded = "x.Filler -> x.y:\n" + "    1:1:void filler():1:1 -> a\n" * 20000 + MAP
         windows = padded.replace("\n", "\r\n")
         for content in (windows.encode("utf-8-sig"), windows.encode("utf-16"),
-                        padded.encode("utf-16-be"), MAP.replace("\n", "\r"),
+                        ("\ufeff" + padded).encode("utf-16-be"), padded.replace("\n", "\r"),
                         MAP.replace("    ", "\t").rstrip()):
             self.assertEqual(names(self.mapped(content)), EXPECTED)
 

@@ -51,6 +51,13 @@ class Subclasses(Check):
                       self.heaplapse("why", trace, ACTIVITY).stdout)
         self.assertEqual(self.json("why", trace, "android.app.Activ*")["paths"], [])
 
+    def test_brackets_are_part_of_a_name(self):
+        trace = self.write("run.pftrace", start() + java(
+            lambda heap, _: heap.add("int[][]", elements=[heap.add("int[]")], root=1), 1))
+        for name in "int[][]", "*[][]":
+            self.assertEqual([each["class"] for each in self.json("why", trace, name)["classes"]],
+                             ["int[][]"])
+
     def test_classes_that_extend_each_other_are_counted_once(self):
         def circle(heap, _):
             heap.extend("app.A", "app.B")

@@ -93,12 +93,42 @@ static void hostile_text_stays_text(void **state)
     buf_destroy(&out);
 }
 
+static void decode(struct buf *out, struct bytes text)
+{
+    struct error err = {0};
+    assert_ok(text_decode(out, text, &err), &err);
+}
+
 static void saved_text_reads_like_clean_text(void **state)
 {
     (void)state;
-    assert_converts(text_normalize, bytes_of_text("\xef\xbb\xbfx\r\ny\rz\r"), "x\ny\nz\n");
-    assert_converts(text_normalize, bytes_of("\xff\xfex\0\r\0\n\0\x3d\xd8\x00\xde", 12), "x\n😀");
-    assert_converts(text_normalize, bytes_of("\0x\0y", 4), "xy");
+    assert_converts(decode, bytes_of_text("\xef\xbb\xbfx\r\ny\rz\r"), "x\ny\nz\n");
+    assert_converts(decode, bytes_of("\xff\xfex\0\r\0\n\0\x3d\xd8\x00\xde", 12), "x\n😀");
+    assert_converts(decode, bytes_of("\xfe\xff\0x\x65\xe5", 6), "x日");
+}
+
+static void text_is_neither_guessed_at_nor_repaired(void **state)
+{
+    (void)state;
+    const struct bytes texts[] = {bytes_of("\0x\0y", 4), bytes_of("\xff\xfex\0y", 5),
+                                  bytes_of("\xff\xfe\x3d\xd8x\0", 6)};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        struct buf out = {0};
+        struct error err = {0};
+        assert_false(text_decode(&out, texts[i], &err));
+        assert_contains(err.cause, "UTF-16");
+        buf_destroy(&out);
+    }
+}
+
+static void only_a_star_is_special_in_a_pattern(void **state)
+{
+    (void)state;
+    assert_true(text_matches_glob("int[][]", "int[][]"));
+    assert_true(text_matches_glob("a.B[][]", "*[][]"));
+    assert_true(text_matches_glob(".a/b?\\c", "*b?\\*"));
+    assert_false(text_matches_glob("ab", "*a?"));
+    assert_false(text_matches_glob("a", "[a]*"));
 }
 
 static void tables_align_by_columns(void **state)
@@ -188,6 +218,8 @@ int main(void)
         cmocka_unit_test(labels_round_at_their_edges),
         cmocka_unit_test(hostile_text_stays_text),
         cmocka_unit_test(saved_text_reads_like_clean_text),
+        cmocka_unit_test(text_is_neither_guessed_at_nor_repaired),
+        cmocka_unit_test(only_a_star_is_special_in_a_pattern),
         cmocka_unit_test(tables_align_by_columns),
         cmocka_unit_test(wire_takes_padded_lengths_and_refuses_short_ones),
         cmocka_unit_test(an_output_appears_whole_or_not_at_all),
