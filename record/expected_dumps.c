@@ -74,13 +74,12 @@ static int64_t dumps_due(const struct recorder *recorder, const struct tracecfg_
 static void state_expectations(struct recorder *recorder)
 {
     const struct tracecfg_summary *summary = recorder->summary;
-    int64_t native = 0, java = recorder->extra_java_dumps;
+    int64_t native = 0, java = recorder->java.asked;
     for (size_t i = 0; i < recorder->lives.count; i++) {
         const struct life *life = &recorder->lives.at[i];
         bool has_final = life->end_ts || !error_is_set(recorder->err);
         native += dumps_due(recorder, &summary->native, life) + has_final;
-        if (java_config_covers(recorder, life))
-            java += dumps_due(recorder, &summary->java, life) + life->predates_config;
+        java += dumps_due(recorder, &summary->java, life);
     }
     request_heaps(recorder, summary->native.all_processes ? 0 : native, java);
 }

@@ -1,5 +1,5 @@
-/* A recording that goes to a file on the device, and is pulled at its end. Marks, exits and Java
- * dumps from the meantime wait in a file of their own, and follow it in the trace. */
+/* A recording that goes to files on the device, and is pulled at its end. Marks, exits and Java
+ * dumps on demand wait in a file here, and follow those in the trace. */
 #include "base/file.h"
 #include "base/proto.h"
 #include "protos/note.pb-c.h"
@@ -11,49 +11,131 @@
 
 #define ARMING_TIME (3 * SECOND)
 #define REFRESH_PERIOD SECOND
+#define QUIET_TIME MINUTE
+#define DUMPER_LIFETIME (120 * SECOND) /* ART's watchdog */
+#define LARGEST_PACKET MIB
 
-/* traced stops at its limit with no final dumps. While we watch, we stop in order before that. */
-static int64_t size_limit(const struct recorder *recorder)
+struct device_recording {
+    struct recorder *recorder;
+    struct remote remote;
+    struct spool aside;
+    int64_t size_limit; /* at which traced stops with no final dumps; or 0 */
+};
+
+static int64_t stop_patience(const struct recorder *recorder)
+{
+    const struct tracecfg_summary *summary = recorder->summary;
+    return summary->flush_timeout + summary->stop_timeout + DEVICE_PATIENCE;
+}
+
+/* While we watch, we stop in order before traced does. */
+static int64_t choose_size_limit(const struct recorder *recorder)
 {
     int64_t limit = MIN_OF(recorder->options->max_size.value, INT64_MAX / 2);
     for (size_t i = 0;
          limit && !recorder->options->detaches && i < recorder->summary->buffers.count; i++)
         limit += recorder->summary->buffers.at[i].size;
-    return limit;
+    return limit ? limit : recorder->summary->max_file_size;
 }
 
 /* traced empties the buffers into the file, and Perfetto's tools count a buffer that discards as an
- * error there. The targets may point into the config, so this changes a copy. */
-static bool adapt_config(struct recorder *recorder)
+ * error there. */
+static bool make_detached(const struct device_recording *recording, struct tracecfg *out,
+                          const struct tracecfg *config, const struct java_targets *java_targets,
+                          struct error *err)
 {
-    const struct preflight *preflight = &recorder->preflight;
+    const struct recorder *recorder = recording->recorder;
     const struct tracecfg_options *options = &recorder->options->config;
-    struct buf bytes = {0};
-    if (options->config_path || options->buffer_policy == TRACECFG_DISCARD) {
-        buf_add_bytes(&bytes, buf_bytes(&preflight->config.bytes));
-    } else {
-        Cfg__TraceConfig *message = preflight->config.message;
-        for (size_t i = 0; i < message->n_buffers; i++)
-            message->buffers[i]->fill_policy = CFG__BUFFER__POLICY__RING_BUFFER;
-        proto_pack(&bytes, &message->base);
+    struct detached_request request = {java_targets, .max_size = recording->size_limit,
+                                       .makes_rings = !options->config_path &&
+                                                      options->buffer_policy != TRACECFG_DISCARD};
+    return tracecfg_detached(out, config, &request, &recorder->preflight.traits, err);
+}
+
+static bool is_dumping(const struct targets *targets, const struct process_list *list)
+{
+    for (size_t i = 0; i < list->processes.count; i++) {
+        const struct process *dumper = &list->processes.at[i];
+        for (size_t j = 0; !process_is_listed(list, dumper) && j < list->processes.count; j++)
+            if (strcmp(list->processes.at[j].name, dumper->name) == 0 &&
+                targets_include(targets, &list->processes.at[j]))
+                return true;
     }
+    return false;
+}
+
+/* A stop on Android 11 cuts off a Java dump that is being written, so it waits for the writer. */
+static bool stop_sessions(struct device_recording *recording, enum remote_scope scope,
+                          struct error *err)
+{
+    struct recorder *recorder = recording->recorder;
+    const struct cancel *cancel = recorder->control.cancel;
+    bool waits = recorder->preflight.android.api_level == ANDROID_11 && recorder->summary->java.on;
+    for (int64_t deadline = clock_now() + DUMPER_LIFETIME; waits && clock_now() < deadline;) {
+        struct process_list list = {0};
+        waits = process_list_ask(&list, recorder->device, cancel, err) &&
+                is_dumping(&recorder->preflight.targets, &list) && nap(50 * MILLISECOND, cancel);
+        process_list_destroy(&list);
+    }
+    return !error_is_set(err) && remote_stop(&recording->remote, scope, recorder->device,
+                                             stop_patience(recorder), cancel, err);
+}
+
+static bool start_java(void *context, const struct tracecfg *config, struct error *err)
+{
+    struct device_recording *recording = context;
+    struct tracecfg detached;
     bool ok =
-        buf_check(&bytes, recorder->err) &&
-        tracecfg_read(&recorder->adapted, buf_bytes(&bytes), &preflight->traits, recorder->err) &&
-        tracecfg_write_into_file(&recorder->adapted, size_limit(recorder), &preflight->traits,
-                                 recorder->err);
-    buf_destroy(&bytes);
+        make_detached(recording, &detached, config, NULL, err) &&
+        remote_start_java(&recording->remote, recording->recorder->device,
+                          buf_bytes(&detached.bytes), recording->recorder->control.cancel, err);
+    tracecfg_destroy(&detached);
     return ok;
 }
 
-static bool start_remote(struct recorder *recorder, struct remote *remote)
+static bool stop_java(void *context, struct error *err)
 {
-    struct preflight *preflight = &recorder->preflight;
-    struct targets *targets = &preflight->targets;
+    struct device_recording *recording = context;
+    return !recording->remote.java_files || stop_sessions(recording, REMOTE_JAVA, err);
+}
+
+static bool make_main_config(struct device_recording *recording)
+{
+    struct recorder *recorder = recording->recorder;
+    const struct tracecfg *config = &recorder->preflight.config;
+    struct error *err = recorder->err;
+    struct tracecfg rest = {0};
+    struct java_targets targets = {0};
+    process_vec running = recorder_first_targets(recorder);
+    bool ok = recorder->java.plan.in_main_session
+                  ? java_dumps_list_targets(&recorder->java, &running, &targets, err) &&
+                        make_detached(recording, &recorder->adapted, config, &targets, err)
+                  : tracecfg_without_java(&rest, config, err) &&
+                        make_detached(recording, &recorder->adapted, &rest, NULL, err);
+    vec_free(&running);
+    vec_free(&targets.names);
+    vec_free(&targets.pids);
+    tracecfg_destroy(&rest);
+    return ok;
+}
+
+static bool start_remote(struct device_recording *recording)
+{
+    struct recorder *recorder = recording->recorder;
+    const struct targets *targets = &recorder->preflight.targets;
+    /* traced may stop at its size limit before it has written the targets' names. */
+    struct buf names = {0};
+    process_vec running = recorder_first_targets(recorder);
+    for (size_t i = 0; i < running.count; i++)
+        note_add_process(&names, &running.at[i], recorder->clock.boot);
+    vec_free(&running);
+
     Note__Handover handover = NOTE__HANDOVER__INIT;
-    PROTO_SET(&handover, config, proto_borrow(buf_bytes(&preflight->config.bytes)));
+    PROTO_SET(&handover, config, proto_borrow(buf_bytes(&recorder->preflight.config.bytes)));
     PROTO_SET(&handover, start_ts, (uint64_t)recorder->clock.boot);
     PROTO_SET(&handover, start_wall, (uint64_t)recorder->clock.wall);
+    PROTO_SET(&handover, size_limit, (uint64_t)recording->size_limit);
+    PROTO_SET(&handover, notes, proto_borrow(buf_bytes(&names)));
     handover.names = (char **)targets->names.at;
     handover.n_names = targets->names.count;
     handover.packages = (char **)targets->packages.at;
@@ -62,12 +144,17 @@ static bool start_remote(struct recorder *recorder, struct remote *remote)
     handover.n_pids = targets->pids.count;
     struct buf packed = {0};
     proto_pack(&packed, &handover.base);
+    packed.failed |= names.failed;
+    buf_destroy(&names);
     if (recorder->options->detaches && recorder->options->max_size.given)
         news_post(&recorder->news, &(struct recording_event){EVENT_WARNING},
                   "with --detach, traced stops at --max-size at once, with no final dump");
+    if (!recorder->summary->duration)
+        news_note(&recorder->news, "a recording on the device ends by itself after %s",
+                  duration_label(MAX_DURATION).text);
 
-    bool ok = buf_check(&packed, recorder->err) && adapt_config(recorder) &&
-              remote_start(remote, recorder->device, recorder->clock.wall,
+    bool ok = buf_check(&packed, recorder->err) && make_main_config(recording) &&
+              remote_start(&recording->remote, recorder->device, recorder->clock.wall,
                            buf_bytes(&recorder->adapted.bytes), buf_bytes(&packed),
                            recorder->control.cancel, recorder->err);
     recorder->start_ts = recorder->clock.boot;
@@ -109,21 +196,32 @@ static bool ride_out(struct recorder *recorder, const struct error *failure)
     return true;
 }
 
-static void supervise(struct recorder *recorder, struct remote *remote)
+/* Asking whether it still records is a small risk before Android 13 (see remote.h). There it is
+ * done only once it may have ended: when its time is up, or its file has stood still. */
+static void supervise(struct device_recording *recording)
 {
-    int64_t next_refresh = 0, next_report = 0;
+    struct recorder *recorder = recording->recorder;
+    struct remote *remote = &recording->remote;
+    const struct cancel *cancel = recorder->control.cancel;
+    int64_t next_refresh = 0, next_report = 0, last_sign = clock_now();
+    int64_t bound = recorder->adapted.summary.duration;
     while (attend(recorder)) {
         if (clock_now() < next_refresh)
             continue;
         struct error failure = {0};
-        if (!remote_refresh(remote, recorder->device, recorder->control.cancel, &failure)) {
+        int64_t size = remote->size;
+        bool asks = recorder->preflight.android.api_level >= ANDROID_13 ||
+                    (bound && recorder_time(recorder) >= recorder->start_ts + bound) ||
+                    clock_now() > last_sign + QUIET_TIME;
+        if (!(asks ? remote_refresh : remote_measure)(remote, recorder->device, cancel, &failure)) {
             if (!ride_out(recorder, &failure))
                 return;
-        } else if (!remote->pid) {
+        } else if (!remote->is_recording) {
             return;
         }
-        news_set_size(&recorder->news, remote->size);
-        outlook_check_size(recorder, remote->size);
+        last_sign = asks || remote->size > size ? clock_now() : last_sign;
+        news_set_size(&recorder->news, remote->size + remote->java_size);
+        outlook_check_size(recorder, remote->size + remote->java_size);
         next_refresh = clock_now() + REFRESH_PERIOD;
         if (clock_now() >= next_report) {
             next_report = clock_now() + recorder_poll_period(recorder);
@@ -174,21 +272,56 @@ static bool check_size(struct recorder *recorder, const struct remote *remote, s
                         remote->name);
 }
 
-/* The trace appears only when all of it has come, and matches the device's. */
-static bool fetch(struct recorder *recorder, const struct remote *remote)
+/* traced closes the file before the packet that would pass the limit, and says nothing of it. */
+static void check_size_limit(const struct device_recording *recording, const struct splice *main)
 {
+    struct recorder *recorder = recording->recorder;
+    if (recording->size_limit && !main->has_ended && !recorder->outlook.over_size &&
+        recording->remote.size + LARGEST_PACKET > recording->size_limit) {
+        recorder->outlook.over_size = true;
+        recorder_report(recorder, (struct problem){SEVERITY_NOTE, "max_size"},
+                        "the recording stopped after %s, at its --max-size of %s",
+                        duration_label(MAX_OF(main->last_ts - recorder->start_ts, 0)).text,
+                        size_label(recording->size_limit).text);
+    }
+}
+
+static bool pull_java(const struct device_recording *recording)
+{
+    struct recorder *recorder = recording->recorder;
+    bool ok = true;
+    for (int number = 1; ok && number <= recording->remote.java_files; number++) {
+        struct splice splice = {&recorder->trace, SPLICE_SIDE, recorder_compresses(recorder),
+                                .may_be_slow = true};
+        size_t left = 0;
+        ok = remote_pull(&recording->remote, number, recorder->device, take_records, &splice, &left,
+                         recorder->control.cancel, recorder->err) &&
+             splice_flush(&splice, recorder->err) && check_size(recorder, &recording->remote, left);
+        splice_destroy(&splice);
+    }
+    return ok;
+}
+
+/* The trace appears only when all of it has come, and matches the device's. */
+static bool fetch(struct device_recording *recording)
+{
+    struct recorder *recorder = recording->recorder;
+    const struct remote *remote = &recording->remote;
     struct splice splice = {&recorder->trace, SPLICE_MAIN, recorder_compresses(recorder),
                             .may_be_slow = true};
     size_t left = 0;
-    news_note(&recorder->news, "pulling %s from the device", size_label(remote->size).text);
-    bool ok = remote_pull(remote, recorder->device, take_records, &splice, &left,
+    news_note(&recorder->news, "pulling %s from the device",
+              size_label(remote->size + remote->java_size).text);
+    bool ok = remote_pull(remote, 0, recorder->device, take_records, &splice, &left,
                           recorder->control.cancel, recorder->err) &&
-              check_size(recorder, remote, left);
+              check_size(recorder, remote, left) && splice_flush(&splice, recorder->err) &&
+              pull_java(recording);
     recorder->has_device_data = remote->size > 0;
     if (splice.last_ts > recorder->start_ts)
         recorder->end_ts = splice.last_ts;
+    check_size_limit(recording, &splice);
     ok = ok && recorder_commit(recorder) &&
-         append_file(&splice, spool_path(recorder->target), recorder->err) &&
+         append_file(&splice, spool_path(&recording->aside), recorder->err) &&
          splice_flush(&splice, recorder->err) && spool_sync(&recorder->trace, recorder->err) &&
          spool_publish(&recorder->trace, recorder->err);
     splice_destroy(&splice);
@@ -199,21 +332,24 @@ static bool fetch(struct recorder *recorder, const struct remote *remote)
 }
 
 /* `can_look_back` is false after a reboot, when the device's log and clock are another run's. */
-static void finish(struct recorder *recorder, struct remote *remote, bool can_look_back)
+static void finish(struct device_recording *recording, bool can_look_back)
 {
-    const struct tracecfg_summary *summary = recorder->summary;
+    struct recorder *recorder = recording->recorder;
+    struct remote *remote = &recording->remote;
     const struct cancel *cancel = recorder->control.cancel;
-    if (remote->pid || !recorder->options->collects)
-        attend_end(recorder, &(struct error){0});
+    bool ends_now = remote->is_recording || !recorder->options->collects;
+    if (ends_now)
+        attend_end(recorder);
     for (bool has_stopped = false; !has_stopped && recorder_is_sound(recorder);) {
         struct error failure = {0};
-        has_stopped = remote_stop(remote, recorder->device,
-                                  summary->flush_timeout + summary->stop_timeout + DEVICE_PATIENCE,
-                                  cancel, &failure);
+        has_stopped = stop_sessions(recording, REMOTE_ALL, &failure);
         if (!has_stopped)
             ride_out(recorder, &failure);
     }
-    if (!recorder_is_sound(recorder) || !fetch(recorder, remote) ||
+    if (ends_now && recorder_is_sound(recorder) && !recorder->preflight.socket_refused)
+        recorder_java_take_final(recorder, &(struct error){0});
+    recorder_java_finish(recorder);
+    if (!recorder_is_sound(recorder) || !fetch(recording) ||
         !follower_start(&recorder->follower, &recorder->trace, &recorder->news,
                         &recorder->result->verdict, cancel, recorder->err))
         return;
@@ -235,8 +371,8 @@ static void finish(struct recorder *recorder, struct remote *remote, bool can_lo
 static void stop_cancelled(struct recorder *recorder, struct remote *remote)
 {
     struct error ignored = {0};
-    if (recorder->err->kind == ERROR_CANCELLED && remote->pid)
-        remote_interrupt(remote, recorder->device, wait_for(SECOND, NULL), &ignored);
+    if (recorder->err->kind == ERROR_CANCELLED)
+        remote_interrupt(remote, recorder->device, wait_for(2 * SECOND, NULL), &ignored);
 }
 
 static void own_remote(struct recorder *recorder, const struct remote *remote)
@@ -245,26 +381,45 @@ static void own_remote(struct recorder *recorder, const struct remote *remote)
              remote->name);
 }
 
+/* Call close_recording() after a failure too. */
+static bool open_recording(struct device_recording *recording, struct recorder *recorder)
+{
+    *recording = (struct device_recording){recorder};
+    recorder->target = &recording->aside;
+    return spool_open(&recording->aside, recorder->options->path, recorder->err);
+}
+
+static void close_recording(struct device_recording *recording)
+{
+    struct recorder *recorder = recording->recorder;
+    java_dumps_stop(&recorder->java, recorder->err);
+    recorder->target = &recorder->trace;
+    spool_close(&recording->aside);
+}
+
 void record_on_device(struct recorder *recorder)
 {
-    struct spool aside;
-    struct remote remote;
-    recorder->target = &aside;
-    if (spool_open(&aside, recorder->options->path, recorder->err) && attend_prepare(recorder) &&
-        start_remote(recorder, &remote)) {
-        own_remote(recorder, &remote);
-        struct error failure = {0};
-        remote_refresh(&remote, recorder->device, recorder->control.cancel, &failure);
-        if (attend_begin(recorder, await_armed) && !recorder->options->detaches)
-            supervise(recorder, &remote);
-        if (recorder_is_sound(recorder) && !recorder->options->detaches)
-            finish(recorder, &remote, true);
-        else if (recorder_is_sound(recorder) && !remote.pid && !remote.size)
-            check_size(recorder, &remote, 0);
-        stop_cancelled(recorder, &remote);
+    struct device_recording recording;
+    struct remote *remote = &recording.remote;
+    bool detaches = recorder->options->detaches, is_open = open_recording(&recording, recorder);
+    recording.size_limit = choose_size_limit(recorder);
+    /* Java dumps need a session of their own only if it may have to make way for one on demand. */
+    recorder_java_init(
+        recorder, detaches || recorder->preflight.socket_refused || recorder->summary->has_triggers,
+        &(struct java_on_device){&recording, start_java, stop_java});
+    if (is_open && attend_prepare(recorder) && start_remote(&recording)) {
+        own_remote(recorder, remote);
+        bool has_begun = recorder_java_start(recorder);
+        remote_refresh(remote, recorder->device, recorder->control.cancel, &(struct error){0});
+        if (has_begun && attend_begin(recorder, await_armed) && !detaches && remote->is_recording)
+            supervise(&recording);
+        if (recorder_is_sound(recorder) && !detaches)
+            finish(&recording, true);
+        else if (recorder_is_sound(recorder) && !remote->is_recording && !remote->size)
+            check_size(recorder, remote, 0);
+        stop_cancelled(recorder, remote);
     }
-    recorder->target = &recorder->trace;
-    spool_close(&aside);
+    close_recording(&recording);
 }
 
 static bool borrow_texts(text_vec *to, struct intern *keep, char **texts, size_t count,
@@ -277,8 +432,10 @@ static bool borrow_texts(text_vec *to, struct intern *keep, char **texts, size_t
 }
 
 /* Without a handover the file can still be fetched: only what was expected of it is unknown. */
-static bool take_over(struct recorder *recorder, const struct remote *remote)
+static bool take_over(struct device_recording *recording)
 {
+    struct recorder *recorder = recording->recorder;
+    const struct remote *remote = &recording->remote;
     struct preflight *preflight = &recorder->preflight;
     struct targets *targets = &preflight->targets;
     struct error *err = recorder->err, unusable = {0};
@@ -292,6 +449,8 @@ static bool take_over(struct recorder *recorder, const struct remote *remote)
                       &unusable)) {
         recorder->start_ts = (int64_t)handover->start_ts;
         recorder->log_wall = (int64_t)handover->start_wall;
+        recording->size_limit = (int64_t)MIN_OF(handover->size_limit, INT64_MAX);
+        buf_add_bytes(&recorder->notes, proto_bytes(handover->notes));
         borrow_texts(&targets->names, &recorder->names, handover->names, handover->n_names, err);
         borrow_texts(&targets->packages, &recorder->names, handover->packages, handover->n_packages,
                      err);
@@ -305,21 +464,22 @@ static bool take_over(struct recorder *recorder, const struct remote *remote)
 
 void collect_from_device(struct recorder *recorder)
 {
-    struct spool aside;
-    struct remote remote = {0};
+    struct device_recording recording;
+    struct remote *remote = &recording.remote;
     const struct cancel *stop = recorder->control.stop;
-    snprintf(remote.name, sizeof remote.name, "%s", recorder->options->collects);
-    recorder->target = &aside;
-    if (spool_open(&aside, recorder->options->path, recorder->err) &&
-        remote_refresh(&remote, recorder->device, stop, recorder->err) &&
-        take_over(recorder, &remote) &&
+    bool is_open = open_recording(&recording, recorder);
+    snprintf(remote->name, sizeof remote->name, "%s", recorder->options->collects);
+    if (is_open && remote_refresh(remote, recorder->device, stop, recorder->err) &&
+        take_over(&recording) &&
         android_read_clock(&recorder->clock, recorder->device, stop, recorder->err)) {
-        own_remote(recorder, &remote);
+        own_remote(recorder, remote);
         account_open(recorder);
         news_start_clock(&recorder->news, recorder->start_ts);
+        recorder_java_init(recorder, true, NULL);
+        if (remote->is_recording)
+            recorder_java_start(recorder);
         bool same_boot = recorder->clock.wall - recorder->clock.boot < recorder->log_wall;
-        finish(recorder, &remote, same_boot);
+        finish(&recording, same_boot);
     }
-    recorder->target = &recorder->trace;
-    spool_close(&aside);
+    close_recording(&recording);
 }

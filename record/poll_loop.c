@@ -137,7 +137,7 @@ void attend_mark(struct recorder *recorder, const struct mark_request *request, 
     news_post(&recorder->news, &event, "mark '%s' at %s", request->name,
               duration_label(receipt->elapsed).text);
     if (request->dumps)
-        receipt->java_dumps = java_dumps_take_all(recorder, failure);
+        receipt->java_dumps = recorder_java_take(recorder, false, failure);
 }
 
 static void serve_mark(struct recorder *recorder, int64_t patience)
@@ -174,28 +174,18 @@ bool attend(struct recorder *recorder)
     if (clock_now() >= recorder->next_poll ||
         recorder_time(recorder) >= recorder->polled_ts + poll_period(recorder)) {
         lives_poll(recorder, POLL_ROUTINE);
-        java_dumps_take_due(recorder);
+        recorder_java_poll(recorder);
         recorder->next_poll = clock_now() + poll_period(recorder);
     }
     outlook_update(recorder);
     return recorder_commit(recorder) && !should_stop(recorder);
 }
 
-void attend_end(struct recorder *recorder, struct error *failure)
+void attend_end(struct recorder *recorder)
 {
     news_state(&recorder->news, RECORDING_STOPPING, "stopping, and waiting for the final dumps");
     mailbox_close(&recorder->mailbox);
     lives_poll(recorder, POLL_ROUTINE);
-
-    /* Android takes no Java dump at the stop, yet the state at the end is the one that matters. */
-    if (recorder->summary->java.on && lives_running(recorder) &&
-        !recorder->preflight.socket_refused)
-        java_dumps_take_all(recorder, failure);
-    if (error_is_set(failure) && recorder_is_sound(recorder))
-        recorder_report(recorder,
-                        (struct problem){SEVERITY_WARNING, "no_final_dump", .heap = "java",
-                                         .remedy = failure->remedy},
-                        "the final Java dump is missing: %s", failure->cause);
     recorder_commit(recorder);
 }
 

@@ -193,12 +193,14 @@ static void check_request(struct preflight *preflight, const struct preflight_re
     struct error refusal = {0};
     if (!list_package_processes(preflight, &options->packages, err))
         return;
-    if (!tracecfg_build(&preflight->config, options, &preflight->traits, &refusal)) {
+    if (!targets_add_options(targets, options, &refusal) ||
+        !targets_list_packages(targets, &preflight->processes, &preflight->traits.target_packages,
+                               &refusal) ||
+        !tracecfg_build(&preflight->config, options, &preflight->traits, &refusal)) {
         preflight_add_failure(preflight, "config", &refusal);
         return;
     }
-    if (targets_add_options(targets, options, err) &&
-        (targets_exist(targets) || targets_add_config(targets, &preflight->config.summary, err)))
+    if (targets_exist(targets) || targets_add_config(targets, &preflight->config.summary, err))
         preflight_check_targets(preflight, request);
 }
 
@@ -236,6 +238,7 @@ void preflight_destroy(struct preflight *preflight)
     android_destroy(&preflight->android);
     process_list_destroy(&preflight->processes);
     vec_free(&preflight->traits.package_processes);
+    vec_free(&preflight->traits.target_packages);
     targets_destroy(&preflight->targets);
     tracecfg_destroy(&preflight->config);
     vec_free(&preflight->checks);

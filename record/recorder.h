@@ -14,21 +14,20 @@
 #include "record/output/notes.h"
 #include "record/output/trace_tailer.h"
 #include "record/preflight.h"
+#include "record/sources/java_dumps.h"
 #include "record/sources/mark_socket.h"
 #include "record/traced/drain.h"
 
 /* One lifetime of one target process. Times are the device's. */
 struct life {
     struct process process;
-    int64_t start_ts;     /* when it was first seen */
-    int64_t end_ts;       /* or 0 */
-    bool predates_config; /* it ran when the config was sent */
+    int64_t start_ts; /* when it was first seen */
+    int64_t end_ts;   /* or 0 */
     bool exit_is_noted;
     int polls_since_end;
     const char *logged_end; /* the reason that logcat gives; or NULL */
     const char *logged_detail;
-    int64_t logged_ts;    /* when it ended, by logcat; or 0 */
-    int64_t next_java_ts; /* when to dump it, where the config does not; or 0 */
+    int64_t logged_ts; /* when it ended, by logcat; or 0 */
 };
 
 /* traced allows five recordings in all, and Java dumps need one. */
@@ -59,7 +58,7 @@ struct recorder {
     struct follower follower;
 
     struct drain main;
-    struct tracecfg adapted; /* the config after a gap, or for a file on the device */
+    struct tracecfg adapted; /* of the main session, where it is not the recording's as it stands */
     struct late_recording late[LATE_RECORDINGS];
     struct intern late_names;
 
@@ -77,8 +76,7 @@ struct recorder {
     struct {
         bool not_profileable, malloc_debug, stop_timed_out;
     } logged;
-    int64_t extra_java_dumps; /* asked for beside the config's */
-    bool warned_of_java_dump;
+    struct java_dumps java;
 
     struct mailbox mailbox;
     struct buf activity; /* for --restart */
@@ -129,8 +127,8 @@ bool attend_prepare(struct recorder *recorder);
 bool attend_begin(struct recorder *recorder, void (*await_armed)(struct recorder *));
 /* One short round. False when it is time to stop. */
 bool attend(struct recorder *recorder);
-/* The last look at the app, and its final Java dump. `failure` is why that is missing. */
-void attend_end(struct recorder *recorder, struct error *failure);
+/* The last look at the app before the final dumps. */
+void attend_end(struct recorder *recorder);
 void attend_mark(struct recorder *recorder, const struct mark_request *request, int64_t ts,
                  struct mark_receipt *receipt, struct error *failure);
 /* Waits for the command if it still runs, and fills in its result. */
@@ -156,14 +154,21 @@ void exits_take_logged(struct recorder *recorder, const struct android_exit *exi
 /* Acts on the lines that are new since the last call. It needs a shell. */
 void logcat_read(struct recorder *recorder);
 
-/* java_dumps.c */
+/* recorder_java.c: tells java_dumps.h of the targets and the time */
 
-/* Whether the config's repeated dumps reach this life. */
-bool java_config_covers(const struct recorder *recorder, const struct life *life);
-/* Takes the dumps that are due for the lives that it does not reach. */
-void java_dumps_take_due(struct recorder *recorder);
+/* `on_device` may be NULL. */
+void recorder_java_init(struct recorder *recorder, bool in_main_session,
+                        const struct java_on_device *on_device);
+/* The targets that ran at the pre-flight checks, and still do. Free the list. */
+process_vec recorder_first_targets(struct recorder *recorder);
+bool recorder_java_start(struct recorder *recorder);
+void recorder_java_poll(struct recorder *recorder);
 /* Dumps every target that runs, and returns how many dumps came whole. */
-int64_t java_dumps_take_all(struct recorder *recorder, struct error *failure);
+int64_t recorder_java_take(struct recorder *recorder, bool is_last, struct error *failure);
+/* Takes the final dump, if there is to be one. `failure` is why it is missing. */
+void recorder_java_take_final(struct recorder *recorder, struct error *failure);
+/* Stops the dumps for good, and reports what they lost. */
+void recorder_java_finish(struct recorder *recorder);
 
 /* late.c */
 

@@ -57,6 +57,7 @@ static bool run_preflight(struct recorder *recorder)
     };
     if (!preflight_run(preflight, recorder->device, &request, recorder->err))
         return false;
+    preflight->targets.skips_isolated = strcmp(preflight->android.build_type, "user") == 0;
     if (options->collects)
         return true;
     if (!preflight_require(preflight, recorder->err))
@@ -109,6 +110,7 @@ static void conduct(struct thread *thread)
 
 static void recorder_destroy(struct recorder *recorder)
 {
+    java_dumps_destroy(&recorder->java);
     spool_close(&recorder->trace);
     preflight_destroy(&recorder->preflight);
     tracecfg_destroy(&recorder->adapted);

@@ -24,7 +24,18 @@ struct drain_plan live_plan(struct recorder *recorder, const struct tracecfg *co
                                .awaits_arming = awaits_arming,
                                .flush_period = flushes ? FLUSH_PERIOD : 0,
                                .poll_period = recorder_poll_period(recorder),
+                               .unshown_buffer = recorder->java.plan.session.gauge,
                                .cancel = recorder->control.cancel};
+}
+
+/* The config itself, unless its Java dumps get a session of their own. NULL on failure. */
+static const struct tracecfg *make_main_config(struct recorder *recorder)
+{
+    const struct tracecfg *config = &recorder->preflight.config;
+    if (!config->summary.java.on || recorder->java.plan.in_main_session)
+        return config;
+    return tracecfg_without_java(&recorder->adapted, config, recorder->err) ? &recorder->adapted
+                                                                            : NULL;
 }
 
 /* Returns once the first read is in the file, or the drain has ended. Tells whether it started. */
@@ -61,6 +72,8 @@ static void await_armed(struct recorder *recorder)
 static bool stop_drains(struct recorder *recorder)
 {
     late_stop(recorder);
+    drain_stop(&recorder->main);
+    java_dumps_stop(&recorder->java, recorder->err);
     bool ok = drain_join(&recorder->main);
     late_join(recorder);
     return ok;
@@ -71,8 +84,11 @@ static bool stop_drains(struct recorder *recorder)
 static bool make_resumed_config(struct recorder *recorder, int64_t left)
 {
     tracecfg_destroy(&recorder->adapted);
-    return tracecfg_read(&recorder->adapted, buf_bytes(&recorder->preflight.config.bytes),
-                         &recorder->preflight.traits, recorder->err) &&
+    const struct tracecfg *config = make_main_config(recorder);
+    return config &&
+           (config == &recorder->adapted ||
+            tracecfg_read(&recorder->adapted, buf_bytes(&config->bytes),
+                          &recorder->preflight.traits, recorder->err)) &&
            (!recorder->summary->duration ||
             tracecfg_set_duration(&recorder->adapted, MAX_OF(left, SECOND), recorder->err));
 }
@@ -104,7 +120,7 @@ static bool resume(struct recorder *recorder)
     news_state(&recorder->news, RECORDING_RUNNING, "recording again, after a gap of %s",
                duration_label(back_ts - lost_ts).text);
     lives_poll(recorder, POLL_FIRST);
-    return recorder_commit(recorder);
+    return recorder_java_start(recorder) && recorder_commit(recorder);
 }
 
 static void fail(struct recorder *recorder, const struct error *failure)
@@ -147,18 +163,26 @@ void record_live(struct recorder *recorder)
         error_advise(recorder->err, "Remove that line, or give --on-device.");
         return;
     }
-    if (!attend_prepare(recorder))
+    /* Java dumps that wait for a trigger must be in the session that has it. */
+    recorder_java_init(recorder, recorder->summary->java.on && recorder->summary->has_triggers,
+                       NULL);
+    const struct tracecfg *config = make_main_config(recorder);
+    if (!config || !attend_prepare(recorder))
         return;
-    if (start_main(recorder, &recorder->preflight.config, SPLICE_MAIN)) {
+    if (start_main(recorder, config, SPLICE_MAIN)) {
         recorder->start_ts = drain->first_ts ? drain->first_ts : recorder->clock.boot;
-        if (follower_start(&recorder->follower, &recorder->trace, &recorder->news,
+        if (recorder_java_start(recorder) &&
+            follower_start(&recorder->follower, &recorder->trace, &recorder->news,
                            &recorder->result->verdict, recorder->control.cancel, recorder->err) &&
             attend_begin(recorder, await_armed))
             supervise(recorder);
         if (drain->has_ended)
             recorder->end_ts = MAX_OF(drain->splice.last_ts, recorder->start_ts);
-        if (recorder_is_sound(recorder) && !(drain->has_ended && error_is_set(&drain->failure)))
-            attend_end(recorder, &final_dump);
+        if (recorder_is_sound(recorder) && !(drain->has_ended && error_is_set(&drain->failure))) {
+            attend_end(recorder);
+            if (!recorder->java.plan.in_main_session || drain_join(drain))
+                recorder_java_take_final(recorder, &final_dump);
+        }
     }
     if (!recorder->end_ts)
         recorder->end_ts = recorder_time(recorder);
@@ -166,6 +190,7 @@ void record_live(struct recorder *recorder)
         fail(recorder, &drain->failure);
     else if (error_is_link_loss(&final_dump))
         fail(recorder, &final_dump);
+    recorder_java_finish(recorder);
     recorder->is_complete =
         drain->has_started && !error_is_set(&drain->failure) && !error_is_set(recorder->err);
     recorder->has_device_data = drain->splice.first_ts > 0;

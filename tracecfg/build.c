@@ -26,13 +26,10 @@ static bool check_contradictions(const struct tracecfg_options *o, struct error 
         bool holds;
         const char *cause, *remedy;
     } rules[] = {
-        {o->no_java && (o->java || o->smaps || o->oom),
-         "--no-java leaves no Java dump for --java, --smaps or --oom", "Leave one out."},
+        {o->no_java && (o->java || (o->smaps && !o->oom)),
+         "--no-java leaves no Java dump for --java or --smaps", "Leave one out."},
         {o->peak && o->no_native && !has_other_heaps(o), "--no-native leaves no heap for --peak",
          "Leave one out."},
-        {o->oom && (o->peak || o->cpu || has_other_heaps(o)),
-         "--oom records nothing until the error, so it cannot go with heap or CPU sampling",
-         "Run a second recording for those."},
         {o->excluded_heaps.count && !o->all_heaps, "--exclude-heap needs --all-heaps",
          "Without it, only the heaps that you name are recorded."},
         {o->no_block && o->block_timeout.given,
@@ -70,10 +67,10 @@ static bool choose_java(struct draft *draft, bool has_target)
                refuse(draft->err, "Android 10 has no Java dumps, so --no-native leaves no heap",
                       "Use a newer device, or add --no-java to record counters alone.");
     }
-    if (options->all_processes && !has_target && !options->oom)
+    if (options->all_processes && !has_target)
         buf_add_text(notes,
                      "Java dumps are left out: they are taken only of processes that you name\n");
-    else if (draft->device->java_is_opt_in && !is_asked && !options->oom)
+    else if (draft->device->java_is_opt_in && !is_asked)
         buf_add_text(
             notes,
             "Java dumps are left out, since this may not be Android; --java asks for them\n");
@@ -86,16 +83,21 @@ static bool choose_profilers(struct draft *draft)
 {
     const struct tracecfg_options *options = &draft->options;
     bool has_target = draft->names.count + draft->pids.count > 0;
-    draft->native = !options->oom && (!options->no_native || has_other_heaps(options));
+    draft->native = !options->no_native || has_other_heaps(options);
     if (!choose_java(draft, has_target))
         return false;
-    if ((draft->native || draft->java || options->cpu) && !has_target && !options->all_processes)
+    bool profiles = draft->native || draft->java || options->cpu;
+    if ((profiles || options->oom) && !has_target && !options->all_processes)
         return refuse(draft->err, "no process is named, so there would be nothing to record",
                       "Give APP, --package or --pid; 'heaplapse ps' lists what runs. "
                       "For memory counters alone, give --no-native --no-java.");
-    if (options->oom)
-        buf_add_text(&draft->config->notes,
-                     "--oom records nothing until an OutOfMemoryError, then one Java dump\n");
+    draft->awaits_trigger = options->oom && !profiles;
+    if (draft->awaits_trigger)
+        buf_printf(
+            &draft->config->notes,
+            "--oom waits up to %s for an OutOfMemoryError, takes one Java dump then, and "
+            "records nothing before it\n",
+            duration_label(options->duration.value ? options->duration.value : MAX_DURATION).text);
     return true;
 }
 
@@ -113,16 +115,21 @@ static void add_sources(struct draft *draft)
     const struct tracecfg_options *options = &draft->options;
     /* Each process's name is written once, so this buffer must keep its oldest data. */
     uint32_t counters = draft_add_buffer(draft, options->counter_buffer.value, TRACECFG_DISCARD);
-    enum tracecfg_policy policy = options->oom ? TRACECFG_DISCARD : options->buffer_policy;
+    enum tracecfg_policy policy = draft->awaits_trigger ? TRACECFG_DISCARD : options->buffer_policy;
     draft_add_process_stats(draft, counters);
     if (!draft->device->lacks_packages)
-        draft_add_packages(draft, counters);
+        draft_add_target_packages(draft, counters);
     if (options->system_memory)
         draft_add_system_memory(draft, counters);
     if (draft->native)
         draft_add_native(draft, draft_add_buffer(draft, options->native_buffer.value, policy));
-    if (draft->java)
-        draft_add_java(draft, draft_add_buffer(draft, options->java_buffer.value, policy));
+    if (draft->java || options->oom) {
+        uint32_t graphs = draft_add_buffer(draft, options->java_buffer.value, policy);
+        if (draft->java)
+            draft_add_java(draft, SOURCE_JAVA, graphs);
+        if (options->oom)
+            draft_add_java(draft, SOURCE_JAVA_OOM, graphs);
+    }
     if (options->cpu)
         draft_add_cpu(draft, draft_add_buffer(draft, options->cpu_buffer.value, policy));
 }
@@ -148,7 +155,7 @@ static bool finish_main(struct draft *draft)
     int64_t duration = options->duration.value;
     Cfg__Trigger trigger = CFG__TRIGGER__INIT, *trigger_list = &trigger;
     Cfg__Triggers triggers = CFG__TRIGGERS__INIT;
-    if (options->oom) {
+    if (draft->awaits_trigger) {
         trigger.name = (char *)OOM_TRIGGER;
         PROTO_SET(&trigger, stop_delay_ms, OOM_STOP_DELAY_MS);
         triggers.triggers = &trigger_list;
@@ -192,14 +199,6 @@ bool tracecfg_build(struct tracecfg *config, const struct tracecfg_options *opti
 
 /* Side configs */
 
-static bool finish_side(struct draft *draft)
-{
-    Cfg__TraceConfig whole = CFG__TRACE_CONFIG__INIT;
-    if (draft->native || draft->java)
-        set_timeouts(draft, &whole);
-    return draft_finish(draft, &whole);
-}
-
 /* A process is named once, or else again after each `naming_period`. */
 static bool build_counters(struct tracecfg *config, const struct tracecfg_options *options,
                            int64_t naming_period, const struct tracecfg_device *device,
@@ -236,31 +235,17 @@ bool tracecfg_build_monitor(struct tracecfg *config, int64_t interval,
     return build_counters(config, &options, 5 * interval, device, err);
 }
 
-bool tracecfg_build_java_dump(struct tracecfg *config, const struct tracecfg_options *options,
-                              const struct tracecfg_device *device, struct error *err)
-{
-    struct tracecfg_options once = *options;
-    once.oom = once.cpu = false;
-    once.java_interval = (struct amount){true, 0};
-    struct draft draft;
-    if (draft_start(&draft, config, &once, device, err)) {
-        draft.java = true;
-        draft_fill_defaults(&draft);
-        draft_add_java(&draft,
-                       draft_add_buffer(&draft, draft.options.java_buffer.value, TRACECFG_DISCARD));
-    }
-    return finish_side(&draft);
-}
-
 bool tracecfg_build_native(struct tracecfg *config, const struct tracecfg_options *options,
                            const struct tracecfg_device *device, struct error *err)
 {
+    Cfg__TraceConfig whole = CFG__TRACE_CONFIG__INIT;
     struct draft draft;
     if (draft_start(&draft, config, options, device, err)) {
         draft.native = true;
+        set_timeouts(&draft, &whole);
         draft_fill_defaults(&draft);
         draft_add_native(&draft, draft_add_buffer(&draft, draft.options.native_buffer.value,
                                                   options->buffer_policy));
     }
-    return finish_side(&draft);
+    return draft_finish(&draft, &whole);
 }

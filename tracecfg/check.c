@@ -192,14 +192,12 @@ static bool check_java(const struct checker *c, const Cfg__SourceConfig *source)
     const Cfg__JavaHprof *java = source->java_hprof_config;
     if (!java || java->n_process_cmdline + java->n_pid == 0)
         return refuse_no_target(c, source->name);
-    if (strcmp(source->name, SOURCE_JAVA_OOM) == 0) {
-        if (java->n_pid)
-            return REFUSE(c, "Give the process by name.", "%s ignores pids",
-                          say(c, "--oom", source->name));
-        if (!c->config->trigger_config)
-            return REFUSE(c, "'heaplapse config APP --oom' shows one.",
-                          "%s records nothing without a trigger_config", source->name);
-    }
+    if (strcmp(source->name, SOURCE_JAVA_OOM) == 0 && java->n_pid)
+        return REFUSE(c, "Give the process by name.", "%s ignores pids",
+                      say(c, "--oom", source->name));
+    if (java->n_pid && c->device->api_level == ANDROID_11)
+        buf_add_text(c->notes, "Android 11 takes no Java dump by pid alone; 'record' adds the "
+                               "process's name\n");
     const Cfg__JavaDumps *dumps = java->continuous_dump_config;
     if (dumps && dumps->dump_interval_ms && !dumps->dump_phase_ms)
         buf_add_text(c->notes,

@@ -7,8 +7,6 @@
 /* Whether messages name our flags or the config's fields. */
 enum author { AUTHOR_FLAGS, AUTHOR_USER };
 
-#define MAX_DURATION (7 * 24 * HOUR)
-
 /* Unpacks and summarizes `config->bytes`, in place of what it held before. */
 bool tracecfg_refresh(struct tracecfg *config, struct error *err);
 

@@ -10,7 +10,6 @@ enum { MOST_NATIVE_DUMPS = 360, MOST_JAVA_DUMPS = 60, MOST_POLLS = 3600 };
 
 #define COUNTER_BUFFER (4 * MIB)
 #define NATIVE_BUFFER (128 * MIB)
-#define JAVA_BUFFER (256 * MIB)
 #define CPU_BUFFER (32 * MIB)
 
 enum { RAM_SHARE = 8, MOST_SHRINKING = 8 }; /* both are divisors */
@@ -40,14 +39,14 @@ static void choose_intervals(struct draft *draft)
         options->native_interval = options->dump_interval;
     if (!options->java_interval.given)
         options->java_interval = options->dump_interval;
-    if (options->oom) /* its duration is the wait, not the recording */
+    if (draft->awaits_trigger) /* its duration is the wait, not the recording */
         options->counter_interval =
             (struct amount){true, amount_or(options->counter_interval, COUNTER_INTERVAL)};
 
     if (draft->native && !options->peak)
         choose_interval(draft, &options->native_interval, DUMP_INTERVAL, MOST_NATIVE_DUMPS,
                         "a native dump", "--native-interval");
-    if (draft->java && !options->oom)
+    if (draft->java)
         choose_interval(draft, &options->java_interval, DUMP_INTERVAL, MOST_JAVA_DUMPS,
                         "a Java dump", "--java-interval");
     choose_interval(draft, &options->counter_interval, COUNTER_INTERVAL, MOST_POLLS,
@@ -65,7 +64,7 @@ static void choose_buffers(struct draft *draft)
         const char *flag;
     } buffers[] = {
         {&options->native_buffer, draft->native ? NATIVE_BUFFER : 0, "--native-buffer"},
-        {&options->java_buffer, draft->java ? JAVA_BUFFER : 0, "--java-buffer"},
+        {&options->java_buffer, draft->java || options->oom ? JAVA_BUFFER : 0, "--java-buffer"},
         {&options->cpu_buffer, options->cpu ? CPU_BUFFER : 0, "--cpu-buffer"},
     };
     int64_t total = 0, divisor = 1, ram = draft->device->ram_bytes;

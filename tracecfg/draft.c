@@ -1,7 +1,5 @@
 #include "tracecfg/draft.h"
 
-enum { FIELD_BUFFERS = 1, FIELD_DATA_SOURCES = 2 };
-
 #define MIN_BUFFER (4 * KIB)
 #define MAX_BUFFER (4 * GIB - MIN_BUFFER)
 #define MAX_KILOBYTES (UINT32_MAX * KIB)
@@ -63,6 +61,16 @@ bool tracecfg_parse_pid(const char *text, uint32_t *pid, struct error *err)
     return true;
 }
 
+struct package_name package_of(const char *process_name)
+{
+    struct package_name package = {0};
+    size_t size = strcspn(process_name, ":");
+    if (size < sizeof package.text && memchr(process_name, '.', size) && *process_name != '-' &&
+        !memchr(process_name, '*', size))
+        memcpy(package.text, process_name, size);
+    return package;
+}
+
 const char *draft_keep(struct draft *draft, struct bytes text)
 {
     uint32_t index = intern_add(&draft->texts, text, draft->err);
@@ -120,12 +128,16 @@ bool draft_start(struct draft *draft, struct tracecfg *config,
            gather_targets(draft);
 }
 
+/* traced crashes on Android 10 and 11 unless it is whole pages. */
+uint32_t buffer_size_kb(int64_t size)
+{
+    return (uint32_t)((size + MIN_BUFFER - 1) / MIN_BUFFER * (MIN_BUFFER / KIB));
+}
+
 uint32_t draft_add_buffer(struct draft *draft, int64_t size, enum tracecfg_policy policy)
 {
     Cfg__Buffer buffer = CFG__BUFFER__INIT;
-    /* traced crashes on Android 10 and 11 unless it is whole pages. */
-    PROTO_SET(&buffer, size_kb,
-              (uint32_t)((size + MIN_BUFFER - 1) / MIN_BUFFER * (MIN_BUFFER / KIB)));
+    PROTO_SET(&buffer, size_kb, buffer_size_kb(size));
     PROTO_SET(&buffer, fill_policy,
               policy == TRACECFG_RING ? CFG__BUFFER__POLICY__RING_BUFFER
                                       : CFG__BUFFER__POLICY__DISCARD);

@@ -45,7 +45,7 @@ struct tracecfg_options {
     struct amount max_profiler_memory, max_profiler_cpu;
 
     bool java, no_java, smaps;
-    bool oom; /* wait for an OutOfMemoryError and take one Java dump, in place of all else */
+    bool oom; /* a Java dump at an OutOfMemoryError; with no other heap, nothing until then */
     text_vec ignored_classes;
     struct amount min_java_heap;
 
@@ -70,7 +70,15 @@ struct tracecfg_device {
     /* The names of the packages' processes, such as "com.example.app:sync", running or not.
      * heapprofd takes no patterns for processes that start later, so it gets only those here. */
     text_vec package_processes;
+    text_vec target_packages; /* of the targets that run, whether given by pid or by any name */
 };
+
+/* The package in a process's name, by value. Empty if the name cannot be an app's. */
+struct package_name {
+    char text[256];
+};
+
+struct package_name package_of(const char *process_name);
 
 /* Reads the number of a process. Fails with ERROR_USAGE. */
 bool tracecfg_parse_pid(const char *text, uint32_t *pid, struct error *err);

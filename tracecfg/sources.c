@@ -38,6 +38,38 @@ void draft_add_packages(struct draft *draft, uint32_t buffer)
     draft_add_source(draft, SOURCE_PACKAGES, buffer, &source);
 }
 
+static void add_package(struct draft *draft, text_vec *packages, const char *process_name)
+{
+    struct package_name package = package_of(process_name);
+    const char *name = draft_keep(draft, bytes_of_text(package.text));
+    for (size_t i = 0; i < packages->count; i++)
+        if (packages->at[i] == name)
+            return;
+    if (*name)
+        (void)vec_push(packages, name, draft->err);
+}
+
+/* Traces get shared, and which apps someone has installed is private. An empty filter means all. */
+void draft_add_target_packages(struct draft *draft, uint32_t buffer)
+{
+    if (draft->options.all_processes) {
+        draft_add_packages(draft, buffer);
+        return;
+    }
+    text_vec names = {0};
+    for (size_t i = 0; i < draft->names.count; i++)
+        add_package(draft, &names, draft->names.at[i]);
+    for (size_t i = 0; i < draft->device->target_packages.count; i++)
+        add_package(draft, &names, draft->device->target_packages.at[i]);
+    Cfg__Packages packages = CFG__PACKAGES__INIT;
+    SET_TEXTS(&packages, package_name_filter, names);
+    Cfg__SourceConfig source = CFG__SOURCE_CONFIG__INIT;
+    source.packages_list_config = &packages;
+    if (names.count)
+        draft_add_source(draft, SOURCE_PACKAGES, buffer, &source);
+    vec_free(&names);
+}
+
 void draft_add_system_memory(struct draft *draft, uint32_t buffer)
 {
 #define MEMINFO(name) CFG__SYS_STATS__MEMINFO__MEMINFO_##name
@@ -179,19 +211,20 @@ void draft_add_native(struct draft *draft, uint32_t buffer)
     vec_free(&heaps.samplings);
 }
 
-void draft_add_java(struct draft *draft, uint32_t buffer)
+void draft_add_java(struct draft *draft, const char *source_name, uint32_t buffer)
 {
     const struct tracecfg_options *options = &draft->options;
-    if (options->oom && options->all_processes && !vec_push(&draft->patterns, "*", draft->err))
-        return;
+    bool is_oom = strcmp(source_name, SOURCE_JAVA_OOM) == 0;
+    const char *any = "*";
+    text_vec patterns = is_oom && options->all_processes ? (text_vec){&any, 1} : draft->patterns;
     Cfg__JavaHprof java = CFG__JAVA_HPROF__INIT;
-    SET_TEXTS(&java, process_cmdline, draft->patterns);
+    SET_TEXTS(&java, process_cmdline, patterns);
     SET_NUMBERS(&java, pid, draft->pids);
     SET_TEXTS(&java, target_installed_by, options->installed_by);
     SET_GIVEN(&java, min_anonymous_memory_kb, options->min_memory, KIB);
     SET_GIVEN(&java, min_java_heap_size_kb, options->min_java_heap, KIB);
     SET_TEXTS(&java, ignored_types, options->ignored_classes);
-    SET_IF(&java, dump_oome_callstack, options->oom && draft_knows(draft, 0, 57));
+    SET_IF(&java, dump_oome_callstack, is_oom && draft_knows(draft, 0, 57));
 
     /* ART is updated apart from traced, so the old field goes along with the new. */
     Cfg__Smaps smaps = CFG__SMAPS__INIT;
@@ -203,12 +236,12 @@ void draft_add_java(struct draft *draft, uint32_t buffer)
     Cfg__JavaDumps dumps = CFG__JAVA_DUMPS__INIT;
     PROTO_SET(&dumps, dump_interval_ms, milliseconds(options->java_interval.value));
     PROTO_SET(&dumps, dump_phase_ms, dumps.dump_interval_ms);
-    if (dumps.dump_interval_ms && !options->oom)
+    if (dumps.dump_interval_ms && !is_oom)
         java.continuous_dump_config = &dumps;
 
     Cfg__SourceConfig source = CFG__SOURCE_CONFIG__INIT;
     source.java_hprof_config = &java;
-    draft_add_source(draft, options->oom ? SOURCE_JAVA_OOM : SOURCE_JAVA, buffer, &source);
+    draft_add_source(draft, source_name, buffer, &source);
 }
 
 void draft_add_cpu(struct draft *draft, uint32_t buffer)

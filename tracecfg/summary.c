@@ -108,6 +108,7 @@ static bool add_source(struct tracecfg_summary *summary, const Cfg__SourceConfig
                        uint32_t buffer, struct error *err)
 {
     struct bytes name = bytes_of_text(source->name);
+    summary->buffers.at[buffer].source_count++;
     if (!summary->buffers.at[buffer].label) {
         const char *dot = strchr(source->name, '.');
         summary->buffers.at[buffer].label = dot ? dot + 1 : source->name;
@@ -138,6 +139,7 @@ bool tracecfg_summarize(struct tracecfg_summary *summary, const Cfg__TraceConfig
     const Cfg__Triggers *triggers = config->trigger_config;
     *summary = (struct tracecfg_summary){
         .duration = config->duration_ms * MILLISECOND,
+        .max_file_size = clamp_signed(config->max_file_size_bytes),
         .flush_timeout = timeout_of(config->flush_timeout_ms),
         .stop_timeout = timeout_of(config->data_source_stop_timeout_ms),
         .compressed = config->compression_type || config->compression,
@@ -145,13 +147,15 @@ bool tracecfg_summarize(struct tracecfg_summary *summary, const Cfg__TraceConfig
         .has_triggers = triggers && triggers->n_triggers,
         .writes_into_file = config->write_into_file,
     };
+    if (summary->has_triggers && triggers->trigger_timeout_ms * MILLISECOND < MAX_DURATION)
+        summary->duration = triggers->trigger_timeout_ms * MILLISECOND;
     if (!vec_resize(&summary->buffers, config->n_buffers, err))
         return false;
     for (size_t i = 0; i < config->n_buffers; i++) {
         const Cfg__Buffer *buffer = config->buffers[i];
-        summary->buffers.at[i] =
-            (struct tracecfg_buffer){buffer->name, buffer->size_kb * KIB,
-                                     buffer->fill_policy == CFG__BUFFER__POLICY__DISCARD};
+        summary->buffers.at[i] = (struct tracecfg_buffer){buffer->name, buffer->size_kb * KIB,
+                                                          .discards = buffer->fill_policy ==
+                                                                      CFG__BUFFER__POLICY__DISCARD};
     }
     for (size_t i = 0; i < config->n_data_sources; i++) {
         const Cfg__SourceConfig *source = config->data_sources[i]->config;

@@ -13,12 +13,15 @@
 #define SOURCE_SYS_STATS "linux.sys_stats"
 #define SOURCE_PACKAGES "android.packages_list"
 
+#define MAX_DURATION (7 * 24 * HOUR) /* traced takes no longer one */
+
 #define HEAP_MALLOC "libc.malloc"
 #define HEAP_ART "com.android.art" /* Java allocations, as heapprofd samples them */
 
 struct tracecfg_buffer {
     const char *label; /* its name, or else one from what writes to it: "heapprofd" */
     int64_t size;
+    int source_count;
     bool discards; /* once full it takes nothing more; otherwise it is a ring */
 };
 
@@ -46,7 +49,8 @@ struct tracecfg_summary {
     int64_t sampling;
 
     int64_t counter_interval; /* between polls of each process's memory; zero if there are none */
-    int64_t duration;         /* zero: until stopped */
+    int64_t duration;         /* zero: until stopped. With triggers, the wait for one */
+    int64_t max_file_size;    /* or zero */
     int64_t flush_timeout, stop_timeout;
     bool compressed;       /* asked for; traced up to Android 14 does not do it */
     bool deferred_start;   /* nothing starts before StartTracing */

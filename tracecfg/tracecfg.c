@@ -3,12 +3,6 @@
 #include "base/prototext.h"
 #include "base/text.h"
 #include "tracecfg/check.h"
-#include "tracecfg/versions.h"
-
-enum {
-    FILE_WRITE_PERIOD_MS = 2000,
-    FILE_FLUSH_PERIOD_MS = 30000,
-};
 
 static void forget_message(struct tracecfg *config)
 {
@@ -94,21 +88,5 @@ bool tracecfg_set_duration(struct tracecfg *config, int64_t duration, struct err
     } else {
         PROTO_SET(&change, duration_ms, (uint32_t)(duration / MILLISECOND));
     }
-    return amend(config, &change, err);
-}
-
-bool tracecfg_write_into_file(struct tracecfg *config, int64_t max_size,
-                              const struct tracecfg_device *device, struct error *err)
-{
-    bool is_recent = device_knows(device, (struct since){ANDROID_11});
-    Cfg__TraceConfig change = CFG__TRACE_CONFIG__INIT;
-    PROTO_SET(&change, write_into_file, true);
-    if (max_size)
-        PROTO_SET(&change, max_file_size_bytes, (uint64_t)max_size);
-    if (!config->message->file_write_period_ms)
-        PROTO_SET(&change, file_write_period_ms, FILE_WRITE_PERIOD_MS);
-    /* Process names stay with their producer until a flush. On Android 10 a flush is a dump. */
-    if (is_recent && !config->message->flush_period_ms)
-        PROTO_SET(&change, flush_period_ms, FILE_FLUSH_PERIOD_MS);
     return amend(config, &change, err);
 }

@@ -34,14 +34,9 @@ bool tracecfg_read(struct tracecfg *config, struct bytes content,
  * binary config it had to leave out. */
 size_t tracecfg_add_text(struct buf *out, const struct tracecfg *config);
 
-/* Changes to a finished config, ours or a user's. They keep the summary true. */
-
-/* Zero means until stopped. With triggers, it is how long to wait for one. */
+/* Changes a finished config, ours or a user's. Zero means until stopped. With triggers, it is how
+ * long to wait for one. */
 bool tracecfg_set_duration(struct tracecfg *config, int64_t duration, struct error *err);
-/* Has traced write the trace on the device as it goes, and stop at `max_size` unless that is zero.
- * The perfetto command opens the file. */
-bool tracecfg_write_into_file(struct tracecfg *config, int64_t max_size,
-                              const struct tracecfg_device *device, struct error *err);
 
 /* Small recordings beside the main one. None is compressed, and all run until stopped. */
 
@@ -49,9 +44,6 @@ bool tracecfg_write_into_file(struct tracecfg *config, int64_t max_size,
  * been committed. Names come at the start, and counters within about 100 ms of it. */
 bool tracecfg_build_scan(struct tracecfg *config, const struct tracecfg_device *device,
                          struct error *err);
-/* One Java dump of each target of `options`, whose Java settings it shares. Needs Android 11. */
-bool tracecfg_build_java_dump(struct tracecfg *config, const struct tracecfg_options *options,
-                              const struct tracecfg_device *device, struct error *err);
 /* heapprofd alone, for the targets of `options` and with its settings: for processes that were not
  * known when the main recording began. */
 bool tracecfg_build_native(struct tracecfg *config, const struct tracecfg_options *options,

@@ -14,7 +14,12 @@ struct settings {
 
 static const char *state_of(const struct remote *remote)
 {
-    return remote->pid ? "recording" : "finished";
+    return remote->is_recording ? "recording" : "finished";
+}
+
+static int64_t size_of(const struct remote *remote)
+{
+    return remote->size + remote->java_size;
 }
 
 static void add_table(struct buf *out, const remote_vec *remotes, const char *indent)
@@ -26,7 +31,7 @@ static void add_table(struct buf *out, const remote_vec *remotes, const char *in
     for (size_t i = 0; i < remotes->count; i++) {
         table_add_cell(&table, remotes->at[i].name);
         table_add_cell(&table, state_of(&remotes->at[i]));
-        table_add_cell(&table, size_label(remotes->at[i].size).text);
+        table_add_cell(&table, size_label(size_of(&remotes->at[i])).text);
     }
     table_write(&table, indent, out);
     table_destroy(&table);
@@ -40,7 +45,7 @@ static void print_list(const remote_vec *remotes, enum recording_format format, 
         for (size_t i = 0; i < remotes->count; i++)
             list = json_push(list, json_pack("{ss ss sI}", "name", remotes->at[i].name, "state",
                                              state_of(&remotes->at[i]), "size_bytes",
-                                             (json_int_t)remotes->at[i].size));
+                                             (json_int_t)size_of(&remotes->at[i])));
         json_add_document(&out, json_pack("{so}", "recordings", list));
     } else if (remotes->count) {
         add_table(&out, remotes, "");
@@ -73,7 +78,7 @@ static struct remote *choose(const remote_vec *remotes, const char *name, struct
 
 static void discard(struct remote *remote, struct device *device, struct error *err)
 {
-    if (remote_stop(remote, device, 3 * MINUTE, NULL, err) &&
+    if (remote_stop(remote, REMOTE_ALL, device, 3 * MINUTE, NULL, err) &&
         remote_delete(remote, device, NULL, err))
         console_note("Removed %s from the device.", remote->name);
 }

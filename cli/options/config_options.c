@@ -82,8 +82,7 @@ const struct option config_native_options[] = {
 
 const struct option config_java_options[] = {
     {ROW("smaps", FLAG, smaps), NULL, "with each dump, the process's memory by mapping"},
-    {ROW("oom", FLAG, oom), NULL,
-     "wait for an OutOfMemoryError, and take one dump then (Android 14)"},
+    {ROW("oom", FLAG, oom), NULL, "also take a dump at an OutOfMemoryError (Android 14)"},
     {ROW("ignore-class", LIST, ignored_classes), "NAME",
      "leave a class's objects out of dumps; repeatable (Android 12)"},
     {ROW("min-java-heap", SIZE, min_java_heap), "SIZE", "skip dumps of a smaller Java heap"},

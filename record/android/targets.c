@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+enum { UIDS_PER_USER = 100000, FIRST_ISOLATED_UID = 90000 };
+
 void targets_destroy(struct targets *targets)
 {
     vec_free(&targets->names);
@@ -89,7 +91,8 @@ bool profiler_names(const struct tracecfg_profiler *profiler, const char *name)
 
 bool targets_include(const struct targets *targets, const struct process *process)
 {
-    for (size_t i = 0; i < targets->packages.count; i++)
+    bool is_skipped = targets->skips_isolated && process->uid % UIDS_PER_USER >= FIRST_ISOLATED_UID;
+    for (size_t i = 0; !is_skipped && i < targets->packages.count; i++)
         if (process_belongs_to(process->name, targets->packages.at[i]))
             return true;
     return matches_any(&targets->names, process->name) ||
@@ -106,21 +109,30 @@ bool targets_leave_out(const struct targets *targets, const struct process *proc
     return false;
 }
 
+/* An app may give a process any name, so the uid decides. The system's uids are shared by many. */
+bool targets_list_packages(const struct targets *targets, const struct process_list *list,
+                           text_vec *packages, struct error *err)
+{
+    for (size_t i = 0; i < list->processes.count; i++) {
+        const struct process *process = &list->processes.at[i];
+        const struct package *named = process_list_package(list, process->name);
+        for (size_t j = 0; targets_include(targets, process) && j < list->packages.count; j++) {
+            const struct package *package = &list->packages.at[j];
+            bool owns =
+                named ? package == named
+                      : process_is_app(process) && package->uid == process->uid % UIDS_PER_USER;
+            if (owns && !vec_push(packages, package->name, err))
+                return false;
+        }
+    }
+    return true;
+}
+
 const char *targets_app(const struct targets *targets)
 {
     if (targets->names.count)
         return targets->names.at[0];
     return targets->packages.count ? targets->packages.at[0] : NULL;
-}
-
-struct package_name package_of(const char *process_name)
-{
-    struct package_name package = {0};
-    size_t size = strcspn(process_name, ":");
-    if (size < sizeof package.text && memchr(process_name, '.', size) && *process_name != '-' &&
-        !memchr(process_name, '*', size))
-        memcpy(package.text, process_name, size);
-    return package;
 }
 
 struct match {

@@ -8,6 +8,7 @@ struct targets {
     text_vec names; /* a name may hold a '*' */
     text_vec packages;
     u32_vec pids;
+    bool skips_isolated; /* of the packages' processes: a user build profiles none of those */
 };
 
 void targets_destroy(struct targets *targets);
@@ -20,6 +21,9 @@ bool targets_add_config(struct targets *targets, const struct tracecfg_summary *
 bool targets_include(const struct targets *targets, const struct process *process);
 /* Whether it is of a target's package, and yet no target. */
 bool targets_leave_out(const struct targets *targets, const struct process *process);
+/* Appends the packages that own the targets in the list. */
+bool targets_list_packages(const struct targets *targets, const struct process_list *list,
+                           text_vec *packages, struct error *err);
 /* The first name or package, or NULL. */
 const char *targets_app(const struct targets *targets);
 
@@ -30,13 +34,6 @@ static inline bool targets_exist(const struct targets *targets)
 
 /* Whether a profiler's list of names has this one. */
 bool profiler_names(const struct tracecfg_profiler *profiler, const char *name);
-
-/* The package in a process's name, by value. Empty if the name cannot be an app's. */
-struct package_name {
-    char text[256];
-};
-
-struct package_name package_of(const char *process_name);
 
 /* Appends up to three names of processes or packages that resemble `name`, with commas between. */
 void add_near_matches(struct buf *out, const struct process_list *list, const char *name);

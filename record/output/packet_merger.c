@@ -22,7 +22,13 @@
 #define CREDIT_LIMIT SECOND
 
 enum { BATCH_SIZE = 256 * 1024, WORTH_COMPRESSING = 256, SEQUENCES_EACH = 0x10000 };
-enum { EVENT_STARTED = 2, EVENT_FLUSHED = 3, EVENT_READ = 4, EVENT_FLUSH_STARTED = 9 };
+enum {
+    EVENT_STARTED = 2,
+    EVENT_FLUSHED = 3,
+    EVENT_READ = 4,
+    EVENT_DISABLED = 5,
+    EVENT_FLUSH_STARTED = 9
+};
 
 void splice_destroy(struct splice *splice)
 {
@@ -86,6 +92,7 @@ static bool is_window_event(struct splice *splice, const struct packet *packet)
         splice->first_ts = (int64_t)packet->timestamp;
     if (event.number == EVENT_READ && packet->timestamp <= INT64_MAX)
         splice->read_ts = (int64_t)packet->timestamp;
+    splice->has_ended |= event.number == EVENT_DISABLED;
     return event.number == EVENT_READ || event.number == EVENT_FLUSHED ||
            event.number == EVENT_FLUSH_STARTED;
 }

@@ -19,6 +19,7 @@ struct splice {
 
     int64_t read_ts;           /* the device's clock when its last read ended, or 0 */
     int64_t first_ts, last_ts; /* when traced started it, and the latest that a packet carried */
+    bool has_ended;            /* traced said that it had stopped */
 
     uint32_t first_sequence;
     int64_t credit, credited_at; /* time that compressing may still take */

@@ -5,9 +5,6 @@
 
 #include <stdio.h>
 
-/* A new app needs a moment before it can answer a request for a dump. */
-#define FIRST_JAVA_DELAY (2 * SECOND)
-
 size_t lives_running(const struct recorder *recorder)
 {
     size_t count = 0;
@@ -63,8 +60,6 @@ static void note_start(struct recorder *recorder, const struct process *process,
     struct life *life = lives_add(recorder, process, was_checked ? recorder->start_ts : ts);
     if (!life)
         return;
-    life->predates_config = was_checked;
-    life->next_java_ts = ts + FIRST_JAVA_DELAY;
     if (was_checked && is_first)
         return;
     struct recording_event event = {EVENT_START, .ts = ts, .pid = process->pid};
@@ -103,8 +98,6 @@ static void note_running(struct recorder *recorder, const struct process_list *l
         struct life *life = lives_find(recorder, process->pid);
         if (!life || life->end_ts)
             note_start(recorder, process, is_first);
-        else if (is_first) /* the config has just been sent again */
-            life->predates_config = true;
         rss += MIN_OF(process->rss.value, INT64_C(1) << 40);
     }
     struct recording_progress *progress = news_lock(&recorder->news);

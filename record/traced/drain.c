@@ -43,21 +43,27 @@ bool buffer_report_parse(struct buffer_report *report, struct bytes trace_stats,
     return stats != NULL;
 }
 
-static void show_buffers(struct news *news, const struct buffer_report *report)
+void buffer_usage_show(const struct buffer_usage *usage, size_t gauge, struct news *news)
 {
-    const char *newly_full = NULL;
+    struct buffer_usage *shown = &news_lock(news)->buffers[gauge];
+    bool is_newly_full = usage->lost_chunks && !shown->lost_chunks;
+    *shown = *usage;
+    news_unlock(news);
+    if (is_newly_full)
+        news_post(news, &(struct recording_event){EVENT_WARNING}, "the %s buffer is losing data",
+                  usage->label);
+}
+
+static void show_buffers(const struct drain *drain, const struct buffer_report *report)
+{
+    struct news *news = drain->plan.news;
+    for (size_t i = 0; i < report->count; i++)
+        if (i != drain->plan.unshown_buffer || !drain->read_count)
+            buffer_usage_show(&report->buffers[i], i, news);
     struct recording_progress *progress = news_lock(news);
-    for (size_t i = 0; i < report->count; i++) {
-        if (report->buffers[i].lost_chunks && !progress->buffers[i].lost_chunks)
-            newly_full = report->buffers[i].label;
-        progress->buffers[i] = report->buffers[i];
-    }
     progress->buffer_count = report->count;
     progress->poll_count++;
     news_unlock(news);
-    if (newly_full)
-        news_post(news, &(struct recording_event){EVENT_WARNING}, "the %s buffer is losing data",
-                  newly_full);
 }
 
 static bool on_stats(void *context, struct bytes stats, bool is_final, struct error *err)
@@ -70,7 +76,7 @@ static bool on_stats(void *context, struct bytes stats, bool is_final, struct er
     drain->lost_chunks = report.lost_chunks;
     if (drain->plan.role == SPLICE_SIDE)
         return true;
-    show_buffers(drain->plan.news, &report);
+    show_buffers(drain, &report);
 
     /* A loss goes on record at once, in case there is no orderly end. */
     if (!is_final && !lost_more)

@@ -14,6 +14,7 @@ struct drain_plan {
     enum splice_role role;
     bool compresses, awaits_arming;
     int64_t flush_period, poll_period;
+    uint32_t unshown_buffer; /* whose gauge shows the session of the Java dumps; or NONE */
     const struct cancel *cancel;
 };
 
@@ -50,3 +51,5 @@ struct buffer_report {
 
 bool buffer_report_parse(struct buffer_report *report, struct bytes trace_stats,
                          const struct tracecfg_summary *summary, struct error *err);
+/* Sets one gauge, and warns when its buffer first loses data. */
+void buffer_usage_show(const struct buffer_usage *usage, size_t gauge, struct news *news);

@@ -28,6 +28,7 @@ VARIED = [
      "--flush-timeout", "9s", "--stop-timeout", "20s"],
     ["--all-processes", "--peak", "--no-block", "--only-running"],
     [APP, "--oom"],
+    [APP, "--oom", "--no-native", "--no-java"],
 ]
 
 
@@ -85,7 +86,7 @@ class Building(ConfigCase):
         expected = message({
             1: [{1: 4096, 4: 2}, {1: 128 * 1024, 4: 1}, {1: 256 * 1024, 4: 1}],
             2: [{1: {1: "linux.process_stats", 2: 0, 103: {2: 1, 4: 1000}}},
-                {1: {1: "android.packages_list", 2: 0}},
+                {1: {1: "android.packages_list", 2: 0, 109: {1: APP}}},
                 {1: {1: "android.heapprofd", 2: 1, 105: {
                     1: 32768, 2: APP, 6: {5: 10000, 6: 10000}, 8: 16 * MIB, 9: 1}}},
                 {1: {1: "android.java_hprof", 2: 2, 110: {1: APP, 3: {1: 10000, 2: 10000}}}}],
@@ -131,8 +132,14 @@ class Building(ConfigCase):
         self.assertEqual(self.json("config", APP, "--peak")["native"]["dump_interval_ms"], 0)
         self.assertNotIn("continuous", str(self.settings(APP, "--dump-interval", "0")))
 
-    def test_oom_waits_for_its_trigger(self):
-        found = self.settings(APP, "--oom", "--duration", "2h")
+    def test_oom_comes_beside_the_time_lapse(self):
+        summary = self.json("config", APP, "--oom", "--duration", "2m")
+        self.assertEqual([summary[key]["names"] for key in ("native", "java", "oom")], [[APP]] * 3)
+        self.assertEqual(summary["duration_ms"], 120000)
+        self.assertNotIn("trigger", summary["text"])
+
+    def test_oom_alone_waits_for_its_trigger(self):
+        found = self.settings(APP, "--oom", "--no-native", "--no-java", "--duration", "2h")
         self.assertIn('name: "android.java_hprof.oom"', found)
         self.assertIn("trigger_config.trigger_timeout_ms: 7200000", found)
         self.assertNotRegex(str(found), "duration_ms|heapprofd|continuous")
@@ -209,7 +216,6 @@ class Building(ConfigCase):
                 ("--pid 1 --only-new", "running process"),
                 ("--pid 1 --restart", "by name"),
                 ("--pid 1 --oom", "ignores pids"),
-                ("app --oom --cpu", "cannot go with"),
                 ("app --smaps --no-java", "no Java dump"),
                 ("app --peak --no-native", "no heap")):
             self.assert_refused(args.split(), words)

@@ -1,15 +1,20 @@
 """heaplapse against the real traced, traced_probes, heapprofd, bridge and trace processor."""
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import unittest
 
 from harness import HEAPLAPSE, PERFETTO, TIMEOUT, Case, needs_perfetto, sql
+from linux_phone import LinuxPhone
 from perfetto_daemons import (PRELOAD, Daemons, enter_private_network, error_statistics,
                               trace_processor)
 from phone import APP, Phone, wait_until
+from traced_client import find, inflated
 from traced_contract import TracedContract
+from tracegen import SECOND
 
 needs_daemons = needs_perfetto("traced", "traced_probes", "trace_processor_shell")
 needs_bridge = needs_perfetto("websocket_bridge")
@@ -35,8 +40,7 @@ class Contract(TracedContract, Case):
         self.connect = Daemons(self).connect
 
 
-@needs_daemons
-class RealTraced(Case):
+class WithProgram(Case):
     def setUp(self):
         super().setUp()
         self.daemons = Daemons(self)
@@ -54,6 +58,9 @@ class RealTraced(Case):
         self.program.stdin.write(b"\n")
         self.program.stdout.readline()
 
+
+@needs_daemons
+class RealTraced(WithProgram):
     def start_recording(self, *args):
         self.recorder = self.start(
             HEAPLAPSE, "record", PROGRAM, *self.via, *args, "-o", self.trace, "--poll", "100ms",
@@ -173,6 +180,58 @@ class RealTraced(Case):
     def test_a_native_heap_in_zstd_through_the_bridge(self):
         self.via = ("--via", self.daemons.start_bridge() + "/traced")
         self.record_leaks("--compression", "zstd")
+
+
+@needs_perfetto("traced", "traced_probes", "perfetto", PRELOAD)
+@unittest.skipUnless(shutil.which("toybox"), "no toybox")
+class DetachedSession(WithProgram):
+    def setUp(self):
+        super().setUp()
+        self.phone = LinuxPhone(self, self.daemons)
+        self.start_program(LD_PRELOAD=str(PERFETTO / PRELOAD))
+        self.daemons.wait_for_data_source("android.heapprofd")
+
+    def detach(self, *args):
+        self.heaplapse("record", PROGRAM, "--no-java", "--detach", *args)
+
+    def leak_until(self, condition):
+        wait_until(lambda: self.leak() or condition(self.json("collect", "--list")["recordings"][0]),
+                   "the recording")
+
+    def collect(self, exit=0):
+        """The times of the whole dumps since the start, and the live blocks in each."""
+        self.heaplapse("collect", "-o", self.trace, exit=exit)
+        self.assertEqual((self.daemons.recording_count(), self.phone.files()), (0, []))
+        packets = inflated(find(self.trace.read_bytes(), 1))
+        start, = (find(packet, 8)[0] for packet in packets if find(packet, 69, 2))
+        return sql(self.database, f"SELECT ts - {start}, live_bytes / {BLOCK} FROM heap_dump "
+                                  "WHERE whole ORDER BY ts")
+
+    def test_it_is_bounded_and_collect_stops_it_with_a_final_dump(self):
+        self.detach("--dump-interval", "0")
+        self.assertEqual(self.daemons.state(6, 6), [7 * 24 * 3600 * 1000])
+        self.leak_until(lambda found: found["state"] == "recording" and found["size_bytes"])
+        for _ in range(20):
+            self.leak()
+        (_, blocks), = self.collect()
+        self.assertGreaterEqual(blocks, 20)
+
+    def test_its_last_dump_falls_between_its_duration_and_its_bound(self):
+        for interval in ("2s", "0"):
+            self.detach("--dump-interval", interval, "--duration", "3s")
+            bound, = self.daemons.state(6, 6)
+            self.leak_until(lambda found: found["state"] == "finished")
+            last, blocks = self.collect()[-1]
+            self.assertTrue(2.9 * SECOND <= last < bound * SECOND / 1000, (last, bound))
+            self.assertGreater(blocks, 0)
+
+    def test_one_that_traced_stopped_at_its_size_is_freed_and_keeps_its_dumps(self):
+        self.detach("--dump-interval", "100ms", "--counter-interval", "0", "--compression", "none",
+                    "--max-size", "64KiB")
+        self.leak_until(lambda found: found["state"] == "finished")
+        self.assertEqual(self.daemons.recording_count(), 1)
+        self.assertGreater(len(self.collect(exit=5)), 0)
+        self.assertIn(("max_size",), sql(self.database, "SELECT code FROM problem"))
 
 
 @needs_daemons

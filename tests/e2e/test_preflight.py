@@ -132,12 +132,3 @@ class EmptyOrShort(RecordingCase):
     def test_the_profilers_cost_is_only_a_note(self):
         verdict = self.record(Phone(self, blocked="1s", speed=100), *QUICK, "--no-java")
         self.assertEqual(verdict.codes("note"), {"app_blocked"})
-
-    def test_oom_dumps_at_the_error_and_says_when_none_came(self):
-        phone = Phone(self, speed=100)
-        verdict = self.record(phone, "--oom", "--duration", "3s")
-        self.assertEqual(verdict.codes(), {"no_out_of_memory"})
-        run = self.begin(phone, "--oom")
-        run.wait_for("state", state="recording")
-        phone.do("kill", APP, "oom")
-        self.assertEqual(run.finish().dumps(), {"java": 1})

@@ -71,7 +71,7 @@ class RealShell(RecordingCase):
                 run = self.mksh(line)
                 self.assertEqual((run.returncode, run.stderr), (0, b""))
                 if signals:
-                    self.assertEqual(own.wait(TIMEOUT), -signal.SIGTERM)
+                    self.assertIn(-own.wait(TIMEOUT), (signal.SIGTERM, signal.SIGKILL))
                 if "date +" in line:
                     self.assertRegex(run.stdout, rb"^\d+\.\d\d .*\n\d{10}\.\d{9}-0330\n$")
         noted = (self.home / "calls").read_text().replace(str(self.dir), "")

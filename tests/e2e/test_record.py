@@ -154,7 +154,7 @@ class Draining(RecordingCase):
         verdict = self.record(Phone(self, speed=50), "--duration", "2s", "--no-native",
                               "--java-buffer", "256KiB", exit=5)
         self.assertIn("java_hprof buffer is losing data", self.last.warnings())
-        self.assertIn("--java-buffer", verdict.problem("buffer_overwritten"))
+        self.assertIn("--java-buffer", verdict.problem("buffer_full"))
         later = self.json("info", TRACE, exit=5)
         self.assertEqual({problem["code"] for problem in later["problems"]}, verdict.codes())
 

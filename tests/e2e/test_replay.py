@@ -113,6 +113,22 @@ class Playing(Case):
         self.begin(config(java({3: {2: 10000}})))
         self.assertEqual(java_dump_pids(self.finish("15s")), [self.phone.pid()] * 3)
 
+    def test_two_java_sessions_double_a_dump_or_lose_it_by_android(self):
+        for android, counts in ((11, [2, 1]), (13, [1, 1]), (14, [1, 0])):
+            self.begin(config(java()), android=android)
+            second = Traced(self, self.phone.socket)
+            second.enable(config(java()))
+            self.assertEqual([len(java_dump_pids(packets))
+                              for packets in (self.finish("1s"), second.read())], counts)
+            self.assertEqual(len(self.phone.events("violation")), 1)
+
+    def test_a_pid_alone_gives_a_java_dump_from_android_12(self):
+        for android, count in ((11, 0), (12, 1)):
+            self.phone = Phone(self, speed=0, android=android)
+            self.traced = Traced(self, self.phone.socket)
+            self.traced.enable(config(java({1: [], 2: self.phone.pid()})))
+            self.assertEqual(len(java_dump_pids(self.finish("1s"))), count)
+
     def test_only_names_follow_a_restart_and_java_only_from_android_13(self):
         for android, follows in ((12, False), (13, True)):
             self.begin(config(heapprofd(), java({3: {1: 4000, 2: 4000}})), android=android)
@@ -225,13 +241,19 @@ class WithRealAdb(Case):
         phone = Phone(self, speed=0, socket_refused=True)
         pid = phone.adb("shell", f"perfetto -c - -o {TRACES}run -d", check=True,
                         input=message(config(heapprofd(), more={8: True, 24: 1}))).stdout.strip()
-        phone.do("unplug")
         phone.do("advance", "5s")
-        phone.plug()
         self.assertIn(pid + b" perfetto -c -", phone.adb("shell", "ps -A -o PID,ARGS").stdout)
         phone.adb("shell", "kill", "-TERM", pid, check=True)
         phone.wait_for("freed")
         self.assertEqual(len(dumps(inflated(find(phone.file(TRACES + "run"), 1)))), 3)
+
+    def test_a_pulled_cable_ends_the_perfetto_command_but_no_detached_session(self):
+        phone = Phone(self, speed=0)
+        for how in ("-d", "--detach=kept"):
+            phone.adb("shell", f"perfetto -c - -o {TRACES}run{how} {how}", check=True,
+                      input=message({**COUNTERS, 3: 60000, 8: True}))
+        phone.do("unplug")
+        self.assertEqual([left["owner"] for left in phone.state()["recordings"]], ["detached"])
 
 
 class Bridge(Case):

@@ -32,6 +32,11 @@ class TracedContract:
             return traced.buffer_stats()[0].get(counter)
         wait_until(has_lost_data, "the buffer to overflow")
 
+    def test_a_source_for_no_producer_records_nothing(self):
+        traced = self.recording({1: {1: 1024}, 2: {**POLLING, 2: "nobody"}})
+        traced.stop()
+        self.assertEqual(find(traced.read(), 2), [])
+
     def test_enable_tracing_is_answered_only_at_the_end(self):
         traced = self.recording()
         traced.call("Flush")

@@ -56,7 +56,9 @@ static void uninstall(struct call *call)
 
 static void launch(struct call *call)
 {
-    const struct process *process = process_launch(word(call, 1));
+    struct process *process = process_launch(word(call, 1));
+    if (process && has_word(call, "isolated"))
+        process->uid = FIRST_ISOLATED_UID + process->pid % 1000;
     if (process)
         call->result = json_integer(process->pid);
     else

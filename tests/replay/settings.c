@@ -106,6 +106,7 @@ static const struct setting {
     NUMBER(socket_refused),
     NUMBER(compress),
     NUMBER(seed),
+    NUMBER(java_skips),
     NUMBER(cut_at),
     VALUE(android, android_parse),
     VALUE(auth, auth_parse),

@@ -33,7 +33,7 @@ struct settings {
     int64_t speed, loop, patient, flood;
     int64_t auth, dialog, shell_v2, max_payload, adb_server;
     int64_t traced, socket_refused, compress, slice, seed, stall;
-    int64_t stop_time, java_time, blocked, fault;
+    int64_t stop_time, java_time, java_skips, blocked, fault;
     int64_t cut_at, back_after;
 };
 

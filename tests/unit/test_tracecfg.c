@@ -2,7 +2,7 @@
 #include "check.h"
 
 #include "base/fault.h"
-#include "tracecfg/tracecfg.h"
+#include "tracecfg/sessions.h"
 
 static const char *app[] = {"com.example.app"};
 static const struct tracecfg_options usual = {.names = {app, 1}};
@@ -17,13 +17,6 @@ static void side_configs_hold_only_their_own_sources(void **state)
     options.cpu = true;
     options.duration = (struct amount){true, MINUTE};
     options.sampling = (struct amount){true, KIB};
-
-    assert_ok(tracecfg_build_java_dump(&config, &options, &newest, &err), &err);
-    assert_true(config.summary.java.on && config.message->n_data_sources == 1);
-    assert_true(!config.summary.java.interval && !config.summary.duration &&
-                !config.summary.compressed);
-    assert_int_equal(config.summary.stop_timeout, 100 * SECOND);
-    tracecfg_destroy(&config);
 
     assert_ok(tracecfg_build_native(&config, &options, &newest, &err), &err);
     assert_true(config.summary.native.on && config.message->n_data_sources == 1);
@@ -40,10 +33,6 @@ static void side_configs_hold_only_their_own_sources(void **state)
     assert_int_equal(config.message->data_sources[2]->config->sys_stats_config->meminfo_period_ms,
                      2000);
     assert_false(config.summary.buffers.at[0].discards);
-    tracecfg_destroy(&config);
-
-    assert_false(tracecfg_build_java_dump(&config, &options, &android_10, &err));
-    assert_contains(err.cause, "needs Android 11");
     tracecfg_destroy(&config);
 }
 
@@ -64,19 +53,78 @@ static void the_device_decides_java_and_adds_package_processes(void **state)
     }
 }
 
+static void java_dumps_alone_keep_their_settings(void **state)
+{
+    (void)state;
+    struct error err = {0};
+    struct tracecfg config, alone;
+    struct tracecfg_options options = usual;
+    options.smaps = true;
+    options.java_buffer = (struct amount){true, MIB};
+    struct java_session_request request = {.targets.names = usual.names};
+    assert_ok(tracecfg_build(&config, &options, &newest, &err), &err);
+    assert_ok(tracecfg_java_alone(&alone, &config, &request, &usual, &newest, &err), &err);
+    assert_int_equal(alone.message->n_data_sources, 1);
+    assert_true(alone.message->data_sources[0]->config->java_hprof_config->dump_smaps);
+    assert_true(!alone.summary.java.interval && !alone.summary.compressed);
+    assert_int_equal(alone.summary.buffers.at[0].size, MIB);
+    assert_int_equal(alone.summary.stop_timeout, 100 * SECOND);
+    tracecfg_destroy(&alone);
+
+    assert_false(tracecfg_java_alone(&alone, &config, &request, &usual, &android_10, &err));
+    assert_contains(err.cause, "needs Android 11");
+    tracecfg_destroy(&alone);
+    tracecfg_destroy(&config);
+}
+
 static void a_file_on_the_device_is_flushed_unless_that_dumps(void **state)
 {
     (void)state;
     struct error err = {0};
-    struct tracecfg config;
+    struct tracecfg config, detached;
+    struct detached_request request = {.makes_rings = true, .max_size = GIB};
     const struct tracecfg_device *devices[] = {&android_10, &newest};
     for (size_t i = 0; i < COUNT_OF(devices); i++) {
-        assert_ok(tracecfg_build(&config, &usual, devices[i], &err) &&
-                      tracecfg_write_into_file(&config, GIB, devices[i], &err),
-                  &err);
-        assert_true(config.summary.writes_into_file && config.summary.native.on);
-        assert_int_equal(config.message->max_file_size_bytes, GIB);
-        assert_int_equal(config.message->flush_period_ms != 0, devices[i] == &newest);
+        assert_ok(tracecfg_build(&config, &usual, devices[i], &err), &err);
+        assert_ok(tracecfg_detached(&detached, &config, &request, devices[i], &err), &err);
+        assert_true(detached.summary.writes_into_file && detached.summary.native.on);
+        assert_int_equal(detached.summary.max_file_size, GIB);
+        assert_int_equal(detached.message->flush_period_ms != 0, devices[i] == &newest);
+        assert_false(detached.summary.buffers.at[0].discards);
+        assert_int_equal(config.message->buffers[0]->fill_policy, CFG__BUFFER__POLICY__DISCARD);
+        tracecfg_destroy(&detached);
+        tracecfg_destroy(&config);
+    }
+}
+
+static void assert_last_dump_fits(const struct tracecfg_profiler *profiler, int64_t from,
+                                  int64_t bound)
+{
+    int64_t last = profiler->phase + (tracecfg_dumps_due(profiler, bound) - 1) * profiler->interval;
+    assert_in_range(last, from, bound - MIN_OF(profiler->interval / 2, 30 * SECOND));
+}
+
+static void a_detached_session_is_bounded_just_after_its_last_dumps(void **state)
+{
+    (void)state;
+    const int64_t durations[] = {SECOND, 30 * SECOND, 47 * SECOND, 8 * HOUR, MAX_DURATION, 0};
+    const struct amount intervals[] = {{0}, {true, 0}, {true, 700 * MILLISECOND}, {true, HOUR}};
+    for (size_t i = 0; i < COUNT_OF(durations) * COUNT_OF(intervals); i++) {
+        struct error err = {0};
+        struct tracecfg config, detached;
+        struct tracecfg_options options = usual;
+        options.duration = (struct amount){true, durations[i / COUNT_OF(intervals)]};
+        options.native_interval = intervals[i % COUNT_OF(intervals)];
+        assert_ok(tracecfg_build(&config, &options, &newest, &err), &err);
+        assert_ok(
+            tracecfg_detached(&detached, &config, &(struct detached_request){0}, &newest, &err),
+            &err);
+        int64_t asked = options.duration.value ? options.duration.value : MAX_DURATION;
+        int64_t bound = detached.summary.duration, from = MIN_OF(asked, MAX_DURATION - 30 * SECOND);
+        assert_in_range(bound, asked, MIN_OF(asked + 30 * SECOND, MAX_DURATION));
+        assert_last_dump_fits(&detached.summary.native, from, bound);
+        assert_last_dump_fits(&detached.summary.java, from, bound);
+        tracecfg_destroy(&detached);
         tracecfg_destroy(&config);
     }
 }
@@ -162,7 +210,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(side_configs_hold_only_their_own_sources),
         cmocka_unit_test(the_device_decides_java_and_adds_package_processes),
+        cmocka_unit_test(java_dumps_alone_keep_their_settings),
         cmocka_unit_test(a_file_on_the_device_is_flushed_unless_that_dumps),
+        cmocka_unit_test(a_detached_session_is_bounded_just_after_its_last_dumps),
         cmocka_unit_test(dumps_fall_due_after_their_phase),
         cmocka_unit_test(a_damaged_config_is_read_or_refused),
         cmocka_unit_test(each_failed_allocation_is_an_error),

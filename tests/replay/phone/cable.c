@@ -5,6 +5,7 @@
 #include "events.h"
 #include "settings.h"
 #include "traced/consumer.h"
+#include "traced/recording.h"
 
 static bool plugged = true;
 static int64_t steps, unplug_time = NEVER, plug_time = NEVER;
@@ -21,6 +22,7 @@ void cable_unplug(void)
     plug_time = settings.back_after == NEVER ? NEVER : clock_now() + settings.back_after;
     loop_drop(&adbd_service);
     loop_drop(&consumer_service);
+    recordings_kill_tools();
     event_add("unplugged", "{}");
 }
 

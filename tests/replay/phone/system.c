@@ -262,7 +262,8 @@ bool process_is_profileable(const struct process *process)
     if (!same(settings.build, "user"))
         return process->uid != 0;
     const struct package *package = package_find(process->name);
-    return package && (package->profileable || package->debuggable);
+    return package && process->uid < FIRST_ISOLATED_UID &&
+           (package->profileable || package->debuggable);
 }
 
 int64_t process_tape_age(const struct process *process)

@@ -5,6 +5,8 @@
 
 #define NAME_SIZE 256
 
+enum { FIRST_ISOLATED_UID = 99000 };
+
 struct package {
     char name[NAME_SIZE];
     int uid;

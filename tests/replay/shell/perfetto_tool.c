@@ -2,6 +2,7 @@
 #include "shell/tools.h"
 
 #include "base/text.h"
+#include "events.h"
 #include "pb.h"
 #include "phone/storage.h"
 #include "settings.h"
@@ -13,7 +14,7 @@
 /* Where a trace waits that is bound for standard output. */
 #define SPOOL "/proc/perfetto/stdout"
 
-enum { SHELL_UID = 2000 };
+enum { SHELL_UID = 2000, CONFIG_WRITE_INTO_FILE = 8, NOT_DETACHED = 2 };
 
 static int start_process(const struct invocation *call)
 {
@@ -24,6 +25,60 @@ static int start_process(const struct invocation *call)
         snprintf(process->arguments + used, sizeof process->arguments - used, " %s", call->argv[i]);
     }
     return process->pid;
+}
+
+/* Of an argument such as --name=value; or NULL. */
+static const char *value_after(const struct invocation *call, const char *prefix)
+{
+    for (size_t i = 1; i < call->argc; i++)
+        if (text_starts_with(call->argv[i], prefix))
+            return call->argv[i] + strlen(prefix);
+    return NULL;
+}
+
+static bool is_in_background(const struct invocation *call)
+{
+    return has_argument(call, "-d") || has_argument(call, "--background") ||
+           has_argument(call, "-D") || has_argument(call, "--background-wait");
+}
+
+static int start_detached(struct invocation *call, struct bytes config, const char *path)
+{
+    struct error refusal = {0};
+    if (is_in_background(call))
+        return complain(call, "--detach and --background are mutually exclusive");
+    if (!pb_number(config, CONFIG_WRITE_INTO_FILE))
+        return complain(call, "TraceConfig's write_into_file must be true when using --detach");
+    store_open(&files, path);
+    struct recording *recording = recording_enable(config, OWNER_NOBODY, path, &refusal);
+    if (!recording)
+        return complain(call, "Service error: %s", refusal.cause);
+    recording->key = must_copy(bytes_of_text(value_after(call, "--detach=")));
+    if (!recording->config.duration && !recording->config.trigger_timeout)
+        event_add_violation("a detached session has no bound on its duration");
+    return 0;
+}
+
+static int attach(struct invocation *call, const char *key)
+{
+    struct recording *recording = recording_detached_as(bytes_of_text(key));
+    if (!recording) {
+        complain(call, "Session re-attach failed. Check service logs for details");
+        return is_in_background(call) ? 0 : NOT_DETACHED;
+    }
+    recording->owner = OWNER_TOOL;
+    recording->tool_pid = start_process(call);
+    recording->tool_hangs = recording->state == RECORDING_STOPPED;
+    if (has_argument(call, "--stop") && settings.fault != FAULT_DEAF) {
+        recording_flush(recording);
+        recording_disable(recording);
+    }
+    if (is_in_background(call)) {
+        buf_printf(&call->out, "%d\n", recording->tool_pid);
+        return 0;
+    }
+    call->pid = recording->tool_pid;
+    return STILL_RUNNING;
 }
 
 static int start(struct invocation *call, struct bytes config)
@@ -38,8 +93,9 @@ static int start(struct invocation *call, struct bytes config)
         return complain(call,
                         "Could not connect to the traced socket /dev/socket/traced_consumer.");
 
-    bool in_background = has_argument(call, "-d") || has_argument(call, "--background") ||
-                         has_argument(call, "-D") || has_argument(call, "--background-wait");
+    if (value_after(call, "--detach="))
+        return start_detached(call, config, path);
+
     int pid = start_process(call);
     struct recording *recording =
         recording_enable(config, OWNER_TOOL, same(path, "-") ? SPOOL : path, &refusal);
@@ -49,7 +105,7 @@ static int start(struct invocation *call, struct bytes config)
         process_end(pid);
         log_add(pid, 'E', "perfetto", "Service error: %s", refusal.cause);
     }
-    if (in_background) { /* it has forked before it hears of a refusal */
+    if (is_in_background(call)) { /* it has forked before it hears of a refusal */
         buf_printf(&call->out, "%d\n", pid);
         return 0;
     }
@@ -77,6 +133,12 @@ int tool_perfetto(struct invocation *call)
         service_state_add_recordings(&call->out);
         return 0;
     }
+    if (value_after(call, "--attach="))
+        return attach(call, value_after(call, "--attach="));
+    if (value_after(call, "--is_detached="))
+        return recording_detached_as(bytes_of_text(value_after(call, "--is_detached=")))
+                   ? 0
+                   : NOT_DETACHED;
     if (!source)
         return complain(call, "The TraceConfig is empty");
     if (same(source, "-"))

@@ -25,6 +25,7 @@ enum {
 };
 enum { BUFFER_SIZE_KB = 1, BUFFER_POLICY = 4, BUFFER_NAME = 7, POLICY_DISCARD = 2 };
 enum { SOURCE_CONFIG = 1, SOURCE_NAME = 1, SOURCE_BUFFER = 2, SOURCE_BUFFER_NAME = 11 };
+enum { SOURCE_PRODUCER_FILTER = 2 };
 enum { TRIGGERS_MODE = 1, TRIGGERS_LIST = 2, TRIGGERS_TIMEOUT = 3 };
 enum { TRIGGER_NAME = 1, TRIGGER_STOP_DELAY = 3 };
 enum { COMPRESSION_DEFLATE = 1, COMPRESSION_ZSTD = 2 };
@@ -75,6 +76,9 @@ static bool decode_sources(struct config *config, struct bytes bytes, struct err
         struct bytes buffer_name = pb_bytes(since(54, fields), SOURCE_BUFFER_NAME);
         struct config_source source = {pb_bytes(fields, SOURCE_NAME), fields,
                                        (uint32_t)pb_number(fields, SOURCE_BUFFER)};
+        source.is_filtered_out =
+            pb_has(each.field.bytes, SOURCE_PRODUCER_FILTER) &&
+            !pb_lists(each.field.bytes, SOURCE_PRODUCER_FILTER, "perfetto.traced_probes");
         if (buffer_name.size)
             for (source.buffer = 0; source.buffer < config->buffers.count; source.buffer++)
                 if (bytes_equal(config->buffers.at[source.buffer].name, buffer_name))

@@ -12,6 +12,7 @@ struct config_buffer {
 struct config_source {
     struct bytes name, fields; /* the DataSourceConfig */
     size_t buffer;
+    bool is_filtered_out; /* it names producers, and none that exists here */
 };
 
 enum trigger_mode { TRIGGER_NONE, TRIGGER_STARTS, TRIGGER_STOPS };

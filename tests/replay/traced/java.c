@@ -136,11 +136,39 @@ static void finish_dumper(struct source *source, size_t index)
     end_dumper(java, index);
 }
 
+/* A fork is offered every open session of this source, the oldest first. */
+static struct source *open_session(size_t index)
+{
+    for (size_t i = 0; i < recordings.count; i++)
+        for (size_t j = 0; j < recordings.at[i]->sources.count; j++)
+            if (recordings.at[i]->state == RECORDING_STARTED &&
+                recordings.at[i]->sources.at[j].type == &java_source && index-- == 0)
+                return &recordings.at[i]->sources.at[j];
+    return NULL;
+}
+
+/* On Android 11 the fork compares each config's pids with its own, so only a name matches, and it
+ * writes to every session that does. Later ones know which session signalled; but from 14 any
+ * session wakes the fork, which then skips the dump if its own is not set up yet. A phone loses
+ * that race by chance, and this one always. */
+static void signal_process(struct source *source, int pid)
+{
+    if (settings.java_skips > 0 && process_find(pid)) {
+        settings.java_skips--;
+    } else if (settings.android == 11) {
+        for (size_t i = 0; process_find(pid) && open_session(i); i++)
+            if (source_names(open_session(i)->config, JAVA_NAMES, process_find(pid), false))
+                fork_dumper(open_session(i), pid);
+    } else if (settings.android < 14 || open_session(0)->recording == source->recording) {
+        fork_dumper(source, pid);
+    }
+}
+
 static void dump_targets(struct source *source)
 {
     struct java *java = source->state;
     for (size_t i = 0; i < java->targets.count; i++)
-        fork_dumper(source, java->targets.at[i]);
+        signal_process(source, java->targets.at[i]);
 }
 
 static void java_start(struct source *source)
@@ -148,6 +176,8 @@ static void java_start(struct source *source)
     struct java *java = source->state;
     struct bytes continuous = pb_bytes(source->config, JAVA_CONTINUOUS);
     java->next = NEVER;
+    if (open_session(1))
+        event_add_violation("two sessions of android.java_hprof are open at once");
     if (source_time(continuous, CONTINUOUS_INTERVAL))
         java->next = awake_time() + source_time(continuous, CONTINUOUS_PHASE);
     find_targets(source);

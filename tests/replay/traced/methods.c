@@ -137,18 +137,10 @@ static void observe_events(struct consumer *consumer, int64_t request, struct by
         succeed(consumer, request);
 }
 
-static struct recording *find_detached(struct bytes key)
-{
-    for (size_t i = 0; i < recordings.count; i++)
-        if (recordings.at[i]->owner == OWNER_NOBODY && bytes_is(key, recordings.at[i]->key))
-            return recordings.at[i];
-    return NULL;
-}
-
 static void detach(struct consumer *consumer, int64_t request, struct bytes arguments)
 {
     struct bytes key = pb_bytes(arguments, ONLY_FIELD);
-    if (!consumer->recording || find_detached(key)) {
+    if (!consumer->recording || recording_detached_as(key)) {
         fail(consumer, request);
         return;
     }
@@ -161,7 +153,7 @@ static void detach(struct consumer *consumer, int64_t request, struct bytes argu
 
 static void attach(struct consumer *consumer, int64_t request, struct bytes arguments)
 {
-    struct recording *recording = find_detached(pb_bytes(arguments, ONLY_FIELD));
+    struct recording *recording = recording_detached_as(pb_bytes(arguments, ONLY_FIELD));
     if (!recording || consumer->recording) {
         fail(consumer, request);
         return;

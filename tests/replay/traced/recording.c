@@ -59,6 +59,9 @@ static void add_source(struct recording *recording, const struct config_source *
     for (const struct source_type *const *type = source_types; *type; type++) {
         if (!bytes_is(config->name, (*type)->name) || settings.android < (*type)->since_android)
             continue;
+        recording->profiles_heap |= (*type)->profiles_heap;
+        if (config->is_filtered_out)
+            continue;
         struct source source = {
             .type = *type,
             .recording = recording,
@@ -66,7 +69,6 @@ static void add_source(struct recording *recording, const struct config_source *
             .writer = {&recording->buffers[config->buffer], ++recording->last_sequence},
             .state = must_new(1, (*type)->state_size),
         };
-        recording->profiles_heap |= (*type)->profiles_heap;
         PUSH(&recording->sources, source);
     }
 }
@@ -226,6 +228,14 @@ struct recording *recording_of_tool(int pid)
     return NULL;
 }
 
+struct recording *recording_detached_as(struct bytes key)
+{
+    for (size_t i = 0; i < recordings.count; i++)
+        if (recordings.at[i]->owner == OWNER_NOBODY && bytes_is(key, recordings.at[i]->key))
+            return recordings.at[i];
+    return NULL;
+}
+
 struct writer recording_new_writer(struct source *source)
 {
     return (struct writer){source->writer.buffer, ++source->recording->last_sequence};
@@ -286,7 +296,8 @@ static bool run(struct recording *recording)
 {
     if (recording->state < RECORDING_STOPPING && has_come(recording->end)) {
         recording_flush(recording);
-        if (recording->owner == OWNER_NOBODY) { /* freed at once, so with no final dump */
+        if (recording->owner == OWNER_NOBODY &&
+            recording->state == RECORDING_STARTED) { /* freed at once, so with no final dump */
             finish_stop(recording);
             return false;
         }
@@ -297,7 +308,8 @@ static bool run(struct recording *recording)
     if (recording->state == RECORDING_STOPPING &&
         (has_come(recording->stop_deadline) || !run_sources(recording)))
         finish_stop(recording);
-    return recording->state != RECORDING_STOPPED || recording->owner != OWNER_TOOL;
+    return recording->state != RECORDING_STOPPED || recording->owner != OWNER_TOOL ||
+           recording->tool_hangs;
 }
 
 bool recordings_run(void)
@@ -328,6 +340,13 @@ void recordings_trigger_out_of_memory(int pid)
             if (recording->sources.at[j].type->out_of_memory)
                 recording->sources.at[j].type->out_of_memory(&recording->sources.at[j], pid);
     }
+}
+
+void recordings_kill_tools(void)
+{
+    for (size_t i = recordings.count; i-- > 0;)
+        if (recordings.at[i]->owner == OWNER_TOOL)
+            recording_free(recordings.at[i]);
 }
 
 void recordings_note_sleep(int64_t duration)

@@ -32,6 +32,7 @@ struct recording {
     VEC(struct source) sources;
     uint32_t last_sequence;
     bool profiles_heap, triggered, tool_was_signalled;
+    bool tool_hangs; /* it attached after the stop, and waits to hear of that */
 
     struct buf notices; /* traced's own packets, as records, until they are read */
     struct buf changes; /* ObservableEvents' fields, until the consumer takes them */
@@ -56,6 +57,7 @@ void recording_disable(struct recording *recording);
 void recording_free(struct recording *recording);
 /* The recording of the perfetto command with this pid, or NULL. */
 struct recording *recording_of_tool(int pid);
+struct recording *recording_detached_as(struct bytes key);
 
 /* For sources: a new sequence into the source's buffer, and a change that consumers observe. */
 struct writer recording_new_writer(struct source *source);
@@ -64,6 +66,8 @@ void recording_announce(struct source *source, const char *producer, bool starte
 /* Does what is due. Returns whether device time may go on. */
 bool recordings_run(void);
 void recordings_trigger_out_of_memory(int pid);
+/* As when init stops adbd, and with it all that the shell has started. */
+void recordings_kill_tools(void);
 void recordings_note_sleep(int64_t duration);
 /* The awake time when a heap was first profiled, other than by a rival; or NEVER. */
 int64_t recordings_first_profile(void);
