@@ -175,7 +175,7 @@ static bool name_dominators(const struct search *search, struct error *err)
     return true;
 }
 
-bool heapgraph_sum_dominated(struct heapgraph *graph, const uint32_t *order, struct error *err)
+static bool sum_dominated(struct heapgraph *graph, const uint32_t *order, struct error *err)
 {
     size_t count = graph->objects.count;
     graph->dominated_count = mem_new(count, sizeof(uint32_t), err);
@@ -202,19 +202,22 @@ bool heapgraph_sum_dominated(struct heapgraph *graph, const uint32_t *order, str
 }
 
 /* Each subtree takes the next free places of its dominator's. */
-static void order_by_dominator(struct search *search)
+bool heapgraph_complete_dominators(struct heapgraph *graph, const uint32_t *order,
+                                   struct error *err)
 {
-    struct heapgraph *graph = search->graph;
-    uint32_t *free_place = search->bucket;
-    graph->by_dominator = search->path;
-    search->path = NULL;
-    free_place[0] = 0;
-    for (uint32_t w = 1; w < search->count; w++) {
-        uint32_t object = search->object_of[w], place = free_place[search->idom[w]];
-        graph->by_dominator[place] = object;
-        free_place[search->idom[w]] += graph->dominated_count[object];
-        free_place[w] = place + 1;
+    uint32_t *free_place = mem_resize(NULL, graph->objects.count, sizeof *free_place, err);
+    uint32_t free_at_top = 0;
+    graph->by_dominator = mem_resize(NULL, graph->reachable_count, sizeof(uint32_t), err);
+    bool ok = sum_dominated(graph, order, err);
+    for (uint32_t i = 0; ok && i < graph->reachable_count; i++) {
+        uint32_t object = order[i], above = graph->dominator[object];
+        uint32_t *place = above == NONE ? &free_at_top : &free_place[above];
+        graph->by_dominator[*place] = object;
+        free_place[object] = *place + 1;
+        *place += graph->dominated_count[object];
     }
+    free(free_place);
+    return ok;
 }
 
 bool heapgraph_find_dominators(struct heapgraph *graph, struct error *err)
@@ -249,14 +252,12 @@ bool heapgraph_find_dominators(struct heapgraph *graph, struct error *err)
     free(search.vertices);
     free(search.sources);
     free(search.source_ends);
-
-    ok = ok && name_dominators(&search, err) &&
-         heapgraph_sum_dominated(graph, search.object_of + 1, err);
-    if (ok)
-        order_by_dominator(&search);
-    free(search.object_of);
-    free(search.idom);
     free(search.bucket);
     free(search.path);
+
+    ok = ok && name_dominators(&search, err);
+    free(search.idom);
+    ok = ok && heapgraph_complete_dominators(graph, search.object_of + 1, err);
+    free(search.object_of);
     return ok;
 }

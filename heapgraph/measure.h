@@ -14,6 +14,7 @@ static inline bool heapgraph_measure(struct heapgraph *graph, struct error *err)
     return heapgraph_find_paths(graph, err) && heapgraph_find_dominators(graph, err);
 }
 
-/* Fills in what each object dominates, from `dominator`. `order` lists the reachable objects, each
- * after its dominator. */
-bool heapgraph_sum_dominated(struct heapgraph *graph, const uint32_t *order, struct error *err);
+/* From `dominator`, fills in what each object dominates, and `by_dominator`. `order` lists the
+ * reachable objects, each after its dominator. */
+bool heapgraph_complete_dominators(struct heapgraph *graph, const uint32_t *order,
+                                   struct error *err);

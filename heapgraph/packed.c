@@ -1,37 +1,34 @@
 #include "heapgraph/packed.h"
 
+#include "heapgraph/index.h"
 #include "heapgraph/measure.h"
 
 enum range { ANY, COUNT, CLASS, OBJECT, REFERENCE, ROOT_TYPE, HEAP_TYPE };
 
-/* Indexes into large arrays are stored as differences, since neighbours are mostly close. */
 static const struct {
     enum range range;
-    bool may_be_none, as_differences;
+    bool may_be_none;
+    enum block_coding coding;
 } forms[HEAPGRAPH_COLUMNS] = {
     [COLUMN_CLASS] = {CLASS, true},
     [COLUMN_ROOT_TYPE] = {ROOT_TYPE},
     [COLUMN_HEAP_TYPE] = {HEAP_TYPE},
-    [COLUMN_FIRST_REFERENCE] = {REFERENCE, true, true},
+    [COLUMN_FIRST_REFERENCE] = {REFERENCE, true, BLOCK_DIFFERENCES},
     [COLUMN_REFERENCE_COUNT] = {COUNT},
     [COLUMN_DISTANCE] = {OBJECT, true},
-    [COLUMN_HOLDER] = {OBJECT, true, true},
+    [COLUMN_HOLDER] = {OBJECT, true, BLOCK_DIFFERENCES},
     [COLUMN_HOLDER_FIELD] = {COUNT, true},
-    [COLUMN_DOMINATOR] = {OBJECT, true, true},
+    [COLUMN_DOMINATOR] = {OBJECT, true, BLOCK_DIFFERENCES},
     [COLUMN_DOMINATED_COUNT] = {COUNT},
     [COLUMN_DEPTH] = {COUNT},
-    [COLUMN_OWNER] = {OBJECT, false, true},
-    [COLUMN_TARGET] = {OBJECT, true, true},
+    [COLUMN_OWNER] = {OBJECT, false, BLOCK_DIFFERENCES},
+    [COLUMN_TARGET] = {OBJECT, true, BLOCK_MENTIONS},
     [COLUMN_FIELD] = {COUNT, true},
-    [COLUMN_BY_DISTANCE] = {OBJECT, false, true},
-    [COLUMN_BY_DOMINATOR] = {OBJECT, false, true},
 };
 
 uint32_t heapgraph_column_length(const struct heapgraph_packed *packed,
                                  enum heapgraph_column column)
 {
-    if (column >= COLUMN_BY_DISTANCE)
-        return packed->reachable_count;
     return column >= COLUMN_OWNER ? packed->reference_count : packed->object_count;
 }
 
@@ -49,6 +46,11 @@ int64_t heapgraph_column_limit(const struct heapgraph_packed *packed, enum heapg
     return limits[forms[column].range];
 }
 
+enum block_coding heapgraph_column_coding(enum heapgraph_column column)
+{
+    return forms[column].coding;
+}
+
 static int64_t block_id(const struct heapgraph_packed *packed, enum heapgraph_column column,
                         uint32_t place)
 {
@@ -63,7 +65,6 @@ static uint32_t **indexes_of(struct heapgraph *graph, enum heapgraph_column colu
         [COLUMN_DISTANCE] = &graph->distance,         [COLUMN_HOLDER] = &graph->holder,
         [COLUMN_HOLDER_FIELD] = &graph->holder_field, [COLUMN_DOMINATOR] = &graph->dominator,
         [COLUMN_TARGET] = &graph->targets.at,         [COLUMN_FIELD] = &graph->fields.at,
-        [COLUMN_BY_DISTANCE] = &graph->by_distance,   [COLUMN_BY_DOMINATOR] = &graph->by_dominator,
     };
     return members[column];
 }
@@ -137,7 +138,7 @@ static void pack_column(struct packer *packer, enum heapgraph_column column, str
             gather_indexes(packer, column, indexes + first, count);
         else
             gather_others(packer, column, first, count);
-        if (block_encode(packer->codec, count, forms[column].as_differences, &blocks->data, err))
+        if (block_encode(packer->codec, count, forms[column].coding, &blocks->data, err))
             (void)vec_push(&blocks->ends, blocks->data.size, err);
     }
     free(derived);
@@ -148,7 +149,7 @@ bool heapgraph_pack(const struct heapgraph *graph, const struct heapgraph_ids *i
 {
     blocks->packed =
         (struct heapgraph_packed){*ids, heapgraph_stand_in(graph), (uint32_t)graph->objects.count,
-                                  (uint32_t)graph->targets.count, graph->reachable_count};
+                                  (uint32_t)graph->targets.count};
     struct packer packer = {*graph, field_ids, block_codec_new(err), blocks};
     for (enum heapgraph_column column = 0; column < HEAPGRAPH_COLUMNS && !error_is_set(err);
          column++)
@@ -160,10 +161,10 @@ bool heapgraph_pack(const struct heapgraph *graph, const struct heapgraph_ids *i
 bool heapgraph_blocks_save(const struct heapgraph_blocks *blocks, sqlite3 *db, struct error *err)
 {
     const struct heapgraph_packed *packed = &blocks->packed;
-    sql_run(db, err, "INSERT INTO _java_graph VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "xIIIxxxx",
+    sql_run(db, err, "INSERT INTO _java_graph VALUES (?, ?, ?, ?, ?, ?, ?)", "xIIIxxx",
             packed->ids.dump, packed->ids.first_class, packed->ids.first_object,
             packed->ids.first_reference, packed->class_count, packed->object_count,
-            packed->reference_count, packed->reachable_count);
+            packed->reference_count);
     sqlite3_stmt *insert =
         sql_query(db, err, "INSERT INTO _java_block VALUES (?, CAST(? AS BLOB))", "");
     size_t next = 0, start = 0;
@@ -205,13 +206,13 @@ static bool has_all_blocks(const struct heapgraph_packed *packed, enum heapgraph
 bool heapgraph_packed_find(struct heapgraph_packed *packed, sqlite3 *db, uint32_t dump,
                            struct error *err)
 {
-    sqlite3_stmt *row = sql_query(
-        db, err,
-        "SELECT first_class, first_object, first_reference, class_count, object_count, "
-        "reference_count,"
-        " reachable_count, class_count = (SELECT count(*) FROM _java_class WHERE dump_id = ?1)"
-        " FROM _java_graph WHERE dump_id = ?1",
-        "x", dump);
+    sqlite3_stmt *row =
+        sql_query(db, err,
+                  "SELECT first_class, first_object, first_reference, class_count, object_count, "
+                  "reference_count,"
+                  " class_count = (SELECT count(*) FROM _java_class WHERE dump_id = ?1)"
+                  " FROM _java_graph WHERE dump_id = ?1",
+                  "x", dump);
     bool is_found = sql_next(row, err);
     if (is_found) {
         *packed =
@@ -220,10 +221,9 @@ bool heapgraph_packed_find(struct heapgraph_packed *packed, sqlite3 *db, uint32_
                                       sql_index(row, 3),
                                       sql_index(row, 4),
                                       sql_index(row, 5),
-                                      sql_index(row, 6),
+
                                       db};
-        if (!sqlite3_column_int(row, 7) || packed->reachable_count > packed->object_count ||
-            !has_all_blocks(packed, COLUMN_HEAP_TYPE, err) ||
+        if (!sqlite3_column_int(row, 6) || !has_all_blocks(packed, COLUMN_HEAP_TYPE, err) ||
             !has_all_blocks(packed, COLUMN_FIELD, err))
             heapgraph_fail_as_damaged(err);
     }
@@ -254,7 +254,7 @@ uint32_t heapgraph_packed_read(const struct heapgraph_packed *packed, enum heapg
     if (ok) {
         const void *data = sqlite3_column_blob(row, 0);
         ok = block_decode(codec, bytes_of(data, (size_t)sqlite3_column_bytes(row, 0)), count,
-                          forms[column].as_differences, err) &&
+                          forms[column].coding, err) &&
              is_in_range(packed, column, codec->values, count);
     }
     sqlite3_finalize(row);
@@ -313,21 +313,31 @@ static void unpack_column(const struct heapgraph_packed *packed, enum heapgraph_
     }
 }
 
-/* Each reachable object is listed once, after its parent: so no walk upwards goes in a circle. */
-static bool is_tree(const struct heapgraph *graph, const uint32_t *order, const uint32_t *parents,
-                    struct error *err)
+/* A holder and a dominator are nearer to a root than their object, so no walk upwards is a circle.
+ */
+static bool has_trees(const struct heapgraph *graph)
 {
-    bool *is_listed = mem_new(graph->objects.count, sizeof *is_listed, err), ok = is_listed;
-    for (uint32_t place = 0; ok && place < graph->reachable_count; place++) {
-        uint32_t object = order[place];
-        ok = !is_listed[object] && (parents[object] == NONE || is_listed[parents[object]]);
-        is_listed[object] = true;
+    const uint32_t *distance = graph->distance;
+    for (size_t i = 0; i < graph->objects.count; i++) {
+        uint32_t holder = graph->holder[i], dominator = graph->dominator[i];
+        bool has_holder = distance[i] != NONE && distance[i] > 0;
+        if (has_holder ? holder == NONE || distance[holder] != distance[i] - 1 : holder != NONE)
+            return false;
+        if (dominator != NONE && (!has_holder || distance[dominator] >= distance[i]))
+            return false;
     }
-    for (size_t i = 0; ok && i < graph->objects.count; i++)
-        ok = is_listed[i] ? graph->distance[i] != NONE
-                          : graph->distance[i] == NONE && parents[i] == NONE;
-    free(is_listed);
-    return ok;
+    return true;
+}
+
+static bool order_by_distance(struct heapgraph *graph, struct error *err)
+{
+    struct heapgraph_index index;
+    size_t count = graph->objects.count;
+    if (heapgraph_index_init(&index, graph->distance, count, count, err))
+        graph->reachable_count = index.starts[count];
+    graph->by_distance = index.rows;
+    free(index.starts);
+    return graph->by_distance;
 }
 
 bool heapgraph_unpack(const struct heapgraph_packed *packed, struct heapgraph *graph,
@@ -335,14 +345,13 @@ bool heapgraph_unpack(const struct heapgraph_packed *packed, struct heapgraph *g
 {
     /* The others are there for SQL, and are quicker to work out than to check. */
     static const enum heapgraph_column needed[] = {
-        COLUMN_CLASS,           COLUMN_SIZE,        COLUMN_NATIVE_BYTES,
-        COLUMN_ROOT_TYPE,       COLUMN_HEAP_TYPE,   COLUMN_FIRST_REFERENCE,
-        COLUMN_REFERENCE_COUNT, COLUMN_DISTANCE,    COLUMN_HOLDER,
-        COLUMN_HOLDER_FIELD,    COLUMN_DOMINATOR,   COLUMN_TARGET,
-        COLUMN_FIELD,           COLUMN_BY_DISTANCE, COLUMN_BY_DOMINATOR,
+        COLUMN_CLASS,           COLUMN_SIZE,      COLUMN_NATIVE_BYTES,
+        COLUMN_ROOT_TYPE,       COLUMN_HEAP_TYPE, COLUMN_FIRST_REFERENCE,
+        COLUMN_REFERENCE_COUNT, COLUMN_DISTANCE,  COLUMN_HOLDER,
+        COLUMN_HOLDER_FIELD,    COLUMN_DOMINATOR, COLUMN_TARGET,
+        COLUMN_FIELD,
     };
     struct block_codec *codec = block_codec_new(err);
-    graph->reachable_count = packed->reachable_count;
     bool ok = codec && vec_resize(&graph->classes, (size_t)packed->class_count + 1, err) &&
               vec_resize(&graph->objects, packed->object_count, err) &&
               vec_resize(&graph->targets, packed->reference_count, err) &&
@@ -351,9 +360,8 @@ bool heapgraph_unpack(const struct heapgraph_packed *packed, struct heapgraph *g
         unpack_column(packed, needed[i], codec, graph, err);
     block_codec_free(codec);
 
-    ok = ok && !error_is_set(err) && heapgraph_references_add_up(graph) &&
-         is_tree(graph, graph->by_distance, graph->holder, err) &&
-         is_tree(graph, graph->by_dominator, graph->dominator, err) &&
-         heapgraph_sum_dominated(graph, graph->by_dominator, err);
+    ok = ok && !error_is_set(err) && heapgraph_references_add_up(graph) && has_trees(graph) &&
+         order_by_distance(graph, err) &&
+         heapgraph_complete_dominators(graph, graph->by_distance, err);
     return ok || heapgraph_fail_as_damaged(err);
 }

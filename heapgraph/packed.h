@@ -32,9 +32,6 @@ enum heapgraph_column {
     COLUMN_OWNER,
     COLUMN_TARGET,
     COLUMN_FIELD,
-    /* The reachable objects. */
-    COLUMN_BY_DISTANCE,
-    COLUMN_BY_DOMINATOR,
     HEAPGRAPH_COLUMNS,
 };
 
@@ -47,14 +44,15 @@ struct heapgraph_ids {
 /* A row of _java_graph. */
 struct heapgraph_packed {
     struct heapgraph_ids ids;
-    uint32_t class_count, object_count, reference_count, reachable_count;
+    uint32_t class_count, object_count, reference_count;
     sqlite3 *db;
 };
 
-/* How many values a column has, and what each is below. */
+/* How many values a column has, what each is below, and how its blocks are coded. */
 uint32_t heapgraph_column_length(const struct heapgraph_packed *packed,
                                  enum heapgraph_column column);
 int64_t heapgraph_column_limit(const struct heapgraph_packed *packed, enum heapgraph_column column);
+enum block_coding heapgraph_column_coding(enum heapgraph_column column);
 
 /* A packed graph in memory. Packing takes the time, and needs no database. A zeroed one is empty.
  */

@@ -9,8 +9,7 @@ CREATE TABLE _java_graph(
   first_reference INTEGER NOT NULL,
   class_count INTEGER NOT NULL,
   object_count INTEGER NOT NULL,
-  reference_count INTEGER NOT NULL,
-  reachable_count INTEGER NOT NULL
+  reference_count INTEGER NOT NULL
 );
 CREATE TABLE _java_block(id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 

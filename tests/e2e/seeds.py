@@ -192,6 +192,15 @@ def websocket():
             + b"\x02\x02hi\x89\x01?\x80\x7e\x00\x80" + bytes(128) + b"\x88\x00"]
 
 
+def packed_graph():
+    """A root holds two objects, of which one holds the other. See fuzz/packed.c."""
+    by_object = [(0, 1, -1), (16, 8, -1), (0, 4, 0), (1, 15, 15), (1, 1, 0), (0, 2, -1), (2, 1, 0),
+                 (0, 1, 1), (-1, 0, 0), (-1, 0, -1), (-1, 0, 0), (3, 1, 1), (23, 8, -1), (4, 4, 0),
+                 (1, 2, 2)]
+    by_reference = [(0, 0, 1), (1, 2, 2), (0, -1, 1)]
+    return [bytes(value % 256 for row in [(2, 3, 3), *by_object, *by_reference] for value in row)]
+
+
 def all_seeds():
     luau_tree = {"Version": 1, "Children": {"a.lua,f,1": {"TotalDuration": 5, "Children": {}}}}
     luau_nodes = {"Version": 2, "Categories": [{"Name": "c", "NodeId": 2}],
@@ -219,6 +228,7 @@ def all_seeds():
         **foreign,
         "config": [config(form, *more) for form in ("text", "binary") for more in ([], ["--cpu"])],
         "mapping": [MAPPING, MAPPING.encode("utf-16")],
+        "packed": packed_graph(),
         "elf": [elf(wide, order) for wide in (False, True) for order in "<>"],
         "android": ANDROID,
         "ipc": ipc(),

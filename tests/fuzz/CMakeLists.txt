@@ -1,5 +1,5 @@
 # An object library, so that peer.c comes before base/socket.c when a program is linked.
-add_library(fuzz_targets OBJECT targets.c files.c importing.c links.c peer.c)
+add_library(fuzz_targets OBJECT targets.c files.c importing.c links.c packed.c peer.c)
 target_link_libraries(fuzz_targets PUBLIC cli)
 
 add_executable(fuzz-replay replay.c)

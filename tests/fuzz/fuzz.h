@@ -13,7 +13,7 @@ struct fuzz_target {
     bool takes_protobuf;
 };
 
-fuzz_function fuzz_config, fuzz_mapping, fuzz_elf, fuzz_android;
+fuzz_function fuzz_config, fuzz_mapping, fuzz_packed, fuzz_elf, fuzz_android;
 fuzz_function fuzz_ingest, fuzz_trace, fuzz_folded, fuzz_pprof, fuzz_perf, fuzz_cpuprofile,
     fuzz_trace_events, fuzz_nflxprofile, fuzz_luau;
 fuzz_function fuzz_ipc, fuzz_adb_server, fuzz_adbd, fuzz_websocket;

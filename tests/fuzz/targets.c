@@ -19,6 +19,7 @@ static const struct fuzz_target targets[] = {
     {"luau", fuzz_luau},
     {"config", fuzz_config, true},
     {"mapping", fuzz_mapping},
+    {"packed", fuzz_packed},
     {"elf", fuzz_elf},
     {"android", fuzz_android},
     {"ipc", fuzz_ipc},

@@ -78,17 +78,20 @@ static void blocks_of_any_width_come_back_and_damage_shows(void **state)
     uint64_t seed = 1;
     for (unsigned round = 0; round < 124; round++) {
         size_t count = round % 5 ? 1 + random_below(&seed, 99) : BLOCK_LENGTH;
+        enum block_coding coding = round % 3;
         uint64_t range = UINT64_C(1) << round / 2;
         for (size_t i = 0; i < count; i++)
-            values[i] =
-                random_below(&seed, 4) ? (int64_t)(random_below(&seed, range) - range / 4) : -1;
+            values[i] = random_below(&seed, 4)
+                            ? (int64_t)(random_below(&seed, range) -
+                                        (coding == BLOCK_MENTIONS ? 0 : range / 4))
+                            : -1;
         memcpy(codec->values, values, sizeof values);
         struct buf block = {0};
-        assert_ok(block_encode(codec, count, round % 2, &block, &err), &err);
-        assert_true(block_decode(codec, buf_bytes(&block), count, round % 2, &err));
+        assert_ok(block_encode(codec, count, coding, &block, &err), &err);
+        assert_true(block_decode(codec, buf_bytes(&block), count, coding, &err));
         assert_memory_equal(codec->values, values, count * sizeof *values);
         block.data[block.size - 5] ^= 1;
-        assert_false(block_decode(codec, buf_bytes(&block), count, round % 2, &err));
+        assert_false(block_decode(codec, buf_bytes(&block), count, coding, &err));
         buf_destroy(&block);
     }
     block_codec_free(codec);
@@ -147,8 +150,8 @@ static void a_graph_loads_the_same_packed_and_from_the_rows_of_version_1(void **
     assert_memory_equal(packed.graph.array, rows.graph.array, (count) * sizeof *rows.graph.array)
     ASSERT_SAME(targets.at, references);
     ASSERT_SAME(fields.at, references);
-    ASSERT_SAME(by_distance, rows.graph.reachable_count);
-    ASSERT_SAME(by_dominator, rows.graph.reachable_count);
+    ASSERT_SAME(distance, objects);
+    ASSERT_SAME(dominated_count, objects);
     ASSERT_SAME(holder, objects);
     ASSERT_SAME(holder_field, objects);
     ASSERT_SAME(dominator, objects);
@@ -168,8 +171,8 @@ static void a_packed_graph_that_makes_no_sense_is_refused(void **state)
 {
     (void)state;
     static const enum heapgraph_column swaps[][2] = {
-        {COLUMN_HOLDER, COLUMN_BY_DISTANCE},    {COLUMN_DOMINATOR, COLUMN_BY_DOMINATOR},
-        {COLUMN_BY_DISTANCE, COLUMN_DEPTH},     {COLUMN_REFERENCE_COUNT, COLUMN_SIZE},
+        {COLUMN_HOLDER, COLUMN_DOMINATOR},      {COLUMN_DOMINATOR, COLUMN_OWNER},
+        {COLUMN_DISTANCE, COLUMN_DEPTH},        {COLUMN_REFERENCE_COUNT, COLUMN_SIZE},
         {COLUMN_CLASS, COLUMN_DOMINATED_BYTES}, {COLUMN_FIELD, COLUMN_DOMINATED_BYTES},
     };
     sqlite3 *db = ingested(INGEST_OBJECTS_PACKED);
