@@ -8,6 +8,7 @@
 #include "cli/terminal/console.h"
 #include "cli/terminal/signals.h"
 
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -193,10 +194,11 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     if (!check_usage(settings, err) || !connect_route(&settings->connect, &route, err))
         return EXIT_DONE;
 
-    char name[64] = "heaplapse-self-test.txt";
+    char date[32] = "", name[80];
     struct tm now;
     if (localtime_r(&(time_t){time(NULL)}, &now))
-        strftime(name, sizeof name, "heaplapse-self-test-%Y%m%d-%H%M%S.txt", &now);
+        strftime(date, sizeof date, "%Y%m%d-%H%M%S", &now);
+    snprintf(name, sizeof name, "heaplapse-self-test-%s-%ld.txt", date, (long)getpid());
     const char *file = settings->self_test && !settings->output ? name : settings->output;
     if (settings->self_test && !settings->config.duration.given)
         settings->config.duration = (struct amount){true, SELF_TEST_DURATION};
@@ -223,7 +225,7 @@ static const struct option options[] = {
     {OPTION("self-test", FLAG, struct settings, self_test), NULL,
      "also record APP briefly, and write a file to send with a bug report"},
     {OPTION("output", TEXT, struct settings, output), "FILE",
-     "that file (heaplapse-self-test-DATE-TIME.txt)", .letter = 'o', .writes = true},
+     "that file (heaplapse-self-test-DATE-TIME-PID.txt)", .letter = 'o', .writes = true},
     {0},
 };
 

@@ -250,8 +250,10 @@ static struct line_rule log_rule(struct redaction *redaction, struct bytes line)
     if (!android_next_log_line(&rest, &parsed))
         return (struct line_rule){bytes_start_with(line, "--------- ") ? REST_KEPT : REST_HIDDEN,
                                   numbers_size(line)};
+    struct android_exit exit;
+    int32_t subject = android_parse_logged_exit(&parsed, &exit) ? exit.pid : parsed.pid;
     bool is_kept =
-        bytes_is(parsed.tag, "perfetto") || map_get(&redaction->pids, (uint64_t)parsed.pid) != NONE;
+        bytes_is(parsed.tag, "perfetto") || map_get(&redaction->pids, (uint64_t)subject) != NONE;
     return (struct line_rule){is_kept ? REST_KEPT : REST_HIDDEN, numbers_size(line)};
 }
 

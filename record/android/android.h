@@ -71,7 +71,7 @@ struct log_line {
 bool android_next_log_line(struct bytes *rest, struct log_line *line);
 
 struct android_exit {
-    int64_t local_time; /* nanoseconds since 1970, in the device's time zone */
+    int64_t local_time; /* nanoseconds since 1970, in the device's time zone; or 0 */
     int32_t pid, uid;
     struct bytes process;
     const char *reason;       /* as in the table process_exit */

@@ -172,8 +172,9 @@ static bool parse_exit(struct bytes entry, struct android_exit *exit)
 {
     int64_t pid, uid, reason;
     *exit = (struct android_exit){0};
-    if (!text_skip_past(&entry, "timestamp=") || !take_date(&entry, &exit->local_time) ||
-        !take_field(&entry, " pid=", &pid) || !take_field(&entry, " realUid=", &uid) ||
+    if (!text_skip_past(&entry, "timestamp=") || !take_date(&entry, &exit->local_time))
+        exit->local_time = 0; /* it is in the calendar and the digits of the user's language */
+    if (!take_field(&entry, " pid=", &pid) || !take_field(&entry, " realUid=", &uid) ||
         !text_skip_past(&entry, " process="))
         return false;
     exit->process = text_trim(cut_at(&entry, " reason="));

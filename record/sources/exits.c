@@ -59,6 +59,8 @@ static void take_record(struct recorder *recorder, const struct android_exit *ex
     struct life *life = lives_find(recorder, exit->pid);
     if (!life)
         life = add_unseen(recorder, exit, ts);
+    else if (!exit->local_time && life->end_ts)
+        ts = life->end_ts;
     /* An earlier record with the same pid is another process's. */
     if (!life || life->exit_is_noted || ts < recorder->start_ts - SECOND ||
         ts < life->start_ts - MINUTE ||

@@ -2,6 +2,7 @@
 import contextlib
 import os
 import random
+import re
 import resource
 import shutil
 import sqlite3
@@ -26,6 +27,30 @@ COMMANDS = [
 VALUES = ["NULL", "-1", "0", "1", "{column} + 1", "rowid", "rowid + 1", "rowid - 1", "-{column}",
           "2147483647", "4294967294", "4294967295", "9223372036854775807", "-9223372036854775808",
           "9e999", "'text'", "''", "x'ff00fe'", "printf('%.70000c', 'x')"]
+
+
+# Each with a command, its exit code and its message.
+DAMAGES = [
+    ("UPDATE stack_profile_callsite SET parent_id = id", "flame DB --heap native", 3, "damaged"),
+    ("UPDATE java_tree_node SET parent_id = 1e6", "flame DB --heap java --metric retained", 3,
+     "damaged"),
+    ("DELETE FROM mark", "diff DB --heap native --range lap..last", 2, "no dump, mark or time"),
+    ("DELETE FROM _dump", "leaks DB", 5, "no heap dumps"),
+    ("DELETE FROM _dump", "flame DB --heap java", 5, "no java heap"),
+    ("DELETE FROM _dump", "info DB", 0, "")]
+
+
+def exit_code_for(command, said):
+    """The one code that goes with what a command has said. Any other error has none."""
+    if error := re.search("^error: (.*)", said, re.M):
+        return next((code for code, words in (
+            (3, "database is damaged|cannot read the database|add up to more than"),
+            (2, "there is no dump, mark or time|several processes|more than one process"),
+            (5, "was recorded|no heap dumps|too few dumps|no whole dump|knows no class"))
+            if re.search(words, error[1])), None)
+    if command.startswith("check"):
+        return 1 if re.search("^FAIL", said, re.M) else 5 if "inconclusive" in said.lower() else 0
+    return 0
 
 
 def limit_cpu():
@@ -53,8 +78,8 @@ class DamagedDatabases(Case):
         message = run.stderr.decode(errors="replace")
         if "Sanitizer" in message or "runtime error" in message or "out of memory" in message:
             self.fail(f"{command}: {message[:2000]}")
-        self.assertIn(run.returncode, (0, 1, 2, 3, 5), f"{command}: {message[:2000]}")
-        self.assertTrue(message or run.returncode in (0, 1, 5), command)
+        said = f"{message}\n{run.stdout.decode(errors='replace')}"
+        self.assertEqual(run.returncode, exit_code_for(command, said), f"{command}: {said[:2000]}")
         return run.returncode, message
 
     def test_every_command_works_before_the_damage(self):
@@ -87,6 +112,13 @@ class DamagedDatabases(Case):
                                      for table, change in changes))
                 for command in COMMANDS:
                     self.run_command(command)
+
+    def test_damage_with_a_known_answer(self):
+        for script, command, code, words in DAMAGES:
+            with self.subTest(script=script, command=command):
+                table = re.search(r"(UPDATE|FROM) (\w+)", script)[2]
+                self.damaged(without_constraints(table) + script)
+                self.assertIn(words, self.heaplapse(*command.split(), exit=code).stderr)
 
     def test_a_missing_table_or_column_is_an_input_error(self):
         for script in ("DROP TABLE _dump", "ALTER TABLE problem DROP COLUMN cause"):

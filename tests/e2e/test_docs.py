@@ -97,16 +97,24 @@ class Commands(Case):
         self.write("app/build/outputs/mapping/release/mapping.txt", "com.example.Inbox -> a.a:\n")
         self.write("gradlew", "#!/bin/sh\nuntil [ -e passed ]; do sleep 0.1; done\n").chmod(0o755)
 
+    def plug_in(self):
+        self.phone = Phone(self, app="com.example.app", speed=40, patient=True)
+        self.phone.attach()
+
     def check_page(self, lines):
         if re.search(r"heaplapse (devices|ps|doctor|record|serve)", "\n".join(lines)):
-            self.phone = Phone(self, app="com.example.app", speed=40, patient=True)
-            self.phone.attach()
+            self.plug_in()
         for line in lines:
             with self.subTest(line=line):
                 self.check_line(line)
 
     def check_line(self, line):
         log = self.home / "log"
+        if "./gradlew" in line:  # a new app, which is still leaking when the command ends
+            self.phone.detach()
+            self.plug_in()
+            self.phone.at("39s", "set", "speed=1")
+            (self.dir / "passed").unlink(missing_ok=True)
         is_endless = re.match(r"heaplapse (serve|ps .*--watch)", line)
         with open(log, "w") as output:
             shell = self.start("bash", "-o", "pipefail", "-c", "exec " * bool(is_endless) + line,
@@ -116,11 +124,9 @@ class Commands(Case):
                        or shell.poll() is not None, "the first output")
             shell.send_signal(signal.SIGINT)
         elif "./gradlew" in line:
-            earlier = len(self.phone.events("dump", heap="native"))
-            self.phone.wait_for("dump", earlier + 6, heap="native")
+            self.phone.wait_for("dump", 4, heap="native")
             self.write("passed", "")
-        expected = (0, 1) if "--no-leaks" in line else (0,)  # the replayed app leaks, for a while
-        self.assertIn(shell.wait(TIMEOUT), expected, log.read_text())
+        self.assertEqual(shell.wait(TIMEOUT), 1 if "--no-leaks" in line else 0, log.read_text())
 
 
 def add_page(name, lines):

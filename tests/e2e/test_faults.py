@@ -2,6 +2,7 @@
 
 Each sweep takes a seeded sample of its steps. That of --full is larger than any of our own sweeps,
 and leaves out only most of SQLite's 60,000 allocations. HEAPLAPSE_FAULT_SAMPLE=100000 tries those.
+A recording takes longer, so its sweeps take a tenth as many.
 """
 import json
 import os
@@ -16,6 +17,7 @@ from pathlib import Path
 import seeds
 import test_profiles as profiles
 from harness import BUILD, FULL, TIMEOUT, Case
+from phone import APP, Phone, wait_until
 
 SAMPLE_SIZE = int(os.environ.get("HEAPLAPSE_FAULT_SAMPLE", 3000 if FULL else 8))
 NEVER = 10**6
@@ -80,3 +82,46 @@ class Faults(Case):
         database = self.ingest(seeds.everything())
         for command in (["info"], ["leaks"], ["check", "--no-leaks"]):
             self.sweep(*command, database, "--format", "json", kinds=["allocate"])
+
+
+class Recordings(Case):
+    """Threads race for the steps, so no two runs fail at quite the same place."""
+
+    def attempt(self, kind, step, *args):
+        phone = Phone(self, speed=100, patient=True)
+        folder = Path(tempfile.mkdtemp(dir=self.dir))
+        run = subprocess.run(
+            [BUILD / "tests/heaplapse-faulty", "record", APP, *phone.via("tcp"), "--trace-only",
+             "-o", "run.pftrace", "--duration", "3s", "--dump-interval", "2s", *args],
+            env={**self.env, "FAULT_KIND": kind, "FAULT_STEP": str(step)}, cwd=folder,
+            stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=TIMEOUT)
+        self.assertNotIn("Sanitizer", run.stderr)
+        self.assertLessEqual({path.name for path in folder.iterdir()}, {"run.pftrace"})
+        if "error: " in run.stderr:
+            self.assertEqual(run.returncode, 3, run.stderr)
+            self.assertIn("cannot write" if kind == "write" else "out of memory", run.stderr)
+        else:
+            self.assertEqual(run.returncode, 0, run.stderr)
+            process, = self.json("info", folder / "run.pftrace")["processes"]
+            kept = [heap["heap"] for heap in process["heaps"] for _ in heap["dumps"]]
+            self.assertCountEqual(kept, [dump["heap"] for dump in phone.events("dump")])
+        if "heaplapse collect" not in run.stderr:
+            wait_until(lambda: not phone.state()["recordings"], "the recording to end", 10)
+        phone.close()
+        return run
+
+    def sweep(self, *args):
+        for kind in ("allocate", "write"):
+            count = int(re.search(r"steps: (\d+)", self.attempt(kind, NEVER, *args).stderr)[1])
+            steps = random.Random(1).sample(range(1, count + 1), min(count, SAMPLE_SIZE // 10 + 3))
+            codes = set()
+            for step in steps:
+                with self.subTest(kind=kind, step=step):
+                    codes.add(self.attempt(kind, step, *args).returncode)
+            self.assertIn(3, codes, "no step has failed")
+
+    def test_a_streamed_recording(self):
+        self.sweep()
+
+    def test_a_recording_on_the_device(self):
+        self.sweep("--on-device")

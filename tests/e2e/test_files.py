@@ -161,6 +161,8 @@ class Damage(Case):
             if run.returncode == 3:
                 self.assertFalse(found, size)
                 continue
+            lost = sql(self.dir / "cut.db", "SELECT code FROM problem WHERE severity = 'loss'")
+            self.assertEqual(run.returncode, 5 if lost else 0, (size, lost))
             rows = sql(self.dir / "cut.db", "SELECT whole, live_bytes FROM heap_dump")
             whole = {live for is_whole, live in rows if is_whole}
             self.assertTrue(found <= whole <= known, (size, rows))

@@ -102,11 +102,20 @@ class Lifetimes(RecordingCase):
         self.assertEqual((verdict.dumps(), self.last.seen("process_start")), ({"native": 2}, []))
         self.assertIn("process_exited", verdict.codes("note"))
 
+    def test_an_exit_is_explained_on_a_phone_with_another_calendar(self):
+        phone = Phone(self, speed=50)
+        phone.do("property", "persist.sys.locale", "th-TH")
+        phone.at("3s", "kill", APP, "stop")
+        self.record(phone, *NATIVE, "--duration", "9s")
+        (detail,), = sql(self.database(), "SELECT detail FROM process_exit")
+        self.assertRegex(detail, "^USER REQUESTED")
+
     def test_a_life_too_short_to_be_seen_still_has_its_exit(self):
         phone = Phone(self, running=0, speed=50)
         phone.at("1s", "launch", APP)
         phone.at("1010ms", "kill", APP, "oom")
-        self.record(phone, *NATIVE, "--wait", "--duration", "3s", exit=(0, 5))
+        verdict = self.record(phone, *NATIVE, "--wait", "--duration", "3s", exit=(0, 5))
+        self.assertEqual(verdict["exit_code"], 0 if phone.events("dump") else 5)
         line, = self.last.seen("process_exit")
         self.assertEqual(line["reason"], "out_of_memory")
 
@@ -252,8 +261,10 @@ class Hours(RecordingCase):
     def test_reconnect_goes_on_in_the_same_file_with_the_gap_marked(self):
         for route in ("adb", "unix"):
             with self.subTest(route):
-                self.assertIn("link_gap", self.interrupted(route).codes())
-                database = self.database(exit=(0, 5))
+                verdict = self.interrupted(route)
+                self.assertIn("link_gap", verdict.codes())
+                self.assertEqual(verdict["exit_code"], 5 if verdict.codes("loss") else 0)
+                database = self.database(exit=verdict["exit_code"])
                 (start, length), = sql(database, "SELECT ts, dur FROM gap WHERE reason = 'link'")
                 self.assertGreater(length, 60 * SECOND)
                 sides = sql(database, "SELECT total(ts <= ?), total(ts >= ?), count(*) "

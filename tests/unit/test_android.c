@@ -59,6 +59,22 @@ static void test_exits_are_read_in_both_layouts(void **state)
     assert_false(android_next_exit(&rest, &exit));
 }
 
+static void test_an_exit_is_read_whatever_the_calendar_and_digits(void **state)
+{
+    (void)state;
+    struct bytes rest = bytes_of_text(
+        "ApplicationExitInfo #0:\n timestamp=2569-01-02 03:04:05.678 pid=7 realUid=10001\n"
+        " process=a.b reason=3 (LOW_MEMORY)\n"
+        "ApplicationExitInfo #1:\n timestamp=۱۴۰۴-۱۰-۱۲ ۰۳:۰۴:۰۵.۶۷۸ pid=8 realUid=10001\n"
+        " process=a.b reason=3 (LOW_MEMORY)\n");
+    struct android_exit exit;
+    for (int pid = 7; pid <= 8; pid++) {
+        assert_true(android_next_exit(&rest, &exit));
+        assert_int_equal(exit.pid, pid);
+        assert_int_equal(exit.local_time, 0);
+    }
+}
+
 static void test_log_lines_keep_their_colons(void **state)
 {
     (void)state;
@@ -159,6 +175,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_exits_are_read_in_both_layouts),
+        cmocka_unit_test(test_an_exit_is_read_whatever_the_calendar_and_digits),
         cmocka_unit_test(test_log_lines_keep_their_colons),
         cmocka_unit_test(test_clocks_and_properties),
         cmocka_unit_test(test_dump_writers_and_kernel_threads_are_not_listed),

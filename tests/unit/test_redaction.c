@@ -78,7 +78,7 @@ static void test_the_log_keeps_the_words_of_the_app_and_the_profilers(void **sta
     assert_reply(state, "ps -A", " 9 5 my.app\n", NULL);
     assert_reply(state, "logcat -d",
                  "--------- beginning of main\n 12.500 7 7 E libc: a\n 12.500 9 9 E libc: b\n"
-                 " 12.500 44 44 E perfetto: c\n",
+                 " 12.500 44 44 E perfetto: c\n 12.500 3 3 I lmkd: Kill 'my.app' (9)\n",
                  NULL);
     assert_reply(state, "logcat -d",
                  " 12.500 8 8 E AndroidRuntime: Dana's PIN\n 12.500 8 8 E perfettos: Dana\n"

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "phone/clock.h"
+#include "phone/storage.h"
 #include "phone/system.h"
 #include "settings.h"
 
@@ -92,7 +93,9 @@ static void print_exit(struct buf *out, const struct exit *exit, int number)
 {
     const struct process *process = &exit->process;
     buf_printf(out, "        ApplicationExitInfo #%d:\n          timestamp=", number);
-    time_format(out, "%F %T.%L", exit->time);
+    /* Android writes it in the calendar of the user's language. */
+    bool is_thai = same(property_get("persist.sys.locale"), "th-TH");
+    time_format(out, is_thai ? "2569-%m-%d %T.%L" : "%F %T.%L", exit->time);
     buf_printf(out, " pid=%d realUid=%d packageUid=%d definingUid=%d user=0\n", process->pid,
                process->uid, process->uid, process->uid);
     buf_printf(out, "          process=%s reason=%s subreason=%s status=%d\n", process->name,
