@@ -19,7 +19,7 @@ struct class_query class_query_of(const char *text)
     return (struct class_query){text, !strchr(text, '*')};
 }
 
-static bool class_matches(const char *pattern, const char *name)
+bool class_matches(const char *pattern, const char *name)
 {
     /* The holder of a class's statics is no instance of anything that a user would name. */
     if (text_starts_with(name, STATICS_PREFIX))

@@ -42,6 +42,10 @@ struct class_query {
 /* An exact name stands for its subclasses too, and a pattern with `*` does not. */
 struct class_query class_query_of(const char *text);
 
+/* Whether a class has this name, with or without its package or outer class. A `*` stands for any
+ * run of characters. */
+bool class_matches(const char *pattern, const char *name);
+
 /* Leaves out the paths. A class that matches is listed even if it has no instances. */
 bool holders_count(struct holders *holders, sqlite3 *db, const struct dump *dump,
                    struct class_query query, struct error *err);
