@@ -101,7 +101,40 @@ static void add_loss_times(struct buf *out, sqlite3 *db, struct error *err)
     sqlite3_finalize(runs);
 }
 
-bool cpu_report_losses(sqlite3 *db, struct error *err)
+static bool add_problem(sqlite3 *db, const char *severity, const char *code, struct buf *cause,
+                        const char *remedy, struct error *err)
+{
+    if (buf_check(cause, err))
+        sql_run(db, err, "INSERT INTO problem(severity, code, cause, remedy) VALUES (?, ?, ?, ?)",
+                "ttbt", severity, code, buf_bytes(cause), remedy);
+    buf_destroy(cause);
+    return !error_is_set(err);
+}
+
+/* Without those that the unwinder dropped, which have a row too. */
+static int64_t count_kept(sqlite3 *db, struct error *err)
+{
+    return sql_number(db, err,
+                      "SELECT (SELECT count(*) FROM perf_sample) - count(*) FROM sample_loss"
+                      " WHERE dropped_by = 'unwinder'",
+                      "");
+}
+
+static bool report_stackless(sqlite3 *db, struct error *err)
+{
+    int64_t kept = count_kept(db, err);
+    int64_t stackless =
+        kept - sql_number(db, err, "SELECT count(callsite_id) FROM perf_sample", "");
+    if (stackless <= 0)
+        return !error_is_set(err);
+    struct buf cause = {0};
+    buf_printf(&cause, "%s of the %s CPU samples came without a stack, and no graph has them",
+               count_label(stackless).text, count_label(kept).text);
+    return add_problem(db, stackless > kept / 10 ? "warning" : "note", "samples_without_stack",
+                       &cause, "The table perf_sample has their times and threads.", err);
+}
+
+static bool report_dropped(sqlite3 *db, struct error *err)
 {
     static const char count[] = "SELECT total(count) FROM sample_loss WHERE dropped_by = ?";
     int64_t kernel = sql_number(db, err, count, "t", "kernel");
@@ -119,15 +152,15 @@ bool cpu_report_losses(sqlite3 *db, struct error *err)
     if (unwinder)
         buf_printf(&cause, "%s sample%s found the unwinder's queue full, ",
                    count_label(unwinder).text, plural(unwinder));
-    int64_t kept = sql_number(db, err, "SELECT count(*) FROM perf_sample", "") - unwinder;
+    int64_t kept = count_kept(db, err);
     buf_printf(&cause, "and %s %s kept", count_label(kept).text, kept == 1 ? "was" : "were");
-    if (buf_check(&cause, err))
-        sql_run(db, err,
-                "INSERT INTO problem(severity, code, cause, remedy)"
-                " VALUES ('warning', 'samples_dropped', ?, ?)",
-                "bt", buf_bytes(&cause),
-                "What ran then weighs too little. Record with a lower --cpu-rate, or with "
-                "fewer processes.");
-    buf_destroy(&cause);
-    return !error_is_set(err);
+    return add_problem(db, "warning", "samples_dropped", &cause,
+                       "What ran then weighs too little. Record with a lower --cpu-rate, or with "
+                       "fewer processes.",
+                       err);
+}
+
+bool cpu_report_losses(sqlite3 *db, struct error *err)
+{
+    return report_dropped(db, err) && report_stackless(db, err);
 }

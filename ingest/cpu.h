@@ -19,5 +19,5 @@ void cpu_start(struct cpu *cpu);
 void cpu_read_sample(struct cpu *cpu, const struct packet *packet);
 void cpu_finish(struct cpu *cpu);
 
-/* Once all rows are written: adds the problem that says how many samples were dropped, and when. */
+/* Once all rows are written: adds problems for the samples that were dropped or have no stack. */
 bool cpu_report_losses(sqlite3 *db, struct error *err);

@@ -78,12 +78,23 @@ static void find_difference(struct judge *judge, const struct overview *base, st
         buf_add_text(text, "one run was profiled from its start, and the other was not");
 }
 
+/* Sampled bytes have a variance of their size times the interval. A block of the interval or more
+ * is exact, and a smaller one that was sampled stands for under 1.6 intervals on average, so a heap
+ * with few samples has few bytes that are not exact. */
+static double variance_of(sqlite3 *db, struct peak peak, struct error *err)
+{
+    double interval = (double)heap_sampling_interval(peak.heap);
+    double samples = (double)sql_number(db, err, "SELECT live_count FROM heap_dump WHERE id = ?",
+                                        "I", peak.heap->dumps.at[peak.dump - 1].id);
+    return interval *
+           (samples > 0 ? fmin((double)peak.value, 1.6 * samples * interval) : (double)peak.value);
+}
+
 static void compare(struct judge *judge, struct peak now, struct peak before)
 {
     const struct baseline *baseline = &judge->query->baseline;
-    /* Each sample stands for one interval, so a total's variance is its size times that. */
-    double error = ERROR_DEVIATIONS * sqrt((double)heap_sampling_interval(now.heap) *
-                                           (double)(now.value + before.value));
+    double error = ERROR_DEVIATIONS * sqrt(variance_of(judge->db, now, judge->err) +
+                                           variance_of(baseline->db, before, judge->err));
     double margin =
         fmax(baseline->max_share * (double)before.value, fmax((double)baseline->floor, error));
     enum outcome outcome =
@@ -103,9 +114,12 @@ static void compare(struct judge *judge, struct peak now, struct peak before)
     judge_conclude(judge, outcome, ", where %s is allowed",
                    size_change_label((int64_t)margin).text);
     if (margin > baseline->max_share * (double)before.value)
-        judge_add_note(judge, "The margin is %s, which is more than %g%%.",
+        judge_add_note(judge, "The margin is %s, which is more than %g%%.%s",
                        error > (double)baseline->floor ? "the sampling error" : "--min-increase",
-                       100 * baseline->max_share);
+                       100 * baseline->max_share,
+                       error > (double)baseline->floor
+                           ? " A smaller --sampling in both runs narrows it."
+                           : "");
     judge_note_undercount(judge);
     if (outcome == OUTCOME_FAIL)
         judge_add_largest(judge, now, baseline->db, &before);

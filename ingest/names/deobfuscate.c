@@ -6,6 +6,7 @@ struct renamer {
     struct deobfuscation *job;
     uint32_t package;
     struct map classes; /* from an index into the trace's classes, to one into the mapping's */
+    struct map covered; /* by class: whether any class of that name is in the mapping's package */
     struct map counted; /* kinds and texts */
     sqlite3_stmt *updates[JAVA_KIND_COUNT];
 
@@ -17,6 +18,9 @@ struct renamer {
 static bool is_covered(const struct renamer *r, const struct java_name *name)
 {
     bool is_in_package = name->package != NONE && name->package == r->package;
+    /* A field has no package of its own. Perfetto renames it whichever its class is in. */
+    if (name->kind == JAVA_FIELD && r->job->was_asked_for)
+        return map_get(&r->covered, name->owner) != false;
     if (name->kind != JAVA_FRAME)
         return is_in_package || name->package == NONE;
     if (r->job->was_asked_for)
@@ -152,7 +156,12 @@ static struct bytes name_class(struct renamer *r, const Sym__Class *class, struc
 static void rename_one(struct renamer *r, const struct java_name *name)
 {
     uint32_t index = map_get(&r->classes, name->owner);
-    if (index == NONE || !is_covered(r, name))
+    if (index == NONE)
+        return;
+    /* Classes come before fields. */
+    if (name->kind == JAVA_CLASS && map_get(&r->covered, name->owner) != true)
+        map_set(&r->covered, name->owner, is_covered(r, name), r->naming->err);
+    if (!is_covered(r, name))
         return;
     const Sym__Class *class = r->job->mapping->classes[index];
     struct bytes old = intern_bytes(&r->names->texts, name->text);
@@ -194,6 +203,7 @@ bool deobfuscate(struct naming *naming, const struct java_names *names, struct d
     for (size_t i = 0; i < COUNT_OF(updates); i++)
         sqlite3_finalize(r.updates[i]);
     map_destroy(&r.classes);
+    map_destroy(&r.covered);
     map_destroy(&r.counted);
     vec_free(&r.members);
     vec_free(&r.whole_names);

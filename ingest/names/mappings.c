@@ -44,16 +44,14 @@ static bool report_changes(struct naming *naming, const char *path, const struct
                        "%s changed no name%s", path, map->class_count ? "" : ": it lists no class");
 }
 
-static bool report_fit(struct naming *naming, const char *path, const struct map_fit *fit)
+static bool report_misfit(struct naming *naming, const char *path, const struct map_fit *fit)
 {
-    return !map_fit_is_poor(fit) ||
-           naming_tell(naming, "warning", "mapping_mismatch",
-                       "The names that it gives are probably wrong. Use the map of the very build "
-                       "that was installed.",
-                       "%s seems to be from another build: it lacks %zu of the heap's %zu "
-                       "obfuscated classes, "
-                       "and %zu of %zu fields do not fit it",
-                       path, fit->missing_classes, fit->classes, fit->wrong_fields, fit->fields);
+    return naming_tell(
+        naming, "warning", "mapping_mismatch",
+        "Its names would be wrong. Use the map of the very build that was installed.",
+        "%s is not used, as it seems to be from another build: it lacks %zu of the "
+        "heap's %zu obfuscated classes, and %zu of %zu fields do not fit it",
+        path, fit->missing_classes, fit->classes, fit->wrong_fields, fit->fields);
 }
 
 static bool report_other_package(struct naming *naming, const char *path, struct bytes package)
@@ -81,14 +79,15 @@ static bool use_map(struct naming *naming, const struct java_names *names, struc
     struct deobfuscation job = {.was_asked_for = true};
     struct map_fit fit;
     if (!buf_check(&map->message, naming->err) ||
-        !apply(naming, names, buf_bytes(&map->message), &job) ||
         !map_file_measure_fit(map, names, package, &fit, naming->err))
         return false;
-    /* What is appended to a trace stays for good, so a doubtful map is not. */
-    if (total_changed(&job) && !map_fit_is_poor(&fit))
+    if (map->class_names.count && map_fit_is_poor(&fit))
+        return report_misfit(naming, path, &fit);
+    if (!apply(naming, names, buf_bytes(&map->message), &job))
+        return false;
+    if (total_changed(&job))
         naming_keep_packet(naming, FIELD_DEOBFUSCATION, buf_bytes(&map->message));
-    return report_changes(naming, path, &job, map) &&
-           (!total_changed(&job) || report_fit(naming, path, &fit));
+    return report_changes(naming, path, &job, map);
 }
 
 bool mappings_resolve(struct naming *naming, struct bytes found, const text_vec *files)

@@ -113,6 +113,15 @@ class Mappings(Case):
         self.assertIn("no code of the package com.typo",
                       problems(self.mapped(prefix="com.typo="))["mapping_unused"])
 
+    def test_a_field_of_another_package_s_class_keeps_its_name(self):
+        ours, theirs = JavaHeap(APK), JavaHeap(OTHER_APK)
+        ours.add("p.a", fields={"p.a.a": ours.add("p.a")}, root=1)
+        theirs.add("p.b", fields={"p.b.a": theirs.add("p.b")}, root=1)
+        database = self.mapped("x.A -> p.a:\n    x.A next -> a\nx.B -> p.b:\n    x.B next -> a\n",
+                               trace=ours.dump(7, 5) + theirs.dump(8, 5, 101), prefix=f"{APP}=")
+        fields = sql(database, "SELECT name FROM java_field WHERE name GLOB '*.*' ORDER BY 1")
+        self.assertEqual(fields, [("p.b.a",), ("x.A.next",)])
+
     def test_code_of_no_known_package_is_renamed(self):
         database = self.mapped(trace=app("/data/local/tmp/a.jar"))
         self.assertEqual(names(database), EXPECTED)
@@ -130,7 +139,7 @@ class Mappings(Case):
 
     def test_changing_nothing_is_a_warning(self):
         self.write("run.pftrace", app())
-        for content in ("", "com.example.Kept -> com.example.Kept:\n"):
+        for content in ("", "com.example.Gone -> z.z:\n"):
             run = self.heaplapse("ingest", "run.pftrace", "-o", "run.db",
                                  "--mapping", self.write("mapping.txt", content))
             self.assertRegex(run.stderr, "warning: .*changed no name")
@@ -183,6 +192,12 @@ class Fit(Case):
         self.assertRegex(self.verdict(heap, build(shift=10))["mapping_mismatch"],
                          r"lacks 0 of the heap's 40 .* [1-4]\d of 40 fields")
         self.assertIn("lacks 20 of", self.verdict(heap, build(count=20))["mapping_mismatch"])
+
+    def test_a_map_from_another_build_renames_nothing(self):
+        wrong = self.write("mapping.txt", build(shift=10))
+        database = self.ingest(heap_of(build()), "--mapping", wrong)
+        self.assertEqual(list(problems(database)), ["mapping_mismatch"])
+        self.assertEqual(sql(database, "SELECT * FROM heap_class WHERE class GLOB 'com.*'"), [])
 
     def test_short_names_of_the_platform_are_not_missed(self):
         heap = heap_of(build(count=2) + "a -> sun.misc.VM:\nb -> android.R:\n")

@@ -39,6 +39,10 @@ class Dropped(Case):
         trace = samples(20) + b"".join(lost(second, {17: 1}) for second in range(0, 16, 2))
         self.assert_told(self.write("run.pftrace", trace), "8 to 9 s and 3 more: the kernel")
 
+    def test_those_without_a_stack_are_counted(self):
+        trace = self.write("run.pftrace", samples(3) + lost(1, {2: 100, 3: 100, 18: 2}))
+        self.assertIn("1 of the 4 CPU samples came without", self.heaplapse("flame", trace).stderr)
+
     def test_none_is_no_problem(self):
         self.assertEqual(self.json("info", self.write("run.pftrace", samples(3)))["problems"], [])
 

@@ -6,8 +6,10 @@ import gzip
 
 from apps import APP, KIB, MIB, java, native, start
 from harness import DATA, SHARED, needs_shared, sql
+from phone import Phone
+from recording import TRACE, RecordingCase
 from test_check import Check
-from tracegen import SECOND, mark, memory, process
+from tracegen import SECOND, Heapprofd, mark, memory, process
 
 TRACES = SHARED / "traces"
 ACTIVITY = "android.app.Activity"
@@ -151,9 +153,29 @@ class LastingSize(Check):
         self.compare(level, {**level, **dict.fromkeys(range(14, 21), 50)}, exit=1)
         self.compare(level, {**level, **dict.fromkeys(range(3, 19), 50)}, exit=1)
 
+    def test_large_blocks_have_no_sampling_error(self):
+        def run(size, count):
+            totals = {("main",): (size * MIB, 0, count, 0)}
+            return Heapprofd().dump(100, SECOND, totals, interval=32 * KIB)
+        for count, code in (20, 1), (700, 0):
+            base = self.write(f"{count}.pftrace", start() + run(20, count))
+            result = self.budget(run(22, count), "--baseline", base, exit=code)
+        self.assertIn("smaller --sampling", result["notes"][0])
+
     def test_two_dumps_are_judged_by_the_last(self):
         result = self.compare({1: 1, 9: 40}, {1: 1, 9: 44}, exit=1)
         self.assertIn("takes three dumps", result["notes"][-1])
+
+
+class RecordedTwice(RecordingCase):
+    def test_one_build_passes_against_itself_whichever_run_caught_the_spike(self):
+        for interval in "10s", "12s":
+            self.record(Phone(self, trace=DATA / "app-fixed.pftrace", speed=50), "--no-java",
+                        "--duration", "40s", "--dump-interval", interval)
+            (self.dir / TRACE).rename(self.dir / interval)
+        for run, base in ("10s", "12s"), ("12s", "10s"):
+            result = self.json("check", run, "--baseline", base)["budgets"][-1]
+            self.assertAlmostEqual(result["measured_bytes"] / MIB, 21.1, delta=0.2)
 
 
 class CountersAlone(Check):

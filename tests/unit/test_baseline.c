@@ -9,11 +9,12 @@ extern const char asset_ingest_schema_recording_sql[], asset_ingest_schema_stack
     asset_ingest_schema_java_sql[], asset_ingest_schema_system_sql[],
     asset_ingest_schema_perfetto_sql[], asset_ingest_schema_names_sql[];
 
-enum { PAIRS = 500, SAMPLING_INTERVAL = 4096 };
+enum { PAIRS = 500 };
 
 /* What a build does in every run. Sizes are shares of `size`, and times are in seconds. */
 struct build {
     bool is_java;
+    int sampling_interval;
     double size, duration;
     double start_up;                  /* it takes this long to reach its size */
     double growth;                    /* over the run */
@@ -38,7 +39,9 @@ static struct build build_draw(uint64_t *seed)
 {
     double duration = 60 * pow(10, between(seed, 0, 1));
     struct build build = {.is_java = random_below(seed, 2), .duration = duration};
-    build.size = between(seed, 32, 256) * MIB;
+    build.sampling_interval = build.is_java ? 0 : random_below(seed, 2) ? 4096 : 32768;
+    build.size = pow(10, between(seed, 0, 1)) *
+                 (build.is_java ? 20 * MIB : 5000.0 * build.sampling_interval);
     build.start_up = between(seed, 1, 12);
     build.growth = random_below(seed, 2) ? between(seed, 0, 0.5) : 0;
     build.spike = between(seed, 0.2, 2);
@@ -47,25 +50,29 @@ static struct build build_draw(uint64_t *seed)
     return build;
 }
 
-/* A native heap has its sampling error, and a Java heap objects that come and go. */
+/* A native heap has its sampling error, most of which stays through a run, and a Java heap objects
+ * that come and go. */
 static void record(sqlite3 *db, const struct build *build, double factor, uint64_t *seed,
                    struct error *err)
 {
     double interval = between(seed, 5, 12), start = between(seed, 0, interval);
     double phase = between(seed, 0, build->period);
+    double luck = deviation(seed);
     sql_script(db, "DELETE FROM _dump", err);
     for (int number = 1; start + (number - 2) * interval < build->duration; number++) {
         double time = fmin(start + (number - 1) * interval, build->duration);
         double share = fmin(time / build->start_up, 1) + build->growth * time / build->duration;
         bool is_in_spike = fmod(time + phase, build->period) < build->spike_time;
         double size = build->size * (factor * share + (is_in_spike ? build->spike : 0));
-        size += deviation(seed) * (build->is_java ? size / 100 : sqrt(SAMPLING_INTERVAL * size));
+        size += build->is_java
+                    ? deviation(seed) * size / 100
+                    : (0.8 * luck + 0.6 * deviation(seed)) * sqrt(build->sampling_interval * size);
         sql_run(db, err,
                 "INSERT INTO _dump(upid, heap, kind, number, ts, whole, live_bytes,"
                 " sampling_interval, from_startup) VALUES (1, ?, ?, ?, ?, 1, ?, ?, 1)",
                 "ttiIIi", build->is_java ? "java" : "native", build->is_java ? "graph" : "stacks",
                 number, (int64_t)llround(time * SECOND), (int64_t)llround(size),
-                build->is_java ? 0 : SAMPLING_INTERVAL);
+                build->sampling_interval);
     }
 }
 
