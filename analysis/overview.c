@@ -1,6 +1,7 @@
 #include "analysis/overview.h"
 
 const char *const overview_severity_names[] = {"note", "warning", "loss"};
+const char *const gap_reason_names[] = {"link", "suspend", "joined", "restart"};
 
 /* Empty on failure. */
 static const char *text_of(struct overview *overview, sqlite3_stmt *row, int column,
@@ -89,12 +90,17 @@ static void load_metrics(struct overview *overview, sqlite3 *db, struct error *e
 
 static void load_gaps(struct overview *overview, sqlite3 *db, struct error *err)
 {
-    sqlite3_stmt *row =
-        sql_query(db, err, "SELECT ts, max(dur, 0), reason = 'suspend' FROM gap ORDER BY ts", "");
+    /* Bounded, so that a gap's end can be worked out. */
+    sqlite3_stmt *row = sql_query(db, err,
+                                  "SELECT min(max(ts, 0), ?1), min(max(dur, 0), ?1), reason"
+                                  " FROM gap ORDER BY ts",
+                                  "I", INT64_MAX / 4);
     while (sql_next(row, err)) {
         struct overview_gap gap = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                                   sqlite3_column_int(row, 2)};
-        if (gap.is_suspend && gap.duration > 0)
+                                   GAP_RESTART};
+        while (gap.reason > GAP_LINK && strcmp(gap_reason_names[gap.reason], sql_text(row, 2)) != 0)
+            gap.reason--;
+        if (gap.reason == GAP_SUSPEND && gap.duration > 0)
             overview->suspended += MIN_OF(gap.duration, INT64_MAX - overview->suspended);
         (void)vec_push(&overview->gaps, gap, err);
     }

@@ -36,9 +36,13 @@ struct overview_problem {
     const char *code, *heap, *cause, *remedy;
 };
 
+enum gap_reason { GAP_LINK, GAP_SUSPEND, GAP_JOINED, GAP_RESTART };
+/* As in the table `gap`. */
+extern const char *const gap_reason_names[];
+
 struct overview_gap {
     int64_t ts, duration;
-    bool is_suspend; /* or else the link was down */
+    enum gap_reason reason;
 };
 
 /* A library with frames that have no name. */

@@ -52,6 +52,11 @@ bool span_of_dump(const struct catalog *catalog, const struct heap *heap, const 
  * recording, and widen to the dumps around them. */
 bool span_of_range(const struct catalog *catalog, const struct heap *heap, const char *range,
                    struct span *span, struct error *err);
+/* The times that a `dump`, or else a `range`, asks about, before they are fitted to dumps. "last"
+ * asks about the end, and "peak" about all. False if a word means nothing for this heap, which may
+ * be NULL. */
+bool span_times(const struct catalog *catalog, const struct heap *heap, const char *dump,
+                const char *range, int64_t *from_ts, int64_t *to_ts);
 /* For samples, of which it takes all unless there is a `range`, or a `dump` to take those since
  * the dump before. Times and marks are exact. */
 bool span_of_samples(const struct catalog *catalog, const struct heap_choice *choice,

@@ -1,6 +1,7 @@
 /* Choosing dumps, ranges and times. */
 #include "analysis/selection.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 #include <inttypes.h>
@@ -200,6 +201,23 @@ bool span_of_range(const struct catalog *catalog, const struct heap *heap, const
     span->from = from;
     span->from_ts = from ? heap->dumps.at[from - 1].ts : catalog->start_ts;
     return true;
+}
+
+bool span_times(const struct catalog *catalog, const struct heap *heap, const char *dump,
+                const char *range, int64_t *from_ts, int64_t *to_ts)
+{
+    struct moment ends[2] = {0};
+    struct error ignored = {0};
+    if (dump && strcmp(dump, "peak") == 0) {
+        dump = NULL;
+        range = "..";
+    }
+    bool ok = dump ? moment_parse(catalog, heap, dump, ROLE_DUMP, &ends[0], &ignored)
+                   : range_parse(catalog, heap, range ? range : "..", ends, &ignored);
+    bool is_to_end = dump ? strcmp(dump, "last") == 0 : range && text_ends_with(range, "..last");
+    *from_ts = ends[0].ts;
+    *to_ts = is_to_end ? INT64_MAX : ends[!dump].ts;
+    return ok;
 }
 
 bool span_of_samples(const struct catalog *catalog, const struct heap_choice *choice,

@@ -8,6 +8,7 @@
 
 #include "base/intern.h"
 #include "base/proto.h"
+#include "ingest/gaps.h"
 #include "ingest/limits.h"
 #include "ingest/system/stats.h"
 #include "trace/source.h"
@@ -38,7 +39,14 @@ struct context {
     int64_t ts;               /* of the current packet, in trace time */
     struct time_range bounds; /* of the data, as Perfetto counts it */
     struct time_range span;   /* of the recording, which is wider */
+    gap_vec gaps;
 };
+
+static inline void context_add_gap(struct context *context, int64_t start, int64_t end,
+                                   const char *reason)
+{
+    gaps_add(&context->gaps, (struct gap_row){start, end, reason}, context->err);
+}
 
 bool context_renew_allowance(struct context *context);
 

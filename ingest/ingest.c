@@ -184,7 +184,7 @@ static void finish(struct import *import, u64_vec *callsites)
     dumps_finish(&import->dumps);
     counters_finish(&import->counters);
     metadata_finish(&import->metadata);
-    clocks_finish(&import->clocks, &import->notes.gaps);
+    clocks_finish(&import->clocks);
     notes_finish(&import->notes);
     facts_finish(&import->facts);
     processes_finish(&import->processes);

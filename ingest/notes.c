@@ -6,7 +6,6 @@
 void notes_start(struct notes *notes)
 {
     notes->marks = context_rows(notes->context, "mark", "#tn");
-    notes->gaps = context_rows(notes->context, "gap", "#nnt");
 }
 
 void notes_read(struct notes *notes, const struct packet *packet)
@@ -22,8 +21,9 @@ void notes_read(struct notes *notes, const struct packet *packet)
                                     CONTEXT_FIELD(notes->context, fact, text), fact->number});
     }
     if (note->gap)
-        gaps_add(&notes->gaps, clocks_from_boot(notes->clocks, packet, note->gap->start_ts),
-                 clocks_from_boot(notes->clocks, packet, note->gap->end_ts), "link");
+        context_add_gap(notes->context,
+                        clocks_from_boot(notes->clocks, packet, note->gap->start_ts),
+                        clocks_from_boot(notes->clocks, packet, note->gap->end_ts), "link");
     const Note__Exit *exit = note->exit;
     if (exit)
         processes_end(
@@ -67,5 +67,7 @@ void notes_finish(struct notes *notes)
 {
     write_bounds(notes);
     rows_close(&notes->marks);
-    rows_close(&notes->gaps);
+    struct rows rows = context_rows(notes->context, "gap", "#nnt");
+    gaps_write(&notes->context->gaps, &rows);
+    rows_close(&rows);
 }

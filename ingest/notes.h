@@ -13,7 +13,7 @@ struct notes {
     struct metadata *metadata;
     struct facts *facts;
 
-    struct rows marks, gaps;
+    struct rows marks;
 };
 
 void notes_start(struct notes *notes);

@@ -4,6 +4,8 @@
 
 /* A dump that falls due this close to the end may or may not be taken. */
 #define DUE_MARGIN (200 * MILLISECOND)
+/* A recording whose last packet comes this close to its duration has run its course. */
+#define END_MARGIN (2 * SECOND)
 
 static const char *heap_name(const char *configured)
 {
@@ -34,6 +36,25 @@ static void request_heaps(struct recorder *recorder, int64_t native_dumps, int64
     }
 }
 
+/* What coverage is judged against. */
+static void note_schedule(struct recorder *recorder)
+{
+    const struct tracecfg_summary *summary = recorder->summary;
+    const struct {
+        const char *name;
+        bool is_on;
+        int64_t time;
+    } facts[] = {
+        {"duration_ns", summary->duration > 0, summary->duration},
+        {"native_interval_ns", summary->native.on, summary->native.interval},
+        {"java_interval_ns", summary->java.on, summary->java.interval},
+        {"counter_interval_ns", summary->counter_interval > 0, summary->counter_interval},
+    };
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        if (facts[i].is_on)
+            note_add_number_fact(&recorder->notes, facts[i].name, facts[i].time);
+}
+
 void account_open(struct recorder *recorder)
 {
     const struct android *android = &recorder->preflight.android;
@@ -46,6 +67,7 @@ void account_open(struct recorder *recorder)
     note_add_text_fact(notes, "abi", android->abi);
     if (android->api_level)
         note_add_number_fact(notes, "android_sdk", android->api_level);
+    note_schedule(recorder);
     request_heaps(recorder, 0, 0);
 
     /* traced's own names come only with a flush, and so may come after the first dumps. */
@@ -156,7 +178,8 @@ static void explain_empty(struct recorder *recorder, const char *heap)
 static void explain_empty_heaps(struct recorder *recorder)
 {
     const struct tracecfg_summary *summary = recorder->summary;
-    for (size_t i = 0; summary->native.on && i < MIN_OF(summary->heaps.count, PROGRESS_HEAPS); i++)
+    for (size_t i = 0; summary->native.on && i < MIN_OF(summary->heaps.count, PROGRESS_OTHER_HEAPS);
+         i++)
         explain_empty(recorder, heap_name(summary->heaps.at[i]));
     if (summary->java.on)
         explain_empty(recorder, "java");
@@ -201,6 +224,48 @@ static void explain_ending(struct recorder *recorder)
     }
 }
 
+/* A stop ends a recording in the normal way only if nothing else was to end it. */
+static void explain_early_end(struct recorder *recorder)
+{
+    const struct tracecfg_summary *summary = recorder->summary;
+    const struct recording_options *options = recorder->options;
+    int64_t elapsed = MAX_OF(recorder->end_ts - recorder->start_ts, 0);
+    struct problem problem = {SEVERITY_NOTE, "ended_early"};
+    bool is_short = elapsed + END_MARGIN < summary->duration &&
+                    (recorder->was_interrupted || !summary->has_triggers);
+    if (error_is_set(recorder->err) || recorder->outlook.over_size || recorder->command_was_done)
+        return;
+    if (options->command && recorder->was_interrupted) {
+        recorder_report(recorder, problem, "the command was interrupted after %s",
+                        duration_label(elapsed).text);
+    } else if (options->collects && !recorder->was_stopped) {
+        problem.remedy = "It reached its --max-size, or the device filled up or rebooted.";
+        if (is_short || (!summary->duration && !summary->has_triggers && recorder->start_ts))
+            recorder_report(recorder, problem, "the recording ended by itself after only %s",
+                            duration_label(elapsed).text);
+    } else if (!options->collects && is_short) {
+        recorder_report(recorder, problem, "the recording %s after %s of its %s",
+                        recorder->was_interrupted ? "was interrupted" : "ended",
+                        duration_label(elapsed).text, duration_label(summary->duration).text);
+    }
+}
+
+/* Nothing else in the trace tells that such a process was a target. */
+static void name_undumped(struct recorder *recorder)
+{
+    const struct audit *audit = &recorder->result->verdict;
+    for (size_t i = 0; audit->dumps.count && i < recorder->lives.count; i++) {
+        const struct life *life = &recorder->lives.at[i];
+        bool is_known = life->end_ts != 0;
+        for (size_t j = 0; !is_known && j < audit->dumps.count; j++)
+            is_known = audit->dumps.at[j].pid == life->process.pid;
+        if (!is_known)
+            recorder_report(recorder,
+                            (struct problem){SEVERITY_NOTE, "not_dumped", life->process.pid},
+                            "%s (pid %d) gave no dump", life->process.name, life->process.pid);
+    }
+}
+
 /* A cut can come between a new process's first dump and its name. With one target it is known. */
 static void name_strangers(struct recorder *recorder)
 {
@@ -222,6 +287,7 @@ void account_close(struct recorder *recorder)
     if (!recorder->end_ts)
         recorder->end_ts = recorder_time(recorder);
     explain_ending(recorder);
+    explain_early_end(recorder);
     state_expectations(recorder);
     name_siblings(recorder);
     follower_catch_up(&recorder->follower);
@@ -229,5 +295,6 @@ void account_close(struct recorder *recorder)
         name_strangers(recorder);
     else
         explain_empty_heaps(recorder);
+    name_undumped(recorder);
     recorder_commit(recorder);
 }

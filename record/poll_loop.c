@@ -159,11 +159,19 @@ static void serve_mark(struct recorder *recorder, int64_t patience)
     mailbox_answer(sender, &receipt, &failure);
 }
 
+/* Ctrl-C reaches the command too, which may then exit with any status. */
+static bool command_is_done(struct recorder *recorder)
+{
+    recorder->command_was_done |= recorder->command_has_started &&
+                                  child_has_ended(&recorder->command) &&
+                                  !cancel_is_requested(recorder->control.stop);
+    return recorder->command_was_done;
+}
+
 static bool should_stop(struct recorder *recorder)
 {
-    return !recorder_is_sound(recorder) || cancel_is_requested(recorder->control.stop) ||
-           recorder->outlook.over_size ||
-           (recorder->command_has_started && child_has_ended(&recorder->command));
+    return !recorder_is_sound(recorder) || command_is_done(recorder) ||
+           cancel_is_requested(recorder->control.stop) || recorder->outlook.over_size;
 }
 
 bool attend(struct recorder *recorder)
@@ -185,7 +193,10 @@ void attend_end(struct recorder *recorder)
 {
     news_state(&recorder->news, RECORDING_STOPPING, "stopping, and waiting for the final dumps");
     mailbox_close(&recorder->mailbox);
+    recorder->was_stopped = true;
+    recorder->was_interrupted = !recorder->end_ts && cancel_is_requested(recorder->control.stop);
     lives_poll(recorder, POLL_ROUTINE);
+    note_add_number_fact(&recorder->notes, "stop_ts", recorder_time(recorder));
     recorder_commit(recorder);
 }
 
@@ -198,10 +209,15 @@ void attend_command_end(struct recorder *recorder)
     /* A test run is not spoilt just because its recording is over. */
     if (!child_has_ended(command) && !cancel_is_requested(stop))
         news_note(&recorder->news, "the recording has ended; waiting for the command");
-    while (!child_has_ended(command) && nap(ROUND_TIME, stop))
+    while (!command_is_done(recorder) && nap(ROUND_TIME, stop))
         continue;
 
-    recorder->result->command_failed = command->status != 0 && !cancel_is_requested(stop);
+    recorder->result->command_failed = command->status != 0 && recorder->command_was_done;
+    if (!recorder->command_was_done && !recorder->was_interrupted && recorder_is_sound(recorder)) {
+        recorder_report(recorder, (struct problem){SEVERITY_NOTE, "ended_early"},
+                        "the command was interrupted, after the recording had ended");
+        recorder_commit(recorder);
+    }
     if (!child_has_ended(command)) {
         struct error ignored = {0};
         kill(command->pid, SIGTERM);

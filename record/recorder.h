@@ -82,6 +82,9 @@ struct recorder {
     struct buf activity; /* for --restart */
     struct child command;
     bool command_has_started;
+    bool command_was_done; /* before any stop was requested */
+    bool was_interrupted;  /* a stop was requested while it recorded */
+    bool was_stopped;      /* by us, if it had not ended by itself */
     struct {
         bool warned_native, warned_java, projected, over_size;
         int64_t drained_ts, drained_size;

@@ -98,10 +98,10 @@ static void conduct(struct thread *thread)
     result->has_trace = recorder->trace.is_published;
     if (result->has_trace)
         account_close(recorder);
+    attend_command_end(recorder);
     result->has_verdict = follower_finish(&recorder->follower, recorder->err);
     result->trace_size = recorder->trace.size;
     result->elapsed = MAX_OF(recorder->end_ts - recorder->start_ts, 0);
-    attend_command_end(recorder);
 
     result->state = final_state(recorder);
     news_state(&recorder->news, result->state, "%s", recording_state_name(result->state));

@@ -53,7 +53,8 @@ struct heap_progress {
     int64_t dumps;
 };
 
-enum { PROGRESS_BUFFERS = 16, PROGRESS_HEAPS = 8 }; /* any more are not shown */
+/* Any more are not shown. The native and the Java heap always are. */
+enum { PROGRESS_BUFFERS = 16, PROGRESS_OTHER_HEAPS = 8, PROGRESS_HEAPS = PROGRESS_OTHER_HEAPS + 2 };
 
 /* A plain value. Times are in nanoseconds, and sizes in bytes. */
 struct recording_progress {

@@ -79,7 +79,7 @@ static json_t *metric_to_json(const struct overview_metric *metric)
 static json_t *gap_to_json(const struct overview_gap *gap)
 {
     return json_pack("{sI sI ss}", "ts", (json_int_t)gap->ts, "duration_ns",
-                     (json_int_t)gap->duration, "reason", gap->is_suspend ? "suspend" : "link");
+                     (json_int_t)gap->duration, "reason", gap_reason_names[gap->reason]);
 }
 
 static json_t *library_to_json(const struct overview_library *library)

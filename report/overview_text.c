@@ -231,13 +231,15 @@ static void write_marks(struct buf *out, const struct overview *overview)
 
 static void write_gaps(struct buf *out, const struct overview *overview)
 {
+    static const char *const phrases[] = {[GAP_LINK] = "the link was down",
+                                          [GAP_SUSPEND] = "the device was suspended",
+                                          [GAP_JOINED] = "between two recordings",
+                                          [GAP_RESTART] = "the profiler started again"};
     struct table table = list_new(ALIGN_RIGHT);
     for (size_t i = 0; i < overview->gaps.count; i++) {
         const struct overview_gap *gap = &overview->gaps.at[i];
         table_add_cell(&table, time_label(overview, gap->ts).text);
-        table_printf(&table, "%s for %s",
-                     gap->is_suspend ? "the device was suspended" : "the link was down",
-                     duration_label(gap->duration).text);
+        table_printf(&table, "%s for %s", phrases[gap->reason], duration_label(gap->duration).text);
     }
     buf_add_text(out, overview->gaps.count ? "\nGaps\n" : "");
     finish_table(out, &table, "  ");

@@ -52,6 +52,20 @@ static struct peak lifetimes_measure(const struct lifetimes *lifetimes, double s
     return most;
 }
 
+/* A run that was cut short may never have reached its usual size. */
+static void add_shortfall(struct judge *judge, const struct overview *base,
+                          const struct scope *scope, const char *name)
+{
+    struct coverage coverage;
+    const struct shortfall *shortfall =
+        coverage_load(&coverage, judge->query->baseline.db, base, scope, judge->err)
+            ? coverage_shortfall(&coverage, (struct measured){.heaps = true, .heap = name})
+            : NULL;
+    if (shortfall)
+        buf_printf(&judge->text, "in the baseline, %s", shortfall->cause);
+    coverage_destroy(&coverage);
+}
+
 /* Starts `text` with why two runs cannot be compared, if they cannot. */
 static void find_difference(struct judge *judge, const struct overview *base, struct peak now,
                             struct peak before)
@@ -144,6 +158,8 @@ static void compare_runs(struct judge *judge, const struct overview *base,
     if (error_is_set(err))
         return;
     find_difference(judge, base, now, before);
+    if (!judge->text.size)
+        add_shortfall(judge, base, scope, name);
     if (judge->text.size) {
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, ", so they cannot be compared");
         return;

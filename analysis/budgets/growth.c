@@ -109,40 +109,6 @@ static void note_levelled(struct judge *judge, const struct findings *findings)
                        levelled->count - MOST_SUSPECTS);
 }
 
-void judge_no_leaks(struct judge *judge)
-{
-    const struct scope *scope = &judge->query->leaks.scope;
-    const struct findings *findings = search(judge, scope->per, scope->heaps.heap);
-    if (!findings)
-        return;
-    int64_t count = add_suspects(judge, findings, NULL);
-    if (findings->searches.count == 0)
-        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "no such heap was recorded");
-    else if (count == 0 && !findings_are_conclusive(findings))
-        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "it takes %d whole dumps of a heap to judge it",
-                       TREND_MIN_POINTS);
-    else
-        judge_conclude(judge, judge_measure(judge, "count", (double)count, 0), "%s suspect%s",
-                       count ? count_label(count).text : "no", plural(count));
-
-    for (size_t i = 0; i < findings->searches.count; i++) {
-        if (findings->searches.at[i].state == SEARCH_DONE)
-            continue;
-        buf_add_text(&judge->text, "The ");
-        search_add_text(&judge->text, findings, &findings->searches.at[i]);
-        judge_add_note(judge, ".");
-    }
-    if (count == 0 && findings->searches.count > 0 && !findings_are_conclusive(findings))
-        judge_add_note(judge, "Record for longer, or with a shorter --dump-interval.");
-    for (size_t i = 0; i < findings->unexplained.count; i++) {
-        buf_add_text(&judge->text, "Anonymous RSS and swap grow beyond the heaps, at ");
-        suspect_add_rate(&judge->text, findings, &findings->unexplained.at[i]);
-        judge_add_note(judge, "; --max-growth anon+swap=... would limit that.");
-    }
-    note_unused_patterns(judge, findings);
-    note_levelled(judge, findings);
-}
-
 /* Takes from a window's sizes what an allowed suspect had at the same dumps. */
 static void subtract_suspect(const struct window *window, const struct suspect *suspect,
                              int64_t *sizes)
@@ -179,6 +145,128 @@ static bool read_sizes(struct judge *judge, const struct findings *findings,
     return found;
 }
 
+/* Of a process's heaps, the first that was searched: its counters are read at the dumps of that. */
+static const struct heap *find_counter_heap(const struct findings *findings, uint32_t upid)
+{
+    for (size_t i = 0; i < findings->searches.count; i++) {
+        const struct heap_search *entry = &findings->searches.at[i];
+        if (entry->state == SEARCH_DONE && entry->window.heap->upid == upid)
+            return entry->window.heap;
+    }
+    return NULL;
+}
+
+/* Whether a budget's growth is read at the dumps of this heap. --no-leaks has no subject. */
+static bool is_read_at(const struct findings *findings, const struct budget *budget,
+                       const struct heap *heap)
+{
+    if (budget->gauge == GAUGE_HEAP)
+        return !budget->subject || strcmp(heap->name, budget->subject) == 0;
+    const struct heap *counter_heap = find_counter_heap(findings, heap->upid);
+    return !counter_heap || counter_heap == heap;
+}
+
+static bool was_searched(const struct findings *findings, const char *process)
+{
+    for (size_t i = 0; i < findings->searches.count; i++) {
+        const struct heap_search *entry = &findings->searches.at[i];
+        if (entry->state == SEARCH_DONE && strcmp(entry->window.heap->process, process) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* It takes five dumps to tell a leak from other growth, but only two to see that there was none. */
+static bool stays_level(struct judge *judge, const struct findings *findings,
+                        const struct heap_search *entry, enum gauge gauge)
+{
+    int64_t sizes[TREND_MIN_POINTS] = {0};
+    size_t count = entry->window.dumps.count;
+    bool is_level = count > 1 && read_sizes(judge, findings, &entry->window, gauge, sizes);
+    for (size_t point = 1, least = 0; point < count; point++) {
+        is_level &= sizes[point] - sizes[least] < entry->floor;
+        least = sizes[point] < sizes[least] ? point : least;
+    }
+    return is_level;
+}
+
+/* A stretch with too few dumps, in which something may have kept growing unseen; or NULL. */
+static const struct heap_search *find_unjudged(struct judge *judge, const struct findings *findings,
+                                               const struct budget *budget)
+{
+    for (size_t i = 0; i < findings->searches.count; i++) {
+        const struct heap_search *entry = &findings->searches.at[i];
+        const struct heap *heap = entry->window.heap;
+        if (entry->state != SEARCH_TOO_FEW_DUMPS || !is_read_at(findings, budget, heap))
+            continue;
+        const struct coverage_track *track = coverage_track_of(judge->coverage, heap);
+        if (!track || track->lifetime->is_expendable)
+            continue;
+        bool has_longer = budget->gauge == GAUGE_HEAP ? findings_cover(findings, heap)
+                                                      : was_searched(findings, heap->process);
+        if (!has_longer || !(track_finds_brief(track, &entry->window) ||
+                             stays_level(judge, findings, entry, budget->gauge)))
+            return entry;
+    }
+    return NULL;
+}
+
+/* Ends the summary in `text`. */
+static void conclude_growth(struct judge *judge, const struct findings *findings,
+                            const struct budget *budget, enum outcome outcome)
+{
+    const struct heap_search *unjudged =
+        outcome == OUTCOME_PASS ? find_unjudged(judge, findings, budget) : NULL;
+    if (!unjudged) {
+        judge_conclude(judge, outcome, "%s", "");
+        return;
+    }
+    buf_add_text(&judge->text, "; but the ");
+    heap_add_title(&judge->text, unjudged->window.heap);
+    judge_conclude(judge, OUTCOME_INCONCLUSIVE, " has too few dumps in a row to judge: %zu of %d",
+                   unjudged->window.dumps.count, TREND_MIN_POINTS);
+    judge_add_note(judge, "Record for longer, or with a shorter --dump-interval.");
+}
+
+void judge_no_leaks(struct judge *judge)
+{
+    const struct scope *scope = &judge->query->leaks.scope;
+    const struct findings *findings = search(judge, scope->per, scope->heaps.heap);
+    if (!findings)
+        return;
+    int64_t count = add_suspects(judge, findings, NULL);
+    bool has_searched = false;
+    for (size_t i = 0; i < findings->searches.count; i++)
+        has_searched |= findings->searches.at[i].state == SEARCH_DONE;
+    if (findings->searches.count == 0) {
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "no such heap was recorded");
+    } else if (count == 0 && !has_searched) {
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "it takes %d whole dumps of a heap to judge it",
+                       TREND_MIN_POINTS);
+        judge_add_note(judge, "Record for longer, or with a shorter --dump-interval.");
+    } else {
+        enum outcome outcome = judge_measure(judge, "count", (double)count, 0);
+        buf_printf(&judge->text, "%s suspect%s", count ? count_label(count).text : "no",
+                   plural(count));
+        conclude_growth(judge, findings, &(struct budget){.gauge = GAUGE_HEAP}, outcome);
+    }
+
+    for (size_t i = 0; i < findings->searches.count; i++) {
+        if (findings->searches.at[i].state == SEARCH_DONE)
+            continue;
+        buf_add_text(&judge->text, "The ");
+        search_add_text(&judge->text, findings, &findings->searches.at[i]);
+        judge_add_note(judge, ".");
+    }
+    for (size_t i = 0; i < findings->unexplained.count; i++) {
+        buf_add_text(&judge->text, "Anonymous RSS and swap grow beyond the heaps, at ");
+        suspect_add_rate(&judge->text, findings, &findings->unexplained.at[i]);
+        judge_add_note(judge, "; --max-growth anon+swap=... would limit that.");
+    }
+    note_unused_patterns(judge, findings);
+    note_levelled(judge, findings);
+}
+
 /* The median slope misses growth that starts late, so sustained growth counts at its mean too,
  * over the time in which the app was busy. */
 static double growth_rate(const struct window *window, const int64_t *sizes, int64_t floor)
@@ -192,20 +280,17 @@ static double growth_rate(const struct window *window, const int64_t *sizes, int
                                                 : slope;
 }
 
-/* Finds the fastest growth of any lifetime, and sets the result's heap if there is one. */
+/* Finds the fastest growth of any lifetime or stretch, and sets the result's heap if there is one.
+ */
 static double find_worst_rate(struct judge *judge, const struct findings *findings,
                               const struct budget *budget)
 {
     double worst = 0;
-    uint32_t last_process = NONE;
     for (size_t i = 0; i < findings->searches.count; i++) {
         const struct heap_search *entry = &findings->searches.at[i];
         const struct window *window = &entry->window;
-        if (entry->state != SEARCH_DONE ||
-            (budget->gauge == GAUGE_HEAP ? strcmp(window->heap->name, budget->subject) != 0
-                                         : window->heap->upid == last_process))
+        if (entry->state != SEARCH_DONE || !is_read_at(findings, budget, window->heap))
             continue;
-        last_process = window->heap->upid;
         int64_t *sizes = mem_new(window->dumps.count, sizeof *sizes, judge->err);
         if (sizes && read_sizes(judge, findings, window, budget->gauge, sizes)) {
             double rate = growth_rate(window, sizes, entry->floor);
@@ -222,30 +307,6 @@ static double find_worst_rate(struct judge *judge, const struct findings *findin
         free(sizes);
     }
     return worst;
-}
-
-static bool was_searched(const struct findings *findings, const char *process)
-{
-    for (size_t i = 0; i < findings->searches.count; i++) {
-        const struct heap_search *entry = &findings->searches.at[i];
-        if (entry->state == SEARCH_DONE && strcmp(entry->window.heap->process, process) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Whether a process has what the budget measures, and too few dumps for it in all its lifetimes.
- * A counter is read at the dumps of any heap. */
-static bool misses_process(const struct findings *findings, const struct budget *budget)
-{
-    for (size_t i = 0; i < findings->searches.count; i++) {
-        const struct heap *heap = findings->searches.at[i].window.heap;
-        if (budget->gauge == GAUGE_HEAP
-                ? strcmp(heap->name, budget->subject) == 0 && !findings_cover(findings, heap)
-                : !was_searched(findings, heap->process))
-            return true;
-    }
-    return false;
 }
 
 void judge_growth(struct judge *judge, const struct budget *budget)
@@ -274,11 +335,10 @@ void judge_growth(struct judge *judge, const struct budget *budget)
     enum outcome outcome =
         judge_measure(judge, budget->period ? "bytes_per_second" : "bytes_per_repetition", rate,
                       (double)budget->limit / period);
-    bool is_partial = outcome == OUTCOME_PASS && misses_process(findings, budget);
-    judge_conclude(judge, is_partial ? OUTCOME_INCONCLUSIVE : outcome, "%s/%s in %s (pid %lld)%s",
-                   size_change_label(llround(fmin(rate * period, 0x1p62))).text, budget->per,
-                   heap->process, (long long)heap->pid,
-                   is_partial ? "; but another process has too few dumps" : "");
+    buf_printf(&judge->text, "%s/%s in %s (pid %lld)",
+               size_change_label(llround(fmin(rate * period, 0x1p62))).text, budget->per,
+               heap->process, (long long)heap->pid);
+    conclude_growth(judge, findings, budget, outcome);
     note_unused_patterns(judge, findings);
     if (judge->result->has_native && judge->result->native != 0)
         judge_add_note(

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/budgets/verdict.h"
+#include "analysis/coverage/coverage.h"
 #include "analysis/history.h"
 
 struct judge {
@@ -12,8 +13,13 @@ struct judge {
     const struct catalog *catalog;
     struct error *err;
 
-    struct result *result; /* the one being worked on */
-    struct buf text;       /* for putting a text together */
+    /* Of the scope for sizes, and for growth, which no --dump narrows. */
+    struct coverage size_coverage, growth_coverage;
+
+    struct result *result;           /* the one being worked on */
+    const struct coverage *coverage; /* of those two, the one that it is judged by */
+    struct measured measured;
+    struct buf text; /* for putting a text together */
     struct findings findings;
     bool has_findings;
     const char *searched_heap; /* the one that the findings are limited to, or NULL */
@@ -23,7 +29,8 @@ struct judge {
 bool judge_begin(struct judge *judge, const char *kind, const char *name);
 /* Empties `text`, and returns a copy that lasts. */
 const char *judge_take_text(struct judge *judge);
-/* These three append to `text` and then take it. */
+/* These three append to `text` and then take it. A pass becomes inconclusive if what the budget
+ * measures was not observed over the whole run. */
 void judge_conclude(struct judge *judge, enum outcome outcome, const char *format, ...)
     PRINTF_LIKE(3);
 void judge_add_cause(struct judge *judge, const char *format, ...) PRINTF_LIKE(2);

@@ -6,7 +6,6 @@ bool size_window_init(struct window *window, sqlite3 *db, const struct catalog *
 {
     struct scope sizes = *scope;
     sizes.per = NULL;
-    sizes.spans_gaps = true;
     if (sizes.dump)
         sizes.warmup = NULL;
     return window_init(window, db, catalog, heap, &sizes, err);

@@ -54,7 +54,7 @@ static int64_t insert_run(sqlite3 *db, const char *label, const struct verdict *
     sql_run(db, err,
             "INSERT INTO run VALUES"
             " (NULL, ?, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'), ?, ?, ?, ?, ?, ?, ?)",
-            "ttittItI", label, outcome_name(verdict->outcome), (int)overview->whole, app,
+            "ttittItI", label, outcome_name(verdict->outcome), (int)verdict->is_whole, app,
             overview->device.model, overview->device.android_sdk, overview->device.abi, interval);
     int64_t run = sqlite3_last_insert_rowid(db);
 
@@ -115,7 +115,7 @@ bool runs_add(const char *path, const char *label, const struct verdict *verdict
     if (sql_script(db, "PRAGMA trusted_schema = OFF; BEGIN IMMEDIATE", err) &&
         prepare_file(db, err)) {
         int64_t run = insert_run(db, label, verdict, err);
-        for (size_t i = 0; verdict->overview.whole && i < verdict->figures.count; i++)
+        for (size_t i = 0; verdict->is_whole && i < verdict->figures.count; i++)
             read_drift(db, run, &verdict->figures.at[i], drifts, err);
         sql_script(db, "COMMIT", err);
     }

@@ -1,5 +1,7 @@
 #include "analysis/budgets/judge.h"
 
+enum { MOST_SHORTFALLS = 20 };
+
 const char *outcome_name(enum outcome outcome)
 {
     static const char *const names[] = {"pass", "inconclusive", "fail"};
@@ -34,6 +36,16 @@ void judge_conclude(struct judge *judge, enum outcome outcome, const char *forma
         buf_add_text(&judge->text, "; but data was lost");
         outcome = OUTCOME_INCONCLUSIVE;
     }
+    /* Each of the baseline's results is about one heap. */
+    struct measured measured = judge->measured;
+    if (strcmp(judge->result->kind, "baseline") == 0 && judge->result->heap)
+        measured.heap = judge->result->heap->name;
+    const struct shortfall *shortfall = coverage_shortfall(judge->coverage, measured);
+    if (outcome == OUTCOME_PASS && shortfall) {
+        buf_printf(&judge->text, "; but %s", shortfall->cause);
+        outcome = OUTCOME_INCONCLUSIVE;
+    }
+    judge->result->covered = coverage_share(judge->coverage, measured);
     judge->result->outcome = outcome;
     judge->result->summary = judge_take_text(judge);
     judge->verdict->outcome = MAX_OF(judge->verdict->outcome, outcome);
@@ -78,6 +90,68 @@ void judge_note_undercount(struct judge *judge)
                               "allocated by then is not seen.");
 }
 
+static bool is_about_growth(const struct budget *budget)
+{
+    return budget->kind == BUDGET_NO_LEAKS || budget->kind == BUDGET_GROWTH;
+}
+
+static struct measured measured_by(const struct budget *budget, const struct scope *scope)
+{
+    const char *heap = scope->heaps.heap;
+    if (budget->kind == BUDGET_NO_LEAKS)
+        return (struct measured){.heaps = true, .heap = heap};
+    if (budget->kind == BUDGET_INSTANCES)
+        return (struct measured){.heaps = true, .heap = "java"};
+    if (budget->kind == BUDGET_STACK)
+        return (struct measured){.heaps = true,
+                                 .heap = heap && strcmp(heap, "java") != 0 ? heap : "native"};
+    if (budget->gauge == GAUGE_HEAP)
+        return (struct measured){.heaps = true, .heap = budget->subject};
+    /* A counter's growth is read at the dumps. */
+    return (struct measured){.heaps = is_about_growth(budget), .counters = true, .heap = heap};
+}
+
+static struct measured measured_by_baseline(const struct check_query *query)
+{
+    return (struct measured){.heaps = true, .heap = query->leaks.scope.heaps.heap};
+}
+
+/* Whether anything that was asked about suffers from it. With no budget, everything was. */
+static bool spoils_check(const struct shortfall *shortfall, const struct check_query *query)
+{
+    for (size_t i = 0; i < query->budgets.count; i++)
+        if (shortfall_spoils(shortfall, measured_by(&query->budgets.at[i], &query->leaks.scope)))
+            return true;
+    if (query->baseline.db)
+        return shortfall_spoils(shortfall, measured_by_baseline(query));
+    return !query->budgets.count && shortfall_spoils(shortfall, MEASURED_ALL);
+}
+
+static const struct shortfall *find_spoiler(const struct judge *judge)
+{
+    for (size_t i = 0; i < judge->coverage->shortfalls.count; i++)
+        if (spoils_check(&judge->coverage->shortfalls.at[i], judge->query))
+            return &judge->coverage->shortfalls.at[i];
+    return NULL;
+}
+
+/* `told` is in the summary already. */
+static void list_shortfalls(struct judge *judge, const struct shortfall *told)
+{
+    size_t count = judge->coverage->shortfalls.count;
+    for (size_t i = 0; i < MIN_OF(count, MOST_SHORTFALLS); i++) {
+        const struct shortfall *shortfall = &judge->coverage->shortfalls.at[i];
+        if (!spoils_check(shortfall, judge->query))
+            judge_add_note(judge, "Not held against the budgets: %s.", shortfall->cause);
+        else if (shortfall != told)
+            judge_add_cause(judge, "%s", shortfall->cause);
+    }
+    if (count > MOST_SHORTFALLS)
+        judge_add_note(judge, "And %zu more.", count - MOST_SHORTFALLS);
+    if (told && *told->remedy)
+        judge_add_note(judge, "%s", told->remedy);
+}
+
 static void judge_recording(struct judge *judge)
 {
     const struct overview *overview = &judge->verdict->overview;
@@ -91,8 +165,11 @@ static void judge_recording(struct judge *judge)
     }
     if (!judge_begin(judge, "recording", "whole recording"))
         return;
+    const struct shortfall *spoiler = overview->whole ? find_spoiler(judge) : NULL;
     if (!overview->whole)
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "data was lost");
+    else if (spoiler)
+        judge_conclude(judge, OUTCOME_INCONCLUSIVE, "%s", spoiler->cause);
     else if (whole == 0 && counter_peak(judge, GAUGE_RSS).found)
         judge_conclude(judge, OUTCOME_PASS, "counters alone, nothing lost");
     else if (whole == 0 && process)
@@ -105,6 +182,8 @@ static void judge_recording(struct judge *judge)
     for (size_t i = 0; i < overview->problems.count; i++)
         if (overview->problems.at[i].severity == OVERVIEW_LOSS)
             judge_add_cause(judge, "%s", overview->problems.at[i].cause);
+    list_shortfalls(judge, spoiler);
+    judge->result->covered = coverage_share(judge->coverage, MEASURED_ALL);
 }
 
 /* An app may catch an OutOfMemoryError and live on. Its dump then still tells. */
@@ -112,13 +191,18 @@ static void judge_exits(struct judge *judge)
 {
     sqlite3_stmt *rows =
         sql_query(judge->db, judge->err,
-                  "SELECT p.name, p.pid, e.reason IS 'low_memory', e.detail"
+                  "SELECT p.name, p.pid, e.reason IS 'low_memory', e.detail, upid"
                   " FROM process p LEFT JOIN process_exit e USING (upid)"
                   " WHERE (e.reason IN ('low_memory', 'out_of_memory')"
                   "  OR p.upid IN (SELECT upid FROM _java_dump WHERE reason = 'OOME'))"
                   " AND (?1 IS NULL OR ?1 IN (p.name, CAST(p.pid AS TEXT))) ORDER BY p.upid",
                   "t", judge->query->leaks.scope.heaps.process);
-    while (sql_next(rows, judge->err) && judge_begin(judge, "exit", "enough memory")) {
+    while (sql_next(rows, judge->err)) {
+        const struct lifetime *life = run_lifetime(&judge->coverage->run, sql_index(rows, 4));
+        if (sqlite3_column_int(rows, 2) && life && life->is_expendable)
+            continue;
+        if (!judge_begin(judge, "exit", "enough memory"))
+            break;
         judge_conclude(judge, OUTCOME_FAIL, "%s (pid %lld) %s", sql_text(rows, 0),
                        sqlite3_column_int64(rows, 1),
                        sqlite3_column_int(rows, 2) ? "was killed for low memory"
@@ -133,6 +217,8 @@ static void judge_budget(struct judge *judge, const struct budget *budget)
 {
     if (!judge_begin(judge, budget_kind_name(budget->kind), budget->name))
         return;
+    judge->coverage = is_about_growth(budget) ? &judge->growth_coverage : &judge->size_coverage;
+    judge->measured = measured_by(budget, &judge->query->leaks.scope);
     switch (budget->kind) {
     case BUDGET_NO_LEAKS:
         judge_no_leaks(judge);
@@ -181,6 +267,18 @@ static void excuse_missing_data(struct judge *judge)
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "%s", missing.cause);
 }
 
+static void load_coverage(struct judge *judge)
+{
+    struct verdict *verdict = judge->verdict;
+    struct scope scope = judge->query->leaks.scope;
+    coverage_load(&judge->size_coverage, judge->db, &verdict->overview, &scope, judge->err);
+    scope.dump = NULL;
+    coverage_load(&judge->growth_coverage, judge->db, &verdict->overview, &scope, judge->err);
+    judge->coverage = &judge->size_coverage;
+    verdict->is_whole =
+        verdict->overview.whole && !coverage_shortfall(&judge->growth_coverage, MEASURED_ALL);
+}
+
 bool verdict_reach(struct verdict *verdict, sqlite3 *db, const struct check_query *query,
                    struct error *err)
 {
@@ -188,12 +286,15 @@ bool verdict_reach(struct verdict *verdict, sqlite3 *db, const struct check_quer
     struct judge judge = {verdict, query, db, &verdict->overview.catalog, err};
     if (!overview_load(&verdict->overview, db, err))
         return false;
+    load_coverage(&judge);
     judge_recording(&judge);
     judge_exits(&judge);
     for (size_t i = 0; i < query->budgets.count; i++) {
         judge_budget(&judge, &query->budgets.at[i]);
         excuse_missing_data(&judge);
     }
+    judge.coverage = &judge.size_coverage;
+    judge.measured = measured_by_baseline(query);
     if (query->baseline.db && !error_is_set(err))
         judge_baseline(&judge);
     excuse_missing_data(&judge);
@@ -201,6 +302,8 @@ bool verdict_reach(struct verdict *verdict, sqlite3 *db, const struct check_quer
         take_figures(&judge);
     excuse_missing_data(&judge);
     findings_destroy(&judge.findings);
+    coverage_destroy(&judge.size_coverage);
+    coverage_destroy(&judge.growth_coverage);
     buf_destroy(&judge.text);
     return !error_is_set(err);
 }

@@ -1,5 +1,5 @@
 /* A recording set against its budgets. Only whole dumps are measured, so a budget that is broken is
- * broken for certain; but when data was lost, none can be said to hold. */
+ * broken for certain. One holds only if what it measures was observed over the whole run. */
 #pragma once
 
 #include "analysis/budgets/budget.h"
@@ -27,6 +27,7 @@ struct result {
     double native;           /* the part of `measured` that is registered native bytes */
     const struct heap *heap; /* where it was worst; may be NULL */
     uint32_t dump;           /* or 0 */
+    double covered;          /* the share of the running time in which it was observed */
 };
 
 /* The peak of a heap or a counter, whether or not it has a budget. */
@@ -38,6 +39,7 @@ struct figure {
 
 struct verdict {
     enum outcome outcome;
+    bool is_whole; /* nothing was lost, and every heap and counter was observed throughout */
     VEC(struct result) results;
     text_vec allowed; /* the suspects that were hidden, in words */
     VEC(struct figure) figures;

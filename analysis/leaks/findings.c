@@ -74,21 +74,29 @@ bool findings_search(struct findings *findings, sqlite3 *db, const struct catalo
 {
     *findings = (struct findings){.per = query->scope.per};
     struct activity activity = {0};
-    uint32_t last_process = NONE;
+    const struct heap *counter_heap = NULL; /* at whose dumps its process's counters are read */
     for (size_t i = 0; !error_is_set(err) && i < catalog->heaps.count; i++) {
         const struct heap *heap = &catalog->heaps.at[i];
         if (heap->kind == HEAP_SAMPLES || !heap_matches(heap, &query->scope.heaps))
             continue;
-        struct heap_search blank = {.floor = amount_or(query->floor, heap_growth_floor(heap))};
-        if (!vec_push(&findings->searches, blank, err))
-            break;
-        struct heap_search *entry = &vec_last(&findings->searches);
-        if (window_init(&entry->window, db, catalog, heap, &query->scope, err) &&
-            search_heap(findings, entry, db, catalog, &activity, err) &&
-            entry->state == SEARCH_DONE && heap->upid != last_process) {
-            last_process = heap->upid;
-            search_unexplained(findings, &entry->window, db, catalog, err);
+        struct window rest;
+        bool goes_on = window_init(&rest, db, catalog, heap, &query->scope, err);
+        while (goes_on) {
+            struct heap_search next = {rest,
+                                       .floor = amount_or(query->floor, heap_growth_floor(heap))};
+            if (!vec_push(&findings->searches, next, err))
+                break;
+            struct heap_search *entry = &vec_last(&findings->searches);
+            if (window_split(&entry->window, &rest, db, err) &&
+                search_heap(findings, entry, db, catalog, &activity, err) &&
+                entry->state == SEARCH_DONE &&
+                (!counter_heap || counter_heap == heap || counter_heap->upid != heap->upid)) {
+                counter_heap = heap;
+                search_unexplained(findings, &entry->window, db, catalog, err);
+            }
+            goes_on = rest.dumps.count && !error_is_set(err);
         }
+        window_destroy(&rest);
     }
     activity_destroy(&activity);
     vec_sort(&findings->suspects, compare_suspects);

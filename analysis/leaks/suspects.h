@@ -51,7 +51,7 @@ struct heap_search {
 };
 
 struct findings {
-    VEC(struct heap_search) searches; /* one for each heap with dumps that the query fits */
+    VEC(struct heap_search) searches; /* one for each stretch of each heap that the query fits */
     /* Each of these is largest first. */
     suspect_vec suspects;
     suspect_vec levelled;    /* large things that grew and stopped */

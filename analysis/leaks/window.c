@@ -40,23 +40,48 @@ static bool require_mark(const struct catalog *catalog, const char *name, struct
                              "'heaplapse info' lists those that there are.");
 }
 
+static int64_t find_birth(sqlite3 *db, const struct catalog *catalog, const struct heap *heap,
+                          struct error *err)
+{
+    int64_t born =
+        sql_number(db, err, "SELECT start_ts FROM process WHERE upid = ?", "x", heap->upid);
+    return MAX_OF(catalog->start_ts, MIN_OF(born, heap->dumps.at[0].ts));
+}
+
 /* Where the warm-up ends, as a time or as a number of points. Each lifetime has its own. */
-static bool find_warmup(sqlite3 *db, const struct catalog *catalog, const struct heap *heap,
-                        const char *warmup, int64_t *end_ts, int64_t *points, struct error *err)
+static bool find_warmup(const struct catalog *catalog, int64_t born_ts, const char *warmup,
+                        int64_t *end_ts, int64_t *points, struct error *err)
 {
     int64_t value;
     if (integer_parse(warmup, &value, &(struct error){0})) {
         *points = value;
     } else if (duration_parse(warmup, &value, &(struct error){0})) {
-        int64_t born =
-            sql_number(db, err, "SELECT start_ts FROM process WHERE upid = ?", "x", heap->upid);
-        *end_ts = MAX_OF(catalog->start_ts, MIN_OF(born, heap->dumps.at[0].ts)) + value;
+        *end_ts = born_ts + value;
     } else if (require_mark(catalog, warmup, err)) {
         for (size_t i = catalog->marks.count; i-- > 0;)
             if (strcmp(catalog->marks.at[i].name, warmup) == 0)
                 *end_ts = catalog->marks.at[i].ts;
     }
     return !error_is_set(err);
+}
+
+void scope_times(const struct scope *scope, const struct catalog *catalog, const struct heap *heap,
+                 int64_t *from_ts, int64_t *to_ts)
+{
+    if (!span_times(catalog, heap, scope->dump, scope->range, from_ts, to_ts)) {
+        *from_ts = 0;
+        *to_ts = heap ? 0 : INT64_MAX;
+    }
+}
+
+int64_t warmup_end(const struct catalog *catalog, const struct heap *heap, int64_t born_ts,
+                   const char *warmup)
+{
+    int64_t end_ts = 0, points = 0;
+    find_warmup(catalog, born_ts, warmup, &end_ts, &points, &(struct error){0});
+    if (points > 0 && heap)
+        end_ts = heap->dumps.at[MIN_OF((size_t)points, heap->dumps.count) - 1].ts;
+    return end_ts;
 }
 
 /* Keeps the first dump after each mark, and stands it at the number of marks so far. */
@@ -86,30 +111,20 @@ static void keep_points(struct window *window, size_t first, size_t end)
     window->dumps.count = window->at.count = end - first;
 }
 
-/* Sets the axis to the seconds awake, and keeps the longest run that no dropped link cuts. */
-static bool place_by_time(struct window *window, sqlite3 *db, bool whole_run, struct error *err)
+/* Sets the axis to the seconds awake. */
+static bool place_by_time(struct window *window, sqlite3 *db, struct error *err)
 {
-    sqlite3_stmt *gaps = sql_query(db, err,
-                                   "SELECT total(reason = 'link'), total(dur * (reason != 'link'))"
-                                   " FROM gap WHERE ts >= ? AND ts < ?",
-                                   "");
-    size_t start = 0, best_start = 0, best_end = MIN_OF(window->dumps.count, 1);
+    sqlite3_stmt *gaps = sql_query(
+        db, err, "SELECT total(dur) FROM gap WHERE reason = 'suspend' AND ts >= ? AND ts < ?", "");
     for (size_t point = 1; point < window->dumps.count; point++) {
         int64_t before = window_dump(window, point - 1)->ts, now = window_dump(window, point)->ts;
         if (!sql_rebind(gaps, err, "II", before, now) || !sql_next(gaps, err))
             break;
-        double length = (double)MAX_OF(now - before, 0), asleep = sqlite3_column_double(gaps, 1);
+        double length = (double)MAX_OF(now - before, 0), asleep = sqlite3_column_double(gaps, 0);
         length -= asleep > 0 ? MIN_OF(asleep, length) : 0;
         window->at.at[point] = window->at.at[point - 1] + length / (double)SECOND;
-        if (!whole_run && sqlite3_column_double(gaps, 0) > 0)
-            start = point;
-        if (point + 1 - start >= best_end - best_start) {
-            best_start = start;
-            best_end = point + 1;
-        }
     }
     sqlite3_finalize(gaps);
-    keep_points(window, best_start, best_end);
     return !error_is_set(err);
 }
 
@@ -121,8 +136,8 @@ bool window_init(struct window *window, sqlite3 *db, const struct catalog *catal
     int64_t warm_ts = 0, warm_points = 0;
     if (((scope->range || scope->dump) && !narrow(catalog, heap, scope, &span, err)) ||
         (scope->per && !require_mark(catalog, scope->per, err)) ||
-        (scope->warmup &&
-         !find_warmup(db, catalog, heap, scope->warmup, &warm_ts, &warm_points, err)))
+        (scope->warmup && !find_warmup(catalog, find_birth(db, catalog, heap, err), scope->warmup,
+                                       &warm_ts, &warm_points, err)))
         return false;
 
     for (uint32_t number = MAX_OF(span.from, 1); number <= span.to; number++) {
@@ -130,14 +145,38 @@ bool window_init(struct window *window, sqlite3 *db, const struct catalog *catal
         if (dump->whole && dump->ts >= warm_ts && !vec_push(&window->dumps, number, err))
             return false;
     }
-    if (!vec_resize(&window->at, window->dumps.count, err) ||
-        !place_by_time(window, db, scope->spans_gaps, err))
+    if (!vec_resize(&window->at, window->dumps.count, err) || !place_by_time(window, db, err))
         return false;
     if (scope->per)
         place_by_mark(window, catalog, scope->per);
     size_t count = window->dumps.count;
     keep_points(window, warm_points > 0 ? MIN_OF((size_t)warm_points, count) : 0, count);
     return true;
+}
+
+bool window_split(struct window *window, struct window *rest, sqlite3 *db, struct error *err)
+{
+    *rest = (struct window){.heap = window->heap};
+    sqlite3_stmt *breaks = sql_query(db, err,
+                                     "SELECT 1 FROM gap WHERE ts >= ? AND ts < ?"
+                                     " AND reason != 'suspend' AND (reason != 'restart' OR ?)",
+                                     "");
+    size_t count = window->dumps.count, end = MIN_OF(count, 1);
+    for (; end < count; end++) {
+        int64_t before = window_dump(window, end - 1)->ts, now = window_dump(window, end)->ts;
+        /* Time runs backwards where the recordings that were joined are of different boots. */
+        if (now < before ||
+            !sql_rebind(breaks, err, "IIi", before, now, window->heap->kind != HEAP_JAVA) ||
+            sql_next(breaks, err))
+            break;
+    }
+    sqlite3_finalize(breaks);
+    for (size_t point = end; point < count; point++)
+        if (!vec_push(&rest->dumps, window->dumps.at[point], err) ||
+            !vec_push(&rest->at, window->at.at[point], err))
+            break;
+    keep_points(window, 0, end);
+    return !error_is_set(err);
 }
 
 void window_destroy(struct window *window)

@@ -11,7 +11,6 @@ struct scope {
     const char *dump;   /* in place of a range: this one alone */
     const char *warmup; /* left out at the start: a time, a number of points, or up to a mark */
     const char *per;    /* a mark: the axis counts its repetitions, and not seconds */
-    bool spans_gaps;    /* keep the dumps on both sides of a dropped link: they are no series */
 };
 
 struct window {
@@ -21,13 +20,23 @@ struct window {
     VEC(double) busy_at; /* the same without idle time, once activity_place() has set it */
 };
 
-/* Of the runs of dumps between dropped links, it takes the longest.
- * With `per`, each repetition has one dump: the first after its mark. A heap that has no dump in
+/* With `per`, each repetition has one dump: the first after its mark. A heap that has no dump in
  * the scope gets an empty window. A mark that the recording lacks is ERROR_NO_DATA. */
 bool window_init(struct window *window, sqlite3 *db, const struct catalog *catalog,
                  const struct heap *heap, const struct scope *scope, struct error *err);
-/* Call it after a failed init too. */
+/* Dumps are no series across a dropped link, a restart of the profiler or a join of recordings.
+ * This leaves the window its first stretch, and moves the other dumps, if any, to `rest`. */
+bool window_split(struct window *window, struct window *rest, sqlite3 *db, struct error *err);
+/* Call it after a failed init or split too. */
 void window_destroy(struct window *window);
+
+/* The times that a scope's dump or range asks about. Dumps are numbered by heap, so each has its
+ * own: none if the scope does not fit it. `heap` may be NULL. */
+void scope_times(const struct scope *scope, const struct catalog *catalog, const struct heap *heap,
+                 int64_t *from_ts, int64_t *to_ts);
+/* When a scope's warm-up is over for a lifetime; 0 if that cannot be told. `heap` may be NULL. */
+int64_t warmup_end(const struct catalog *catalog, const struct heap *heap, int64_t born_ts,
+                   const char *warmup);
 
 /* Adds to `values` what a counter of the process, such as "mem.rss", was at each dump. Sets
  * `*found` if there is such a counter. */

@@ -185,8 +185,12 @@ static void enter_dumps(struct profiles *profiles, struct profile_writer *writer
         struct heap_tracker *tracker = &trackers[section->tracker];
         if (tracker->is_open && tracker->dump_id != section->dump)
             end_dump(profiles, tracker);
-        if (!tracker->is_open && dumps[section->dump].number > tracker->dump_number)
-            heap_tracker_begin(tracker, section->dump, &dumps[section->dump], interned->serial);
+        const struct dump_row *dump = &dumps[section->dump];
+        if (!tracker->is_open && dump->number > tracker->dump_number) {
+            if (tracker->dump_number && tracker->source != interned->serial)
+                context_add_gap(profiles->context, dumps[tracker->dump_id].ts, dump->ts, "restart");
+            heap_tracker_begin(tracker, section->dump, dump, interned->serial);
+        }
         if (tracker->is_open)
             enter_samples(profiles, writer, interned, i);
         else /* a later dump of this heap, from another writer, has overtaken it */

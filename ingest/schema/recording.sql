@@ -46,7 +46,8 @@ SELECT m.id AS mark_id, m.name AS mark, m.ts AS mark_ts, d.id AS dump_id, d.upid
 FROM mark m JOIN _dump d ON d.ts >= m.ts AND d.whole
 GROUP BY m.id, d.upid, d.heap;
 
--- Stretches with no data: reason is 'link' (the connection was down) or 'suspend'.
+-- Stretches with no data: reason is 'link' (the connection was down), 'suspend', 'joined' (between
+-- two recordings in one file) or 'restart' (heapprofd started again, for none of those reasons).
 CREATE TABLE gap(
   id INTEGER PRIMARY KEY,
   ts INTEGER NOT NULL,
@@ -67,7 +68,9 @@ CREATE TABLE problem(
 
 -- What is known of the device and the run. Any of these may be absent: app, device_serial,
 -- device_model, android_sdk, android_fingerprint, abi, heaplapse_version, input_format,
--- start_ts and end_ts (the whole recording), and contents ('summary' when no dump kept its objects
+-- start_ts and end_ts (the whole recording), stop_ts (when it was told to stop), what was asked for
+-- (duration_ns, native_interval_ns, java_interval_ns, counter_interval_ns), and
+-- contents ('summary' when no dump kept its objects
 -- because none was asked to, or else 'full').
 CREATE TABLE fact(name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 

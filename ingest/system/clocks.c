@@ -6,12 +6,6 @@
 /* Less drift than this between BOOTTIME and MONOTONIC is not reported as a suspend. */
 #define SHORTEST_SUSPEND (100 * MILLISECOND)
 
-void gaps_add(struct rows *gaps, int64_t start, int64_t end, const char *reason)
-{
-    if (start >= 0 && start < end)
-        ROWS_ADD(gaps, start, end - start, cell_text(reason));
-}
-
 uint32_t clocks_trace_clock(const struct clocks *clocks)
 {
     return clocks->primary ? clocks->primary : CLOCK_ID_BOOT;
@@ -124,7 +118,7 @@ int64_t clocks_place_packet(struct clocks *clocks, const struct packet *packet)
 
 /* traced notices a suspend within ten seconds of waking, so the gap is placed that much late at
  * most. Its length is exact. */
-static void find_suspend(struct rows *gaps, const struct snapshot *before,
+static void find_suspend(struct context *context, const struct snapshot *before,
                          const struct snapshot *after, int64_t after_ts)
 {
     enum { BOOT = CLOCK_ID_BOOT, AWAKE = CLOCK_ID_MONOTONIC };
@@ -134,10 +128,10 @@ static void find_suspend(struct rows *gaps, const struct snapshot *before,
     int64_t awake = after->time[AWAKE] - before->time[AWAKE];
     int64_t slept = after->time[BOOT] - before->time[BOOT] - awake;
     if (awake >= 0 && slept >= SHORTEST_SUSPEND)
-        gaps_add(gaps, after_ts - slept, after_ts, "suspend");
+        context_add_gap(context, after_ts - slept, after_ts, "suspend");
 }
 
-void clocks_finish(struct clocks *clocks, struct rows *gaps)
+void clocks_finish(struct clocks *clocks)
 {
     static const char *const names[CLOCK_IDS] = {
         NULL,         "REALTIME",         "REALTIME_COARSE",
@@ -155,7 +149,7 @@ void clocks_finish(struct clocks *clocks, struct rows *gaps)
                 ROWS_ADD(&rows, cell_if(placed, ts), clock, cell_text(names[clock]),
                          snapshot->time[clock], id, 0);
         if (id > 0 && placed)
-            find_suspend(gaps, snapshot - 1, snapshot, ts);
+            find_suspend(clocks->context, snapshot - 1, snapshot, ts);
     }
     rows_close(&rows);
     vec_free(&clocks->snapshots);

@@ -32,8 +32,5 @@ bool clocks_convert(const struct clocks *clocks, uint32_t part, uint32_t clock, 
                     int64_t *ts);
 /* The same for a BOOTTIME inside a packet. It stays as it is if it cannot be converted. */
 int64_t clocks_from_boot(struct clocks *clocks, const struct packet *packet, uint64_t time);
-/* Adds to `gaps` the times when the device slept. */
-void clocks_finish(struct clocks *clocks, struct rows *gaps);
-
-/* A row of `gap`, unless it is empty. */
-void gaps_add(struct rows *gaps, int64_t start, int64_t end, const char *reason);
+/* Adds gaps for the times when the device slept. */
+void clocks_finish(struct clocks *clocks);

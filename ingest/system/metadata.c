@@ -113,6 +113,10 @@ static void read_event(struct metadata *metadata, struct bytes payload)
         metadata_set_number(metadata, "tracing_disabled_ns", metadata->context->ts);
     if (event->all_flushed)
         append(metadata, "all_data_source_flushed_ns", NULL, metadata->context->ts);
+    struct context *context = metadata->context;
+    if (event->started && metadata->saw_start)
+        context_add_gap(context, MAX_OF(context->span.end, context->bounds.end), context->ts,
+                        "joined");
     if (event->started || event->disabled)
         time_range_add(&metadata->context->span, metadata->context->ts);
     metadata->saw_start |= event->started;

@@ -93,13 +93,18 @@ void news_set_size(struct news *news, int64_t trace_size)
     news_unlock(news);
 }
 
+static bool is_other_heap(const char *heap)
+{
+    return strcmp(heap, "native") != 0 && strcmp(heap, "java") != 0;
+}
+
 void news_add_dumps(struct news *news, const char *heap, int64_t count)
 {
     struct recording_progress *progress = news_lock(news);
-    size_t i = 0, size = sizeof progress->heaps[0].heap;
+    size_t i = 0, others = 0, size = sizeof progress->heaps[0].heap;
     while (i < progress->heap_count && strncmp(progress->heaps[i].heap, heap, size - 1) != 0)
-        i++;
-    if (i < PROGRESS_HEAPS) {
+        others += is_other_heap(progress->heaps[i++].heap);
+    if (others < PROGRESS_OTHER_HEAPS || !is_other_heap(heap)) {
         snprintf(progress->heaps[i].heap, size, "%s", heap);
         progress->heaps[i].dumps += count;
         progress->heap_count = MAX_OF(progress->heap_count, i + 1);

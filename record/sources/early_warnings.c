@@ -79,14 +79,18 @@ static void project_size(struct recorder *recorder, int64_t elapsed, int64_t siz
 void outlook_check_size(struct recorder *recorder, int64_t size)
 {
     struct amount limit = recorder->options->max_size;
-    if (recorder->outlook.over_size || size < amount_or(limit, INT64_MAX))
+    int64_t elapsed = recorder_time(recorder) - recorder->start_ts;
+    bool is_over = recorder->summary->duration && elapsed >= recorder->summary->duration;
+    if (recorder->outlook.over_size || size < amount_or(limit, INT64_MAX) || is_over)
         return;
     recorder->outlook.over_size = true;
     news_note(&recorder->news, "the trace has reached --max-size");
-    recorder_report(recorder, (struct problem){SEVERITY_NOTE, "max_size"},
-                    "the recording stopped after %s, at its --max-size of %s",
-                    duration_label(recorder_time(recorder) - recorder->start_ts).text,
-                    size_label(limit.value).text);
+    recorder_report(
+        recorder,
+        (struct problem){SEVERITY_NOTE, "max_size",
+                         .remedy = "Give a larger --max-size, or a longer --dump-interval."},
+        "the recording stopped after %s, at its --max-size of %s", duration_label(elapsed).text,
+        size_label(limit.value).text);
 }
 
 void outlook_update(struct recorder *recorder)

@@ -217,6 +217,7 @@ static json_t *result_json(const struct result *result)
     }
     if (result->dump)
         object = json_with(object, "dump", json_integer(result->dump));
+    object = json_with(object, "covered_share", json_real(result->covered));
     object = json_with(object, "causes", lines_json(&result->causes));
     return json_with(object, "notes", lines_json(&result->notes));
 }

@@ -142,7 +142,7 @@ class Outcomes(Check):
         self.budget(steady, "--max-growth", "rss=1GiB/s")
         brief = process(200, APP + ":sync") + native({("main",): [MIB]}, pid=200, sequence=4)
         result = self.budget(steady + brief, "--max-growth", "rss=1GiB/s", exit=5)
-        self.assertIn("another process has too few dumps", result["summary"])
+        self.assertIn(":sync (pid 200) has too few dumps", result["summary"])
 
     def test_a_process_or_heap_that_is_not_there_is_named_and_never_passes(self):
         result = self.budget(FIXED, "--history", "h.db", "--process", "com.typo", exit=5)

@@ -97,7 +97,7 @@ function plotOf(report, lines, heap) {
   const gaps = report.gaps.map(({ time, duration, reason }) => ({
     from: time,
     to: time + duration,
-    label: reason === 'suspend' ? 'suspended' : 'no connection',
+    label: { suspend: 'suspended', link: 'no connection' }[reason] ?? 'not recorded',
   }));
   return {
     start: 0,
