@@ -26,19 +26,7 @@ FROM (
 INSERT INTO _object_data
 SELECT row_number() OVER (ORDER BY id) - 1, object_id, id FROM _primitive WHERE id = field_set_id;
 
--- The query planner must know which tables are small. ANALYZE on a sample tells it, but cannot see
--- the two indexes that are still tables.
-PRAGMA analysis_limit = 200;
-ANALYZE;
-DELETE FROM sqlite_stat1 WHERE tbl GLOB '_object_by_*' OR tbl IN
-  ('_reference_by_target', '_object', '_reference');
-INSERT INTO sqlite_stat1 VALUES
-  ('_object', NULL, '6000000'),
-  ('_object', '_object_by_dominator', '5000000 3'),
-  ('_reference', NULL, '20000000'),
-  ('_reference', '_reference_by_target', '16000000 3');
-
--- See objects.sql. This comes last, since the connection's own idea of the schema is now stale.
+-- See objects.sql.
 PRAGMA writable_schema = ON;
 UPDATE sqlite_master SET type = 'index', tbl_name = '_reference',
   sql = 'CREATE INDEX _reference_by_target ON _reference(owned_id) WHERE owned_id IS NOT NULL'
@@ -46,3 +34,8 @@ WHERE name = '_reference_by_target';
 UPDATE sqlite_master SET type = 'index', tbl_name = '_object',
   sql = 'CREATE INDEX _object_by_dominator ON _object(idom_id) WHERE idom_id IS NOT NULL'
 WHERE name = '_object_by_dominator';
+PRAGMA writable_schema = RESET;
+
+-- The query planner must know which tables are small. A sample tells it.
+PRAGMA analysis_limit = 200;
+ANALYZE;

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from harness import BUILD, HEAPLAPSE, PERFETTO, SHARED  # noqa: E402, F401
+from harness import BUILD, HEAPLAPSE, PERFETTO, ROOT, SHARED  # noqa: E402, F401
 
 
 class Cost(NamedTuple):
