@@ -160,7 +160,7 @@ static void compare_runs(struct judge *judge, const struct overview *base,
     find_difference(judge, base, now, before);
     if (!judge->text.size)
         add_shortfall(judge, base, scope, name);
-    if (judge->text.size) {
+    if (judge->text.size || !now.found || !before.found) {
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, ", so they cannot be compared");
         return;
     }

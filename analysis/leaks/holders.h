@@ -58,6 +58,3 @@ void holders_destroy(struct holders *holders);
 /* Appends the names of a few classes like `pattern`, for when it matches none. */
 bool classes_add_similar(struct buf *out, sqlite3 *db, const struct dump *dump, const char *pattern,
                          struct error *err);
-
-/* Whether a pattern fits a class's name, or what follows any dot or dollar sign in it. */
-bool class_matches(const char *pattern, const char *name);

@@ -125,6 +125,14 @@ class RegisteredNativeBytes(Check):
         self.assertEqual(result["measured_bytes"] - result["registered_native_bytes"], 443)
 
 
+class OldDatabase(Check):
+    def test_version_1_is_measured_and_serves_as_a_baseline(self):
+        old = self.write("old.db", gzip.decompress((DATA / "schema-1.db.gz").read_bytes()))
+        self.assertEqual(self.budget(old, "--max", "java=1KiB")["measured_bytes"], 136)
+        self.assertEqual(self.budget(old, "--max-instances", "Image=3")["measured_count"], 3)
+        self.budget(bitmaps([MIB] * 3), "--baseline", old, "--heap", "java", exit=1)
+
+
 class LastingSize(Check):
     def compare(self, before, after, exit=0):
         """Each run maps its seconds to its MiB."""
