@@ -79,15 +79,13 @@ static bool add_piece(struct column_cache *cache, struct cached_piece **slot, si
     return true;
 }
 
-bool column_cache_fill(struct column_cache *cache, struct cached_dump *dump,
+void column_cache_fill(struct column_cache *cache, struct cached_dump *dump,
                        enum heapgraph_column column, uint32_t row, struct error *err)
 {
     struct cached_piece **slot = &dump->blocks[column][row / BLOCK_LENGTH];
     size_t count = heapgraph_packed_read(&dump->packed, column, row, cache->codec, err);
-    if (!count || !add_piece(cache, slot, count, count * sizeof(int64_t), err))
-        return false;
-    memcpy((*slot)->values, cache->codec->values, count * sizeof(int64_t));
-    return true;
+    if (count && add_piece(cache, slot, count, count * sizeof(int64_t), err))
+        memcpy((*slot)->values, cache->codec->values, count * sizeof(int64_t));
 }
 
 static void make_index(struct column_cache *cache, struct cached_dump *dump,

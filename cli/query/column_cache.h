@@ -43,7 +43,7 @@ const struct heapgraph_index *column_cache_index(struct column_cache *cache,
                                                  enum heapgraph_column column, struct error *err);
 
 /* For column_cache_get() alone. */
-bool column_cache_fill(struct column_cache *cache, struct cached_dump *dump,
+void column_cache_fill(struct column_cache *cache, struct cached_dump *dump,
                        enum heapgraph_column column, uint32_t row, struct error *err);
 
 /* The row must exist. -1 after a failure. */
@@ -52,7 +52,9 @@ static inline int64_t column_cache_get(struct column_cache *cache, struct cached
                                        struct error *err)
 {
     struct cached_piece **block = &dump->blocks[column][row / BLOCK_LENGTH];
-    if (!*block && !column_cache_fill(cache, dump, column, row, err))
+    if (!*block)
+        column_cache_fill(cache, dump, column, row, err);
+    if (!*block)
         return -1;
     (*block)->was_used = true;
     return (*block)->values[row % BLOCK_LENGTH];

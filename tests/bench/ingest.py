@@ -1,10 +1,10 @@
 """Large traces: time, peak memory and file size, beside Perfetto's trace processor.
 
-usage: python3 tests/bench/ingest.py [java] [native] [questions] [objects] [recording] [dumps] [shapes] [peer]
+usage: python3 tests/bench/ingest.py [PART...]
 
-With no argument it runs them all. It uses the large traces in ../shared, or makes its own of about
-their size. The trace processor runs when PERFETTO_BIN names a folder that has it, and an earlier
-heaplapse when HEAPLAPSE_OLD names one.
+With no argument it runs all of PARTS. It uses the large traces in ../shared, or makes its own of
+about their size. The trace processor runs when PERFETTO_BIN names a folder that has it, and an
+earlier heaplapse when HEAPLAPSE_OLD names one.
 """
 import os
 import re

@@ -18,7 +18,7 @@ class WholeRecordings(RecordingCase):
     def test_a_recording_gives_a_trace_a_database_and_a_report(self):
         phone = Phone(self, speed=100, patient=1)
         run = self.heaplapse("record", APP, *phone.via("adb"), "-o", TRACE, "--duration", "45s",
-                             "--java-interval", "20s", "--poll", "50ms", "--objects", "last")
+                             "--java-interval", "20s", "--poll", "50ms")
         self.assertRegex(run.stdout, r"nothing was lost\n.*\n +native +5 +5 +0\n +java +4 +4 +0\n")
         self.assertRegex(run.stderr, r"recording \d+ s of 45 s, .* buffers: process_stats \d+%")
         self.assertNotIn("\033", run.stderr)
@@ -26,6 +26,9 @@ class WholeRecordings(RecordingCase):
         self.assertEqual(
             sql(self.dir / "run.db", "SELECT process, live_bytes FROM heap_dump "
                 "WHERE heap = 'native' ORDER BY dump DESC LIMIT 1"), [(APP, 35247472)])
+        question = "SELECT count(DISTINCT graph_sample_ts) AS dumps FROM heap_graph_object"
+        self.assertEqual(sql(self.dir / "run.db", question), [(1,)])
+        self.assertEqual(self.json("query", "run.db", question), [{"dumps": 4}])
         facts = dict(sql(self.dir / "run.db", "SELECT * FROM fact"))
         self.assertEqual(facts["device_serial"], phone.serial)
         self.assertEqual((phone.state()["recordings"], phone.events("violation")), ([], []))
