@@ -42,8 +42,7 @@ static void load_dumps(struct catalog *catalog, sqlite3 *db, struct error *err)
                                 .kind = read_kind(rows, 2),
                                 .pid = sqlite3_column_int64(rows, 3),
                                 .process = intern_keep(&catalog->texts, sql_text(rows, 4), err),
-                                .from_startup = sqlite3_column_int(rows, 6),
-                                .unit = "bytes"};
+                                .from_startup = sqlite3_column_int(rows, 6)};
             if (heap && next.upid < heap->upid)
                 database_damaged("heap_dump", err);
             if (error_is_set(err) || !vec_push(&catalog->heaps, next, err))
@@ -71,14 +70,10 @@ static void load_sample_types(struct catalog *catalog, sqlite3 *db, struct error
                   "FROM sample_metric m ORDER BY id",
                   "");
     while (sql_next(rows, err)) {
-        struct heap heap = {.kind = HEAP_SAMPLES,
-                            .upid = NONE,
-                            .process = "",
-                            .metric_id = sqlite3_column_int64(rows, 0),
-                            .name = intern_keep(&catalog->texts, sql_text(rows, 1), err),
-                            .unit = intern_keep(&catalog->texts, sql_text(rows, 2), err),
-                            .has_times = sqlite3_column_int(rows, 3)};
-        if (!vec_push(&catalog->heaps, heap, err))
+        struct sample_type type = {
+            sqlite3_column_int64(rows, 0), intern_keep(&catalog->texts, sql_text(rows, 1), err),
+            intern_keep(&catalog->texts, sql_text(rows, 2), err), sqlite3_column_int(rows, 3)};
+        if (!vec_push(&catalog->sample_types, type, err))
             break;
     }
     sqlite3_finalize(rows);
@@ -127,6 +122,7 @@ void catalog_destroy(struct catalog *catalog)
     for (size_t i = 0; i < catalog->heaps.count; i++)
         vec_free(&catalog->heaps.at[i].dumps);
     vec_free(&catalog->heaps);
+    vec_free(&catalog->sample_types);
     vec_free(&catalog->marks);
     intern_destroy(&catalog->texts);
 }
@@ -166,10 +162,6 @@ const char *heap_name_in_prose(const char *name)
 
 void heap_add_title(struct buf *out, const struct heap *heap)
 {
-    if (heap->kind == HEAP_SAMPLES) {
-        buf_printf(out, "profile (%s)", heap->name);
-        return;
-    }
     if (heap->kind == HEAP_ALLOCATIONS && strcmp(heap->name, HEAP_NAME_ART) == 0)
         buf_add_text(out, "Java allocations");
     else
@@ -178,6 +170,11 @@ void heap_add_title(struct buf *out, const struct heap *heap)
         buf_printf(out, " of %s (pid %" PRId64 ")", heap->process, heap->pid);
     else
         buf_printf(out, " of pid %" PRId64, heap->pid);
+}
+
+void sample_type_add_title(struct buf *out, const struct sample_type *type)
+{
+    buf_printf(out, "profile (%s)", type->name);
 }
 
 bool database_damaged(const char *table, struct error *err)

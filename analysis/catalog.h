@@ -1,4 +1,5 @@
-/* What a database holds that can be drawn: its heaps, their dumps, and the marks. */
+/* What a database holds that can be drawn: its heaps and their dumps, its samples, and the marks.
+ */
 #pragma once
 
 #include "base/buf.h"
@@ -10,7 +11,6 @@ enum heap_kind {
     HEAP_ALLOCATIONS, /* stacks, with no frees: Java allocations */
     HEAP_PEAK,        /* stacks, as they were when the heap was largest (dump_at_max) */
     HEAP_JAVA,        /* object graphs */
-    HEAP_SAMPLES,     /* weighted stacks, and no dumps: CPU samples and other tools' profiles */
 };
 
 /* heapprofd's name for Java allocations. */
@@ -37,21 +37,16 @@ static inline int64_t dump_full_size(const struct dump *dump)
     return size_within_reason(dump->size) + dump->native_size;
 }
 
-/* One heap of one lifetime of a process, or the samples of one type from all processes. */
+/* One heap of one lifetime of a process. */
 struct heap {
     enum heap_kind kind;
-    const char *name; /* "native", "java", a heap's own name, or the type of the samples */
-    uint32_t upid;    /* NONE for samples */
+    const char *name; /* "native", "java", or a heap's own name */
+    uint32_t upid;
     int64_t pid;
     const char *process;       /* empty if it was never named */
     int64_t sampling_interval; /* in bytes; 0 if unknown or not sampled */
     bool from_startup;         /* of stacks: profiled since the process began */
     VEC(struct dump) dumps;    /* in order; dump number N is at[N - 1] */
-
-    /* For HEAP_SAMPLES. */
-    int64_t metric_id; /* in sample_metric */
-    bool has_times;
-    const char *unit; /* as pprof has it: "count", "bytes", "nanoseconds" */
 };
 
 static inline bool heap_records_frees(const struct heap *heap)
@@ -62,14 +57,23 @@ static inline bool heap_records_frees(const struct heap *heap)
 /* The heap's own, or heapprofd's default if the trace does not tell. Zero for Java. */
 int64_t heap_sampling_interval(const struct heap *heap);
 
+/* Weighted stacks from all processes, with no dumps: CPU samples, or another tool's profile. */
+struct sample_type {
+    int64_t id; /* in sample_metric */
+    const char *name;
+    const char *unit; /* as pprof has it: "count", "bytes", "nanoseconds" */
+    bool has_times;
+};
+
 struct mark {
     const char *name;
     int64_t ts;
 };
 
 struct catalog {
-    VEC(struct heap) heaps; /* by process, native first and Java next; then the samples */
-    VEC(struct mark) marks; /* by time */
+    VEC(struct heap) heaps;               /* by process, native first and Java next */
+    VEC(struct sample_type) sample_types; /* the default first */
+    VEC(struct mark) marks;               /* by time */
     int64_t start_ts, end_ts;
     struct intern texts;
 };
@@ -87,6 +91,8 @@ const char *heap_name_in_prose(const char *name);
 
 /* Appends "native heap of com.example.app (pid 4242)". */
 void heap_add_title(struct buf *out, const struct heap *heap);
+/* Appends "profile (cpu)". */
+void sample_type_add_title(struct buf *out, const struct sample_type *type);
 
 /* Fails with ERROR_INPUT, for a row of this table that refers to one that is not there. */
 bool database_damaged(const char *table, struct error *err);

@@ -27,7 +27,7 @@ int64_t history_weigh(const struct history *history, struct span span, struct me
                       int64_t *weights)
 {
     size_t first = 0, end = history->changes.count;
-    if (history->heap->kind != HEAP_SAMPLES) {
+    if (history->heap) {
         first = history->dump_ends.at[span.from];
         end = history->dump_ends.at[span.to];
     } else if (span.is_range) {

@@ -1,5 +1,6 @@
-/* One heap over time: every stack that it ever had, as one tree merged by name, and what each dump
- * changed. For Java a "stack" is a path of classes. Nothing is filtered yet; see tree.h.
+/* One heap, or the samples of one type, over time: every stack that it ever had, as one tree merged
+ * by name, and what each dump changed. For Java a "stack" is a path of classes. Nothing is filtered
+ * yet; see tree.h.
  *
  * A node's own weight at dump N is the sum of its changes in dumps 1 to N. history_load.h reads
  * one. */
@@ -28,7 +29,7 @@ struct change {
 };
 
 struct history {
-    const struct heap *heap;
+    const struct heap *heap; /* NULL for samples */
     struct frame_table *frames;
     const char *process, *thread; /* those that its samples were limited to, or NULL */
     VEC(struct history_node) nodes;
@@ -39,16 +40,24 @@ struct history {
     i64_vec times;
     /* For samples: the utid of each change, or NONE. Otherwise empty. */
     u32_vec threads;
+    const struct sample_type *samples; /* NULL for a heap */
 };
 
 struct history_query {
     const struct heap *heap;
     enum metric metric;           /* only METRIC_RETAINED matters: it loads Java's dominator tree */
     const char *process, *thread; /* for samples: a name or an id; NULL for all */
+    const struct sample_type *samples; /* in place of the heap, if not NULL */
 };
 
 /* Call it after a failed load too. */
 void history_destroy(struct history *history);
+
+/* Of its sizes, as pprof has it. */
+static inline const char *history_unit(const struct history *history)
+{
+    return history->samples ? history->samples->unit : "bytes";
+}
 
 /* Which of a change's four numbers is meant. */
 struct measure {

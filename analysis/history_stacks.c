@@ -232,12 +232,12 @@ bool history_load_samples(struct history_builder *builder, const struct history_
         " AND (?3 IS NULL OR utid IN (SELECT utid FROM thread WHERE ?3 IN (name, CAST(tid AS "
         "TEXT)))) "
         "ORDER BY ts",
-        "Itt", query->heap->metric_id, query->process, query->thread);
+        "Itt", query->samples->id, query->process, query->thread);
     while (sql_next(rows, err)) {
         struct change change = {sql_index(rows, 0), history_read_number(rows, 1), .count = 1};
         if (!history_add_change(builder, change, err) ||
             !vec_push(&history->threads, sql_index(rows, 3), err) ||
-            (query->heap->has_times &&
+            (query->samples->has_times &&
              !vec_push(&history->times, sqlite3_column_int64(rows, 2), err)))
             break;
     }

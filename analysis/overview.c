@@ -76,14 +76,11 @@ static void load_processes(struct overview *overview, sqlite3 *db, struct error 
 
 static void load_metrics(struct overview *overview, sqlite3 *db, struct error *err)
 {
-    for (size_t i = 0; i < overview->catalog.heaps.count; i++) {
-        const struct heap *heap = &overview->catalog.heaps.at[i];
-        if (heap->kind != HEAP_SAMPLES)
-            continue;
-        int64_t total =
-            sql_number(db, err, "SELECT total(weight) FROM stack_sample WHERE metric_id = ?", "I",
-                       heap->metric_id);
-        struct overview_metric metric = {heap->name, heap->unit, total, heap->has_times};
+    for (size_t i = 0; i < overview->catalog.sample_types.count; i++) {
+        const struct sample_type *type = &overview->catalog.sample_types.at[i];
+        int64_t total = sql_number(
+            db, err, "SELECT total(weight) FROM stack_sample WHERE metric_id = ?", "I", type->id);
+        struct overview_metric metric = {type->name, type->unit, total, type->has_times};
         (void)vec_push(&overview->metrics, metric, err);
     }
 }

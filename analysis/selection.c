@@ -34,10 +34,8 @@ bool heap_has_metric(const struct heap *heap, enum metric metric)
         return metric == METRIC_ALLOCATED;
     case HEAP_PEAK:
         return metric == METRIC_LIVE;
-    case HEAP_JAVA:
-        return metric == METRIC_LIVE || metric == METRIC_RETAINED;
     default:
-        return metric == METRIC_SAMPLES;
+        return metric == METRIC_LIVE || metric == METRIC_RETAINED;
     }
 }
 
@@ -60,8 +58,7 @@ bool heap_matches(const struct heap *heap, const struct heap_query *query)
 
 static bool fits(const struct heap *heap, const struct heap_query *query)
 {
-    if (heap->kind == HEAP_SAMPLES ||
-        (query->metric && !heap_has_metric(heap, metric_of(query->metric))))
+    if (query->metric && !heap_has_metric(heap, metric_of(query->metric)))
         return false;
     /* A Java heap's graph knows nothing of allocations, so `--metric allocated` means the other. */
     bool means_art = query->heap && query->metric && is_named(query->heap, "java") &&
@@ -86,7 +83,7 @@ static void choose_dumped(const struct catalog *catalog, const struct heap_query
         dumps += heap->dumps.count;
         if (dumps > most) {
             most = dumps;
-            choice->heap = choice->dumped = first_of_process;
+            choice->heap = first_of_process;
         }
     }
     choice->had_others = fitting > 1;
@@ -96,26 +93,23 @@ static void choose_dumped(const struct catalog *catalog, const struct heap_query
 static void choose_samples(const struct catalog *catalog, const char *type,
                            struct heap_choice *choice)
 {
-    size_t types = 0;
-    for (size_t i = 0; i < catalog->heaps.count; i++) {
-        const struct heap *heap = &catalog->heaps.at[i];
-        if (heap->kind != HEAP_SAMPLES)
-            continue;
-        if ((types++ == 0 && is_named(type, "samples")) || (type && is_named(type, heap->name)))
-            choice->heap = heap;
+    size_t count = catalog->sample_types.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct sample_type *each = &catalog->sample_types.at[i];
+        if ((i == 0 && is_named(type, "samples")) || (type && is_named(type, each->name)))
+            choice->samples = each;
     }
-    choice->had_others = types > 1 && choice->heap && !(type && is_named(type, choice->heap->name));
+    choice->metric = METRIC_SAMPLES;
+    choice->had_others =
+        count > 1 && choice->samples && !(type && is_named(type, choice->samples->name));
 }
 
 static void add_listing(struct buf *out, const struct catalog *catalog)
 {
+    size_t count = catalog->heaps.count + catalog->sample_types.count;
     for (size_t i = 0; i < MIN_OF(catalog->heaps.count, MOST_LISTED); i++) {
         const struct heap *heap = &catalog->heaps.at[i];
         buf_add_text(out, i ? "; " : "");
-        if (heap->kind == HEAP_SAMPLES) {
-            buf_printf(out, "--metric %s", heap->name);
-            continue;
-        }
         buf_printf(out, "--process %" PRId64 " --heap %s (%s", heap->pid, heap->name,
                    heap->process);
         const char *separator = *heap->process ? ": " : "";
@@ -127,7 +121,10 @@ static void add_listing(struct buf *out, const struct catalog *catalog)
         }
         buf_add_char(out, ')');
     }
-    if (catalog->heaps.count > MOST_LISTED)
+    for (size_t i = catalog->heaps.count; i < MIN_OF(count, MOST_LISTED); i++)
+        buf_printf(out, "%s--metric %s", i ? "; " : "",
+                   catalog->sample_types.at[i - catalog->heaps.count].name);
+    if (count > MOST_LISTED)
         buf_add_text(out, "; and more, which 'heaplapse info' lists");
 }
 
@@ -141,7 +138,7 @@ static bool any_fits(const struct catalog *catalog, const char *process, const c
 static bool explain(const struct catalog *catalog, const struct heap_query *query,
                     struct error *err)
 {
-    if (catalog->heaps.count == 0) {
+    if (catalog->heaps.count == 0 && catalog->sample_types.count == 0) {
         error_set(err, ERROR_NO_DATA, "the input has no heap dumps and no samples");
         return error_advise(err, "'heaplapse info' shows what it holds, and 'heaplapse doctor APP' "
                                  "why an app may not be profiled.");
@@ -174,11 +171,10 @@ bool heap_choose(const struct catalog *catalog, const struct heap_query *query,
     bool has_dumps = any_fits(catalog, NULL, NULL);
     if (query->metric ? metric_of(query->metric) == METRIC_SAMPLES : !has_dumps && !query->heap) {
         choose_dumped(catalog, &(struct heap_query){query->process, query->heap, NULL}, choice);
-        choice->heap = NULL;
         choose_samples(catalog, query->metric, choice);
-    } else {
-        choose_dumped(catalog, query, choice);
+        return choice->samples || explain(catalog, query, err);
     }
+    choose_dumped(catalog, query, choice);
     if (!choice->heap)
         return explain(catalog, query, err);
 

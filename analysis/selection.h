@@ -9,7 +9,7 @@ enum metric {
     METRIC_LIVE,      /* not yet freed; for Java, by shortest path from a root */
     METRIC_ALLOCATED, /* freed or not */
     METRIC_RETAINED,  /* Java, by dominator */
-    METRIC_SAMPLES,   /* the weight of samples, of the type that their heap names */
+    METRIC_SAMPLES,   /* the weight of samples, of one type */
 };
 
 /* "live", "allocated", "retained" or "samples". */
@@ -26,10 +26,10 @@ struct heap_query {
 bool heap_matches(const struct heap *heap, const struct heap_query *query);
 
 struct heap_choice {
-    const struct heap *heap;
+    const struct heap *heap;           /* for samples, the one whose dumps tell the time, or NULL */
+    const struct sample_type *samples; /* NULL if the heap itself is chosen */
     enum metric metric;
-    const struct heap *dumped; /* `heap`; for samples, the one whose dumps tell the time, or NULL */
-    bool had_others;           /* the query fits other heaps too, so say which was picked */
+    bool had_others; /* the query fits other heaps too, so say which was picked */
 };
 
 /* Of the heaps that fit, takes the process with the most dumps, and its native heap if it has
@@ -66,6 +66,7 @@ struct span span_at(const struct heap *heap, uint32_t number);
 /* Whether the dumps at its ends are whole. */
 bool span_is_whole(const struct heap *heap, struct span span);
 
-/* Appends "dump 3 of 21, at 4.5 s" or "dumps 3 to 9, 4.5 s to 12 s". */
+/* The heap is NULL for samples. Appends "dump 3 of 21, at 4.5 s" or "dumps 3 to 9, 4.5 s to 12 s".
+ */
 void span_add_title(struct buf *out, const struct catalog *catalog, const struct heap *heap,
                     struct span span);

@@ -226,20 +226,20 @@ bool span_of_samples(const struct catalog *catalog, const struct heap_choice *ch
     *span = (struct span){.to_ts = INT64_MAX, .is_range = dump || range};
     if (!span->is_range)
         return true;
-    if (!choice->heap->has_times || (dump && !choice->dumped)) {
+    if (!choice->samples->has_times || (dump && !choice->heap)) {
         error_set(err, ERROR_USAGE, "this profile has no %s", dump ? "dumps" : "times");
         return error_advise(err, "Leave out %s.", dump ? "--dump" : "--range");
     }
     if (dump) {
         struct span at;
-        if (!span_of_dump(catalog, choice->dumped, dump, &at, err))
+        if (!span_of_dump(catalog, choice->heap, dump, &at, err))
             return false;
-        span->from_ts = at.to > 1 ? choice->dumped->dumps.at[at.to - 2].ts : 0;
+        span->from_ts = at.to > 1 ? choice->heap->dumps.at[at.to - 2].ts : 0;
         span->to_ts = at.to_ts;
         return true;
     }
     struct moment ends[2] = {0};
-    if (!range_parse(catalog, choice->dumped, range, ends, err))
+    if (!range_parse(catalog, choice->heap, range, ends, err))
         return false;
     span->from_ts = ends[0].ts;
     span->to_ts = ends[1].ts;
@@ -261,9 +261,9 @@ void span_add_title(struct buf *out, const struct catalog *catalog, const struct
     struct label from = duration_label(MAX_OF(span.from_ts - catalog->start_ts, 0));
     struct label to = duration_label((span.to_ts == INT64_MAX ? catalog->end_ts : span.to_ts) -
                                      catalog->start_ts);
-    if (heap->kind == HEAP_SAMPLES && !span.is_range)
+    if (!heap && !span.is_range)
         buf_add_text(out, "all samples");
-    else if (heap->kind == HEAP_SAMPLES)
+    else if (!heap)
         buf_printf(out, "%s to %s", from.text, to.text);
     else if (span.to == 0)
         buf_add_text(out, "the start");

@@ -10,8 +10,10 @@ static json_t *number_if(bool is_known, int64_t number)
 static json_t *heap_to_json(const struct heap *heap)
 {
     static const char *const kinds[] = {
-        [HEAP_NATIVE] = "stacks", [HEAP_ALLOCATIONS] = "allocations", [HEAP_PEAK] = "peak",
-        [HEAP_JAVA] = "graph",    [HEAP_SAMPLES] = "samples",
+        [HEAP_NATIVE] = "stacks",
+        [HEAP_ALLOCATIONS] = "allocations",
+        [HEAP_PEAK] = "peak",
+        [HEAP_JAVA] = "graph",
     };
     json_t *dumps = json_array();
     for (size_t i = 0; i < heap->dumps.count; i++) {

@@ -94,9 +94,10 @@ static void write_dumps(struct buf *out, const struct overview *overview, const 
                         bool all)
 {
     static const char *const measures[] = {
-        [HEAP_NATIVE] = "live",  [HEAP_ALLOCATIONS] = "allocated",
-        [HEAP_PEAK] = "at peak", [HEAP_JAVA] = "reachable",
-        [HEAP_SAMPLES] = "",
+        [HEAP_NATIVE] = "live",
+        [HEAP_ALLOCATIONS] = "allocated",
+        [HEAP_PEAK] = "at peak",
+        [HEAP_JAVA] = "reachable",
     };
     struct table table = {0};
     table_add_column(&table, "dump", ALIGN_RIGHT);
@@ -189,7 +190,7 @@ static void write_processes(struct buf *out, const struct overview *overview, bo
         for (; heap != end; heap++)
             write_heap(out, overview, heap, all_dumps);
     }
-    if (catalog->heaps.count == 0)
+    if (catalog->heaps.count == 0 && catalog->sample_types.count == 0)
         buf_add_text(out, is_foreign(overview) ? "\nNo samples.\n" : "\nNo heap dumps.\n");
     int64_t others = overview->other_processes;
     if (others)

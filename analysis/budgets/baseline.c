@@ -182,8 +182,7 @@ static void compare_runs(struct judge *judge, const struct overview *base,
 static bool has_one_process(const struct catalog *catalog)
 {
     for (size_t i = 1; i < catalog->heaps.count; i++)
-        if (catalog->heaps.at[i].kind != HEAP_SAMPLES &&
-            strcmp(catalog->heaps.at[i].process, catalog->heaps.at[0].process) != 0)
+        if (strcmp(catalog->heaps.at[i].process, catalog->heaps.at[0].process) != 0)
             return false;
     return true;
 }

@@ -13,7 +13,7 @@ bool size_window_init(struct window *window, sqlite3 *db, const struct catalog *
 
 bool scope_has_heap(const struct scope *scope, const struct heap *heap, const char *name)
 {
-    return heap->kind != HEAP_SAMPLES && heap->kind != HEAP_ALLOCATIONS &&
+    return heap->kind != HEAP_ALLOCATIONS &&
            heap_matches(heap, &(struct heap_query){scope->heaps.process, name});
 }
 
@@ -51,7 +51,7 @@ static bool find_exact_times(struct judge *judge, uint32_t upid, int64_t *from, 
 {
     const struct scope *scope = &judge->query->leaks.scope;
     const struct catalog *catalog = judge->catalog;
-    struct heap_choice timed = {&(struct heap){.has_times = true}};
+    struct heap_choice timed = {.samples = &(struct sample_type){.has_times = true}};
     struct span span, warm = {0};
     char *rest = scope->warmup ? mem_format(judge->err, "%s..", scope->warmup) : NULL;
     bool ok = span_of_samples(catalog, &timed, scope->dump, scope->range, &span, judge->err) &&

@@ -164,7 +164,7 @@ static void find_heaps(struct run *run, const struct catalog *catalog)
         const struct heap *heap = &catalog->heaps.at[i];
         while (at < run->lifetimes.count && run->lifetimes.at[at].upid < heap->upid)
             at++;
-        if (at == run->lifetimes.count || heap->kind == HEAP_SAMPLES)
+        if (at == run->lifetimes.count)
             return;
         struct lifetime *life = &run->lifetimes.at[at];
         if (life->upid == heap->upid && life->heap_count++ == 0)

@@ -185,7 +185,7 @@ static bool is_due(const struct overview *overview, const struct lifetime *life,
 {
     for (size_t i = 0; i < overview->catalog.heaps.count; i++) {
         const struct heap *heap = &overview->catalog.heaps.at[i];
-        if (heap->kind != HEAP_SAMPLES && strcmp(heap->name, name) == 0 &&
+        if (strcmp(heap->name, name) == 0 &&
             (!has_dumps || (*life->name && (strcmp(life->name, heap->process) == 0 ||
                                             strcmp(life->name, overview->app) == 0))))
             return true;

@@ -77,7 +77,7 @@ bool findings_search(struct findings *findings, sqlite3 *db, const struct catalo
     const struct heap *counter_heap = NULL; /* at whose dumps its process's counters are read */
     for (size_t i = 0; !error_is_set(err) && i < catalog->heaps.count; i++) {
         const struct heap *heap = &catalog->heaps.at[i];
-        if (heap->kind == HEAP_SAMPLES || !heap_matches(heap, &query->scope.heaps))
+        if (!heap_matches(heap, &query->scope.heaps))
             continue;
         struct window rest;
         bool goes_on = window_init(&rest, db, catalog, heap, &query->scope, err);

@@ -29,7 +29,7 @@ static bool select_all(const struct view *view, const struct view_options *optio
                        struct graph_side *side, struct error *err)
 {
     const struct heap *heap = view->choice.heap;
-    if (heap->kind == HEAP_SAMPLES || options->thread)
+    if (view->choice.samples || options->thread)
         return error_set(err, ERROR_USAGE, "--all draws heap dumps, and not samples");
     if (options->dump || options->partial) {
         error_set(err, ERROR_USAGE, "--all draws every whole dump, and takes no %s",

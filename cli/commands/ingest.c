@@ -59,14 +59,21 @@ static void write_summary(struct buf *out, const struct overview *overview, cons
             partial += !heap->dumps.at[k].whole;
         line.size = 0;
         heap_add_title(&line, heap);
-        if (count)
-            buf_printf(&line, ": %zu dump%s", count, plural((int64_t)count));
+        buf_printf(&line, ": %zu dump%s", count, plural((int64_t)count));
         if (partial)
             buf_printf(&line, ", %zu partial", partial);
         buf_add_text(out, "\n  ");
         text_add_printable(out, buf_bytes(&line));
     }
-    buf_add_text(out, overview->catalog.heaps.count ? "\n" : ", with no heap dumps\n");
+    for (size_t i = 0; i < overview->catalog.sample_types.count; i++) {
+        line.size = 0;
+        sample_type_add_title(&line, &overview->catalog.sample_types.at[i]);
+        buf_add_text(out, "\n  ");
+        text_add_printable(out, buf_bytes(&line));
+    }
+    buf_add_text(out, overview->catalog.heaps.count + overview->catalog.sample_types.count
+                          ? "\n"
+                          : ", with no heap dumps\n");
     out->failed |= line.failed;
     buf_destroy(&line);
 }

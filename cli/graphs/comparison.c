@@ -5,8 +5,7 @@ static struct view_options base_view_options(const struct comparison_options *gi
                                              const struct view *view)
 {
     const struct view_options *own = &given->base_view;
-    const struct heap *heap = view->choice.heap;
-    bool has_dumps = heap->kind != HEAP_SAMPLES;
+    bool has_dumps = !view->choice.samples;
     struct view_options options = given->view;
     if (own->dump || own->range) {
         options.dump = own->dump;
@@ -14,9 +13,15 @@ static struct view_options base_view_options(const struct comparison_options *gi
     }
     if (own->query.process || has_dumps)
         options.query.process = own->query.process;
-    options.query.heap = has_dumps ? heap->name : options.query.heap;
-    options.query.metric = has_dumps ? metric_name(view->choice.metric) : heap->name;
+    options.query.heap = has_dumps ? view->choice.heap->name : options.query.heap;
+    options.query.metric =
+        has_dumps ? metric_name(view->choice.metric) : view->choice.samples->name;
     return options;
+}
+
+static const char *view_unit(const struct view *view)
+{
+    return view->choice.samples ? view->choice.samples->unit : "bytes";
 }
 
 static bool select_other_base(struct comparison *comparison, const struct comparison_options *given,
@@ -29,13 +34,14 @@ static bool select_other_base(struct comparison *comparison, const struct compar
         names.mappings = given->input.mappings;
 
     struct view *other = &comparison->other;
-    const struct heap *heap = comparison->view.choice.heap;
-    struct view_options options = base_view_options(given, &comparison->view);
-    if (!view_open(other, path, &names, &options.query, heap, err))
+    const struct view *view = &comparison->view;
+    struct view_options options = base_view_options(given, view);
+    if (!view_open(other, path, &names, &options.query,
+                   view->choice.samples ? NULL : view->choice.heap, err))
         return false;
-    if (strcmp(other->choice.heap->unit, heap->unit) != 0 && !options.count)
-        return error_set(err, ERROR_USAGE, "cannot compare %s with %s", other->choice.heap->unit,
-                         heap->unit);
+    if (strcmp(view_unit(other), view_unit(view)) != 0 && !options.count)
+        return error_set(err, ERROR_USAGE, "cannot compare %s with %s", view_unit(other),
+                         view_unit(view));
     return view_select(other, &options, &comparison->base, err) &&
            view_load(other, &options, &comparison->frames, err);
 }
@@ -49,11 +55,12 @@ static bool select_own_base(struct comparison *comparison, const struct comparis
     struct span *span = &comparison->now.source.span;
     if (given->base_view.dump || given->base_view.range)
         return view_select(&comparison->view, &options, &comparison->base, err);
-    if (heap->kind == HEAP_SAMPLES || (heap->dumps.count == 1 && !span->is_range)) {
+    const struct sample_type *samples = comparison->view.choice.samples;
+    if (samples || (heap->dumps.count == 1 && !span->is_range)) {
         error_set(err, ERROR_USAGE, "there is nothing to compare %s with",
-                  heap->kind == HEAP_SAMPLES ? "the samples" : "the only dump");
+                  samples ? "the samples" : "the only dump");
         return error_advise(err, "Name a second input%s.",
-                            heap->has_times ? ", or a --base-range" : "");
+                            samples && samples->has_times ? ", or a --base-range" : "");
     }
     if (!span->is_range) {
         options.dump = "first";

@@ -7,11 +7,14 @@
 
 static void tell_choice(const struct view *view)
 {
-    const struct heap *heap = view->choice.heap;
+    const struct sample_type *samples = view->choice.samples;
     struct buf title = {0};
-    heap_add_title(&title, heap);
+    if (samples)
+        sample_type_add_title(&title, samples);
+    else
+        heap_add_title(&title, view->choice.heap);
     console_note("Showing the %s. %s has others: choose with %s.", buf_text(&title),
-                 view->input.name, heap->kind == HEAP_SAMPLES ? "--metric" : "--heap or --process");
+                 view->input.name, samples ? "--metric" : "--heap or --process");
     buf_destroy(&title);
 }
 
@@ -40,7 +43,7 @@ static bool find_span(const struct view *view, const struct view_options *option
     const struct heap *heap = view->choice.heap;
     if (options->dump && options->range)
         return error_set(err, ERROR_USAGE, "give a dump or a range, not both");
-    if (heap->kind == HEAP_SAMPLES)
+    if (view->choice.samples)
         return span_of_samples(&view->catalog, &view->choice, options->dump, options->range, span,
                                err);
     if (options->thread) {
@@ -84,7 +87,7 @@ bool view_select(const struct view *view, const struct view_options *options,
     if (!find_span(view, options, span, err) || !check_whole(heap, *span, options->partial, err))
         return false;
     bool means_last = !options->range && (!options->dump || strcmp(options->dump, "last") == 0);
-    if (means_last && span->to < heap->dumps.count)
+    if (means_last && !view->choice.samples && span->to < heap->dumps.count)
         console_note("Showing dump %" PRIu32 " of %zu, the last whole one.", span->to,
                      heap->dumps.count);
     return true;
@@ -94,7 +97,7 @@ bool view_load(struct view *view, const struct view_options *options, struct fra
                struct error *err)
 {
     struct history_query query = {view->choice.heap, view->choice.metric, options->query.process,
-                                  options->thread};
+                                  options->thread, view->choice.samples};
     return history_load(&view->history, view->input.db, &query, frames, err);
 }
 

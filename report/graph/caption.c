@@ -20,7 +20,7 @@ enum unit unit_of_name(const char *name)
 enum unit graph_unit(const struct graph *graph)
 {
     const struct tree_source *source = &graph->now.source;
-    return source->measure.count ? UNIT_COUNT : unit_of_name(source->history->heap->unit);
+    return source->measure.count ? UNIT_COUNT : unit_of_name(history_unit(source->history));
 }
 
 struct label weight_label(enum unit unit, int64_t weight)
@@ -52,8 +52,11 @@ void caption_add_title(struct buf *out, const struct graph *graph)
 {
     const struct heap *heap = graph->now.source.history->heap;
     size_t start = out->size;
-    heap_add_title(out, heap);
-    if ((heap->kind == HEAP_SAMPLES || strcmp(heap->name, "native") == 0) && !out->failed)
+    if (heap)
+        heap_add_title(out, heap);
+    else
+        sample_type_add_title(out, graph->now.source.history->samples);
+    if ((!heap || strcmp(heap->name, "native") == 0) && !out->failed)
         out->data[start] = (char)toupper(out->data[start]);
 }
 
@@ -62,11 +65,12 @@ static void add_meaning(struct buf *out, const struct graph *graph)
 {
     const struct tree_source *source = &graph->now.source;
     const struct heap *heap = source->history->heap;
-    if (heap->kind == HEAP_SAMPLES) {
+    const struct sample_type *samples = source->history->samples;
+    if (samples) {
         if (graph_unit(graph) == UNIT_OTHER)
-            buf_printf(out, " %s", heap->unit);
+            buf_printf(out, " %s", samples->unit);
         else if (graph_unit(graph) == UNIT_COUNT)
-            buf_printf(out, " %s", source->measure.count ? "samples" : heap->name);
+            buf_printf(out, " %s", source->measure.count ? "samples" : samples->name);
         return;
     }
     if (source->measure.count)

@@ -41,11 +41,11 @@ static void add_side(struct buf *out, const struct graph_side *side)
 {
     const struct heap *heap = side->source.history->heap;
     struct span span = side->source.span;
-    bool has_dumps = heap->kind != HEAP_SAMPLES;
+    bool has_dumps = heap != NULL;
     buf_printf(out, "{\"whole\": %s", span_is_whole(heap, span) ? "true" : "false");
     add_text(out, "input", side->input);
-    add_text(out, "process", heap->process);
-    add_number(out, "pid", heap->pid, has_dumps);
+    add_text(out, "process", has_dumps ? heap->process : "");
+    add_number(out, "pid", has_dumps ? heap->pid : 0, has_dumps);
     add_text(out, "heap", has_dumps ? heap->name : "");
     add_number(out, "dump", span.to, has_dumps);
     add_number(out, "ts", span.to_ts, span.to_ts != INT64_MAX);
@@ -84,13 +84,14 @@ bool graph_write_json(const struct graph *graph, struct buf *out, struct error *
     (void)err;
     const struct tree *tree = graph->tree;
     const struct tree_node *root = &tree->nodes.at[0];
-    const struct heap *heap = graph->now.source.history->heap;
+    const struct history *history = graph->now.source.history;
     struct measure measure = graph->now.source.measure;
     const char *suffix = unit_suffix(graph);
 
     add_side(out, &graph->now);
-    add_text(out, "metric", heap->kind == HEAP_SAMPLES ? heap->name : metric_name(measure.metric));
-    add_text(out, "unit", measure.count ? "count" : heap->unit);
+    add_text(out, "metric",
+             history->samples ? history->samples->name : metric_name(measure.metric));
+    add_text(out, "unit", measure.count ? "count" : history_unit(history));
     add_weight(out, "total", suffix, root->now.total);
     add_weight(out, "unfiltered", suffix, tree->unfiltered);
     add_weight(out, "shrunk", suffix, tree->shrunk);

@@ -144,28 +144,27 @@ static void add_samples(struct pprof *pprof)
 }
 
 /* As Go names them, except that a native count is one of samples and not of objects. */
-static const char *sample_type_name(const struct heap *heap, struct measure measure)
+static const char *sample_type_name(const struct history *history, struct measure measure)
 {
     switch (measure.metric) {
     case METRIC_LIVE:
         if (measure.count)
-            return heap->kind == HEAP_JAVA ? "inuse_objects" : "inuse_samples";
+            return history->heap->kind == HEAP_JAVA ? "inuse_objects" : "inuse_samples";
         return "inuse_space";
     case METRIC_ALLOCATED:
         return measure.count ? "alloc_samples" : "alloc_space";
     case METRIC_RETAINED:
         return measure.count ? "retained_objects" : "retained_space";
     default:
-        return measure.count ? "samples" : heap->name;
+        return measure.count ? "samples" : history->samples->name;
     }
 }
 
 static void add_sample_type(struct pprof *pprof, const struct tree_source *source)
 {
-    const struct heap *heap = source->history->heap;
-    const char *unit = source->measure.count ? "count" : heap->unit;
+    const char *unit = source->measure.count ? "count" : history_unit(source->history);
     wire_add_number(&pprof->message, TYPE_NAME,
-                    add_string(pprof, sample_type_name(heap, source->measure)));
+                    add_string(pprof, sample_type_name(source->history, source->measure)));
     wire_add_number(&pprof->message, TYPE_UNIT, add_string(pprof, unit));
     nest(pprof->out, PROFILE_SAMPLE_TYPE, &pprof->message);
 }
@@ -189,7 +188,8 @@ bool graph_write_pprof(const struct graph *graph, struct buf *out, struct error 
         add_comment(&pprof, graph, caption_add_title);
         add_comment(&pprof, graph, caption_add_summary);
         add_comment(&pprof, graph, caption_add_warning);
-        add_mapping(&pprof, graph->now.source.history->heap->process); /* the "main binary" */
+        const struct heap *heap = graph->now.source.history->heap;
+        add_mapping(&pprof, heap ? heap->process : ""); /* the "main binary" */
         add_samples(&pprof);
     }
     intern_destroy(&pprof.strings);

@@ -12,7 +12,8 @@ static void add_columns(struct table *table, const struct graph *graph)
     for (size_t i = 0; i < COUNT_OF(plain); i++)
         table_add_column(table, graph->tree->is_diff ? diff[i] : plain[i], ALIGN_RIGHT);
 
-    bool is_java = graph->now.source.history->heap->kind == HEAP_JAVA;
+    const struct heap *heap = graph->now.source.history->heap;
+    bool is_java = heap && heap->kind == HEAP_JAVA;
     const char *const subjects[] = {[GROUP_NONE] = is_java ? "Class" : "Function",
                                     [GROUP_PACKAGE] = "Package",
                                     [GROUP_LIBRARY] = "Library"};
@@ -69,7 +70,7 @@ static void add_line(struct buf *out, const struct graph *graph, caption_writer 
 bool graph_write_table(const struct graph *graph, struct buf *out, struct error *err)
 {
     hot_spot_vec spots = {0};
-    bool is_memory = strcmp(graph->now.source.history->heap->unit, "bytes") == 0;
+    bool is_memory = strcmp(history_unit(graph->now.source.history), "bytes") == 0;
     bool ok = hot_spots_find(graph->tree, is_memory, &spots, err);
     while (spots.count > 0 && !has_changed(&vec_last(&spots)))
         spots.count--;

@@ -6,8 +6,10 @@
 #include "analysis/leaks/behaviours.h"
 
 static const char *const kind_names[] = {
-    [HEAP_NATIVE] = "native", [HEAP_ALLOCATIONS] = "allocations", [HEAP_PEAK] = "peak",
-    [HEAP_JAVA] = "java",     [HEAP_SAMPLES] = "samples",
+    [HEAP_NATIVE] = "native",
+    [HEAP_ALLOCATIONS] = "allocations",
+    [HEAP_PEAK] = "peak",
+    [HEAP_JAVA] = "java",
 };
 
 enum field {
@@ -29,15 +31,15 @@ static const char *const field_names[FIELD_COUNT] = {
     "allocated_size",  "allocated_count", "time", "thread",
 };
 
-static bool heap_has_field(const struct heap *heap, enum field field)
+static bool has_field(const struct history *history, enum field field)
 {
     if (field == ALLOCATED_SIZE || field == ALLOCATED_COUNT)
-        return heap_has_metric(heap, METRIC_ALLOCATED);
+        return history->heap && heap_has_metric(history->heap, METRIC_ALLOCATED);
     if (field == TIME)
-        return heap->has_times;
+        return history->samples && history->samples->has_times;
     if (field == THREAD)
-        return heap->kind == HEAP_SAMPLES;
-    return field != COUNT || heap->kind != HEAP_SAMPLES;
+        return history->samples != NULL;
+    return field != COUNT || history->heap;
 }
 
 static int64_t field_value(const struct page_data *data, const struct history *history,
@@ -80,7 +82,7 @@ static json_t *field_column(struct page_data *data, const struct history *histor
 static const struct heap_search *find_search(const struct findings *findings,
                                              const struct heap *heap)
 {
-    for (size_t i = 0; heap->kind == HEAP_NATIVE && i < findings->searches.count; i++) {
+    for (size_t i = 0; heap && heap->kind == HEAP_NATIVE && i < findings->searches.count; i++) {
         const struct heap_search *search = &findings->searches.at[i];
         if (search->window.heap == heap && search->state == SEARCH_DONE)
             return search;
@@ -111,7 +113,7 @@ static json_t *history_json(struct page_data *data, const struct history *histor
 
     int failed = 0;
     for (enum field field = 0; field < FIELD_COUNT; field++)
-        if (heap_has_field(history->heap, field))
+        if (has_field(history, field))
             failed |=
                 json_object_set_new(object, field_names[field], field_column(data, history, field));
     const struct heap_search *search = find_search(&data->findings, history->heap);
@@ -124,11 +126,10 @@ static json_t *history_json(struct page_data *data, const struct history *histor
     return NULL;
 }
 
-static json_t *load_history_json(struct page_data *data, const struct heap *heap,
-                                 enum metric metric, struct error *err)
+static json_t *load_history_json(struct page_data *data, struct history_query query,
+                                 struct error *err)
 {
     struct history history;
-    struct history_query query = {.heap = heap, .metric = metric};
     json_t *json = NULL;
     if (history_load(&history, data->db, &query, &data->frames, err))
         json = history_json(data, &history, err);
@@ -145,18 +146,29 @@ static json_t *heap_json(struct page_data *data, const struct heap *heap, struct
                                            (json_int_t)dump->size, "whole", dump->whole));
     }
     json_t *metrics = json_array();
-    for (enum metric metric = METRIC_LIVE; metric <= METRIC_SAMPLES; metric++)
+    for (enum metric metric = METRIC_LIVE; metric < METRIC_SAMPLES; metric++)
         if (heap_has_metric(heap, metric))
             metrics = json_push(metrics, json_string(metric_name(metric)));
-    json_t *history = load_history_json(data, heap, METRIC_LIVE, err);
-    json_t *retained = history && heap_has_metric(heap, METRIC_RETAINED)
-                           ? load_history_json(data, heap, METRIC_RETAINED, err)
-                           : json_null();
-    return json_pack("{ss so so sI sI so so so so}", "kind", kind_names[heap->kind], "name",
-                     json_of_text(heap->name), "unit", json_of_text(heap->unit), "upid",
-                     signed_index(heap->upid), "sampling_interval",
-                     (json_int_t)heap->sampling_interval, "metrics", metrics, "dumps", dumps,
-                     "history", history, "retained", retained);
+    json_t *history = load_history_json(data, (struct history_query){heap}, err);
+    json_t *retained =
+        history && heap_has_metric(heap, METRIC_RETAINED)
+            ? load_history_json(data, (struct history_query){heap, METRIC_RETAINED}, err)
+            : json_null();
+    return json_pack("{ss so ss sI sI so so so so}", "kind", kind_names[heap->kind], "name",
+                     json_of_text(heap->name), "unit", "bytes", "upid", signed_index(heap->upid),
+                     "sampling_interval", (json_int_t)heap->sampling_interval, "metrics", metrics,
+                     "dumps", dumps, "history", history, "retained", retained);
+}
+
+/* The page chooses among heaps and samples in one list, so these have a heap's members. */
+static json_t *samples_json(struct page_data *data, const struct sample_type *type,
+                            struct error *err)
+{
+    return json_pack(
+        "{ss so so si si s[s] s[] so sn}", "kind", "samples", "name", json_of_text(type->name),
+        "unit", json_of_text(type->unit), "upid", -1, "sampling_interval", 0, "metrics",
+        metric_name(METRIC_SAMPLES), "dumps", "history",
+        load_history_json(data, (struct history_query){.samples = type}, err), "retained");
 }
 
 json_t *page_heaps(struct page_data *data, struct error *err)
@@ -164,5 +176,7 @@ json_t *page_heaps(struct page_data *data, struct error *err)
     json_t *list = json_array();
     for (size_t i = 0; list && i < data->catalog.heaps.count; i++)
         list = json_push(list, heap_json(data, &data->catalog.heaps.at[i], err));
+    for (size_t i = 0; list && i < data->catalog.sample_types.count; i++)
+        list = json_push(list, samples_json(data, &data->catalog.sample_types.at[i], err));
     return list;
 }

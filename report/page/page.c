@@ -92,6 +92,8 @@ static json_int_t default_heap(const struct catalog *catalog)
     struct heap_choice choice;
     struct error ignored = {0};
     bool chosen = heap_choose(catalog, &(struct heap_query){0}, &choice, &ignored);
+    if (chosen && choice.samples)
+        return (json_int_t)catalog->heaps.count + (choice.samples - catalog->sample_types.at);
     return chosen ? choice.heap - catalog->heaps.at : 0;
 }
 
@@ -125,7 +127,7 @@ bool page_write(struct buf *out, sqlite3 *db, const struct page_options *options
               findings_search(&data.findings, db, &data.catalog, &(struct leak_query){0}, err) &&
               add_summary(&summary, &data, options, outcome, err);
     if (ok) {
-        outcome->heap_count = data.catalog.heaps.count;
+        outcome->heap_count = data.catalog.heaps.count + data.catalog.sample_types.count;
         buf_printf(out, "%s%s<style>\n%s%s%s</style>\n", page_head, policy,
                    asset_report_web_ui_theme_css, asset_report_web_viewer_viewer_css,
                    asset_report_web_report_css);

@@ -41,7 +41,7 @@ static int set_up(void **state)
     struct fixture *fixture = *state = mem_new(1, sizeof *fixture, &err);
     fixture->cases = json_load_file(TESTS_DIR "/data/rule-cases.json", 0, NULL);
     assert_non_null(fixture->cases);
-    fixture->heap = (struct heap){HEAP_NATIVE, "native", .process = "shop", .unit = "bytes"};
+    fixture->heap = (struct heap){HEAP_NATIVE, "native", .process = "shop"};
     assert_ok(vec_push(&fixture->heap.dumps, ((struct dump){.whole = true}), &err), &err);
     fixture->history = (struct history){&fixture->heap, &fixture->frames};
     fixture->source = (struct tree_source){&fixture->history, span_at(&fixture->heap, 1)};
