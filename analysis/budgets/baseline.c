@@ -1,7 +1,8 @@
-/* The lasting sizes of a recording's heaps against those of an earlier one. */
-#include "analysis/budgets/judge.h"
+#include "analysis/budgets/baseline.h"
 
+#include "analysis/budgets/largest.h"
 #include "analysis/budgets/lasting.h"
+#include "analysis/budgets/peak.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
-/* Budgets on growth: no suspects, or no more than a rate. */
-#include "analysis/budgets/judge.h"
+#include "analysis/budgets/growth.h"
 
+#include "analysis/budgets/sizes.h"
 #include "analysis/leaks/allow.h"
 #include "base/text.h"
 

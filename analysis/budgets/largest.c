@@ -1,5 +1,4 @@
-/* Why a heap is as large as it is: its bytes by the app's functions, or by the app's classes. */
-#include "analysis/budgets/judge.h"
+#include "analysis/budgets/largest.h"
 
 #include "analysis/filter.h"
 #include "analysis/frame_name.h"

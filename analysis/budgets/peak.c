@@ -1,5 +1,4 @@
-/* The peaks of heaps and counters. */
-#include "analysis/budgets/judge.h"
+#include "analysis/budgets/peak.h"
 
 bool size_window_init(struct window *window, sqlite3 *db, const struct catalog *catalog,
                       const struct heap *heap, const struct scope *scope, struct error *err)

@@ -1,6 +1,7 @@
-/* Budgets on how large something gets: a heap, a counter, a class, the stacks under a function. */
-#include "analysis/budgets/judge.h"
+#include "analysis/budgets/sizes.h"
 
+#include "analysis/budgets/largest.h"
+#include "analysis/budgets/peak.h"
 #include "analysis/frame_name.h"
 #include "analysis/history_load.h"
 #include "analysis/leaks/holders.h"
