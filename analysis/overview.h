@@ -40,6 +40,13 @@ enum gap_reason { GAP_LINK, GAP_SUSPEND, GAP_JOINED, GAP_RESTART };
 /* As in the table `gap`. */
 extern const char *const gap_reason_names[];
 
+/* Whether it tells of what the device leaves out of Java dumps, and so goes with every result that
+ * is drawn from them. */
+static inline bool problem_is_java_omission(const struct overview_problem *problem)
+{
+    return strncmp(problem->code, "java_omits_", strlen("java_omits_")) == 0;
+}
+
 struct overview_gap {
     int64_t ts, duration;
     enum gap_reason reason;

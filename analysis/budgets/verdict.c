@@ -202,6 +202,29 @@ static void load_coverage(struct judge *judge)
         verdict->overview.whole && !coverage_shortfall(&judge->growth_coverage, MEASURED_ALL);
 }
 
+static bool is_about_java(const struct judge *judge, const struct result *result)
+{
+    bool searches = strcmp(result->kind, budget_kind_name(BUDGET_NO_LEAKS)) == 0;
+    return result->has_native || (result->heap && result->heap->kind == HEAP_JAVA) ||
+           (searches && findings_cover_java(&judge->findings));
+}
+
+/* Once, with the first result that they bear on. */
+static void note_java_omissions(struct judge *judge)
+{
+    const struct verdict *verdict = judge->verdict;
+    size_t first = 0;
+    while (first < verdict->results.count && !is_about_java(judge, &verdict->results.at[first]))
+        first++;
+    for (size_t i = 0; first < verdict->results.count && i < verdict->overview.problems.count;
+         i++) {
+        const struct overview_problem *problem = &verdict->overview.problems.at[i];
+        judge->result = &verdict->results.at[first];
+        if (problem_is_java_omission(problem))
+            judge_add_note(judge, "This may undercount: %s. %s", problem->cause, problem->remedy);
+    }
+}
+
 bool verdict_reach(struct verdict *verdict, sqlite3 *db, const struct check_query *query,
                    struct error *err)
 {
@@ -221,6 +244,7 @@ bool verdict_reach(struct verdict *verdict, sqlite3 *db, const struct check_quer
     if (query->baseline.db && !error_is_set(err))
         judge_baseline(&judge);
     excuse_missing_data(&judge);
+    note_java_omissions(&judge);
     if (query->wants_figures && !error_is_set(err))
         take_figures(&judge);
     excuse_missing_data(&judge);

@@ -139,6 +139,14 @@ bool findings_cover(const struct findings *findings, const struct heap *heap)
     return false;
 }
 
+bool findings_cover_java(const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->searches.count; i++)
+        if (findings->searches.at[i].window.heap->kind == HEAP_JAVA)
+            return true;
+    return false;
+}
+
 bool findings_are_conclusive(const struct findings *findings)
 {
     bool searched = false;

@@ -31,6 +31,7 @@ bool findings_cover(const struct findings *findings, const struct heap *heap);
 /* Whether a heap was searched, and none had too few dumps. A short life of a process that also had
  * a long one does not spoil the answer. */
 bool findings_are_conclusive(const struct findings *findings);
+bool findings_cover_java(const struct findings *findings);
 
 /* Appends a step as one text: "Cache::insert (cache.cc:12)", or "a.Bus.listeners -> a.List". */
 void step_add_text(struct buf *out, const struct frame_table *frames, const struct step *step);

@@ -2,6 +2,7 @@
 #include "cli/input/input.h"
 #include "cli/options/view_options.h"
 #include "cli/terminal/console.h"
+#include "cli/terminal/problems.h"
 #include "report/leaks/suspects.h"
 
 enum format { FORMAT_TEXT, FORMAT_JSON };
@@ -66,7 +67,9 @@ static bool print_leaks(const struct settings *settings, const struct input *inp
             json_add_document(&out, findings_json(&findings, is_conclusive && !input->lost_data));
         else
             findings_write_text(&out, &findings, (size_t)amount_or(settings->top, DEFAULT_TOP));
-        ok = console_print(&out, err) && (is_conclusive || explain_inconclusive(&findings, err));
+        ok = console_print(&out, err) &&
+             (!findings_cover_java(&findings) || problem_print_java_omissions(input->db, err)) &&
+             (is_conclusive || explain_inconclusive(&findings, err));
     }
     findings_destroy(&findings);
     return ok;

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/input/input.h"
 #include "cli/terminal/console.h"
+#include "cli/terminal/problems.h"
 #include "report/leaks/holders.h"
 
 enum format { FORMAT_TEXT, FORMAT_JSON };
@@ -67,7 +68,7 @@ static bool print_holders(const struct settings *settings, sqlite3 *db,
             json_add_document(&out, holders_json(&holders, choice.heap, span));
         else
             holders_write_text(&out, &holders, catalog, choice.heap, span);
-        ok = console_print(&out, err);
+        ok = console_print(&out, err) && problem_print_java_omissions(db, err);
     }
     holders_destroy(&holders);
     return ok;

@@ -34,3 +34,14 @@ void problem_print_stored(const struct overview_problem *problem)
                                     .cause = problem->cause,
                                     .remedy = problem->remedy});
 }
+
+bool problem_print_java_omissions(sqlite3 *db, struct error *err)
+{
+    struct overview overview;
+    bool ok = overview_load_problems(&overview, db, err);
+    for (size_t i = 0; ok && i < overview.problems.count; i++)
+        if (problem_is_java_omission(&overview.problems.at[i]))
+            problem_print_stored(&overview.problems.at[i]);
+    overview_destroy(&overview);
+    return ok;
+}

@@ -67,6 +67,11 @@ static void count_damage(struct java *java, uint32_t id, const struct perfetto_r
         dumps_damage(java->dumps, id, DUMP_MALFORMED);
 }
 
+static bool is_complete(const struct perfetto_reader *reader)
+{
+    return reader->has_ended && !reader->missing_packets && !reader->is_damaged;
+}
+
 /* A process's last dump is its latest whole one, or else its first. */
 static void choose_last(struct java *java, struct graph_record *record, bool is_whole)
 {
@@ -96,8 +101,7 @@ static void record_graph(struct java *java, const struct summary *summary,
     record->end_object = record->first_object + (int64_t)summary->graph.objects.count;
     record->has_rows = java->objects == INGEST_OBJECTS_ALL;
     if (java->objects == INGEST_OBJECTS_LAST)
-        choose_last(java, record,
-                    reader->has_ended && !reader->missing_packets && !reader->is_damaged);
+        choose_last(java, record, is_complete(reader));
 }
 
 /* Gives a graph its place among the others. */
@@ -173,6 +177,8 @@ static void close_graph(struct java *java, size_t index)
         job->summary.bitmaps = open.reader.bitmaps;
         open.reader.bitmaps = (bitmap_vec){0};
         count_damage(java, open.dump, &open.reader);
+        if (is_complete(&open.reader))
+            heapgraph_find_omissions(&job->summary.graph, &java->omissions, java->context->err);
         number_graph(java, open.dump, &job->summary);
         record_graph(java, &job->summary, &open.reader);
         keep_builder(java, &open.reader.builder, &job->summary.graph);
@@ -243,11 +249,37 @@ static void write_last_rows(struct java *java)
     vec_free(&last);
 }
 
+static void note_omissions(struct java *java)
+{
+    static const struct problem soft_referents = {
+        SEVERITY_NOTE,
+        "java_omits_soft_referents",
+        0,
+        "java",
+        "this device's Java dumps leave out what soft references point at",
+        "What only they hold, such as a cache, counts as garbage: it is in no size and on no "
+        "path."};
+    static const struct problem native_sizes = {
+        SEVERITY_NOTE,
+        "java_omits_native_sizes",
+        0,
+        "java",
+        "this device's Java dumps leave out the native sizes of objects",
+        "A Bitmap counts without its pixels, so a leak of them looks tiny. Go by the number of "
+        "instances and by the native heap, or use Android 13 or later."};
+    struct audit *audit = java->dumps->audit;
+    if (java->omissions.soft_referents)
+        (void)vec_push(&audit->problems, soft_referents, java->context->err);
+    if (java->omissions.native_sizes)
+        (void)vec_push(&audit->problems, native_sizes, java->context->err);
+}
+
 void java_finish(struct java *java)
 {
     while (java->open.count)
         close_graph(java, 0);
     heapgraph_builder_destroy(&java->spare_builder);
+    note_omissions(java);
     if (java->objects == INGEST_OBJECTS_LAST)
         write_last_rows(java);
     store_drain(java->context->store, java->context->err);

@@ -1,6 +1,7 @@
 /* Java heap dumps: their packets, and the way of each graph to the worker. */
 #pragma once
 
+#include "heapgraph/omissions.h"
 #include "ingest/dumps.h"
 #include "ingest/java/perfetto_reader.h"
 #include "ingest/java/summary.h"
@@ -37,6 +38,7 @@ struct java {
     struct map last_by_upid; /* with INGEST_OBJECTS_LAST, the record that is to have rows */
     struct heapgraph_ids next_ids;
     struct heapgraph_class first_class;
+    struct heapgraph_omissions omissions;
     struct rows errors, error_stacks;
 
     /* What the last dump leaves to the next. */
