@@ -6,12 +6,12 @@ import { test } from 'node:test';
 
 import { Branches, markPath } from '#report/web/model/branches.js';
 import { planFilter } from '#report/web/model/filter.js';
-import { Balance } from '#report/web/model/history.js';
+import { RangeSums } from '#report/web/model/history.js';
 import { textMatcher } from '#report/web/model/pattern.js';
 import { indexesOfLargest, sumByLabel } from '#report/web/model/sums.js';
 import { buildTree, stackOf } from '#report/web/model/tree.js';
 import { DEFAULT_VIEW, parseView, viewFragment } from '#report/web/model/view.js';
-import { heaviestOf, Scales, sumMarked } from '#report/web/model/weights.js';
+import { heaviestOf, WeightCache, sumMarked } from '#report/web/model/weights.js';
 import { formatCount, formatDuration, formatSize } from '#report/web/ui/format.js';
 import { timeTicks, valueTicks } from '#report/web/ui/scale.js';
 import { lineOf } from '#report/web/viewer/graph.js';
@@ -40,14 +40,20 @@ function filtered(filter) {
     }
     sums[node] += weight;
   }
-  const tip = Int32Array.from(sums.keys());
-  const stacks = { parent, frame, site: frame.map(() => -1), bulk: frame.map(() => 1), tip };
+  const lastNode = Int32Array.from(sums.keys());
+  const stacks = {
+    parent,
+    frame,
+    site: frame.map(() => -1),
+    activity: frame.map(() => 1),
+    lastNode,
+  };
   const tree = buildTree(
     stacks,
     planFilter(Object.values(table.frames), { ...DEFAULT_VIEW, ...filter }),
     true,
   );
-  const weights = new Scales(tree).weigh(sums);
+  const weights = new WeightCache(tree).weigh(sums);
   return {
     tree,
     weights,
@@ -63,8 +69,8 @@ function randomTree(filter) {
     parent,
     frame: parent.map((above) => (above < 0 ? -1 : below(frames.length))),
     site: [...parent.keys()],
-    bulk: parent.map(() => below(50)),
-    tip: Int32Array.from(parent.keys()),
+    activity: parent.map(() => below(50)),
+    lastNode: Int32Array.from(parent.keys()),
   };
   const plan = planFilter(frames, { ...DEFAULT_VIEW, ...filter });
   return { stacks, tree: buildTree(stacks, plan, true) };
@@ -93,21 +99,21 @@ test('a recursive function counts once, and is charged for the system code under
   assert.deepEqual([self[parse], total[parse], self[malloc], total[malloc]], [4, 4, 0, 23]);
 });
 
-test('stacks that read alike share a node, which has the site of the bulkiest', () => {
+test('stacks that read alike share a node, which has the site of the busiest', () => {
   for (let round = 0; round < 20; round++) {
     const { stacks, tree } = randomTree({ raw: true });
     const paths = [''];
-    const bulkiest = new Map();
+    const busiest = new Map();
     for (let i = 1; i < stacks.parent.length; i++) {
       const path = (paths[i] = `${paths[stacks.parent[i]]};${tree.plan.label[stacks.frame[i]]}`);
-      if (!(stacks.bulk[bulkiest.get(path)] >= stacks.bulk[i])) bulkiest.set(path, i);
+      if (!(stacks.activity[busiest.get(path)] >= stacks.activity[i])) busiest.set(path, i);
     }
-    assert.ok(bulkiest.size < paths.length - 1);
+    assert.ok(busiest.size < paths.length - 1);
     for (let i = 1; i < paths.length; i++) {
       const node = tree.nodeOfStack[i];
       const labels = stackOf(tree, node).map((each) => tree.label[each]);
       assert.equal(['', ...labels].join(';'), paths[i]);
-      assert.equal(tree.site[node], bulkiest.get(paths[i]));
+      assert.equal(tree.site[node], busiest.get(paths[i]));
     }
   }
 });
@@ -115,7 +121,7 @@ test('stacks that read alike share a node, which has the site of the bulkiest', 
 test('weights that were reached step by step are those of a plain sum', () => {
   for (const { filter } of table.cases) {
     const { tree } = randomTree(filter);
-    const scales = new Scales(tree);
+    const cache = new WeightCache(tree);
     const sums = new Float64Array(tree.nodeOfStack.length);
     for (let step = 0; step < 20; step++) {
       for (let changes = below(6); changes > 0; changes--)
@@ -130,7 +136,7 @@ test('weights that were reached step by step are those of a plain sum', () => {
           totalOfLabel[label] += sums[stack];
       });
 
-      const weights = scales.weigh(sums);
+      const weights = cache.weigh(sums);
       assert.deepEqual([weights.total, weights.totalOfLabel], [total, totalOfLabel]);
       totalOfLabel.forEach((_, label) => {
         const heaviest = heaviestOf(tree, weights, label);
@@ -146,12 +152,12 @@ test('weights that were reached step by step are those of a plain sum', () => {
 
 test('a bottom-up graph that is kept from dump to dump gives what plain sums give', () => {
   const { tree } = filtered({});
-  const scales = [0, 0, 0].map(() => new Scales(tree));
+  const cache = [0, 0, 0].map(() => new WeightCache(tree));
   for (let step = 0; step < 30; step++) {
     const [now, base] = [0, 1].map((side) =>
-      scales[side].weigh(tree.nodeOfStack.map(() => (below(3) ? 0 : below(1000)))),
+      cache[side].weigh(tree.nodeOfStack.map(() => (below(3) ? 0 : below(1000)))),
     );
-    const width = scales[2].weighLarger(now, base);
+    const width = cache[2].weighLarger(now, base);
     const branches = new Branches(tree, now, base, width, true);
     // The deeper groups are first opened at later steps.
     const pending = [...branches.childrenOf(branches.root)];
@@ -184,9 +190,9 @@ test('numbers and colours are as in C', () => {
   assert.deepEqual([false, true].map(colorKey), table.color_keys);
 });
 
-test('a balance is the same however it was reached', () => {
+test('sums over a range are the same however they were reached', () => {
   const weight = Array.from({ length: 12 }, (_, i) => 2 ** i);
-  const balance = new Balance({ stack: weight.map(() => 0), weight }, 1);
+  const rangeSums = new RangeSums({ stack: weight.map(() => 0), weight }, 1);
   for (const [from, to] of [
     [0, 12],
     [3, 5],
@@ -195,7 +201,7 @@ test('a balance is the same however it was reached', () => {
     [6, 6],
     [1, 9],
   ])
-    assert.equal(balance.moveTo(from, to)[0], 2 ** to - 2 ** from);
+    assert.equal(rangeSums.moveTo(from, to)[0], 2 ** to - 2 ** from);
 });
 
 test('the largest values are found among many', () => {

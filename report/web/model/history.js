@@ -1,5 +1,5 @@
-// A heap's every stack as one tree, and a ledger of what changed in it, in order of time. A dump,
-// a range of dumps and a stretch of samples are all just a run of the ledger's entries.
+// A heap's every stack as one tree, and a log of what changed in it, in order of time. A dump,
+// a range of dumps and a stretch of samples are all just a run of the change log's entries.
 
 import { numberDistinct } from '#report/web/model/distinct.js';
 import { countBelow } from '#report/web/ui/scale.js';
@@ -11,8 +11,8 @@ import { countBelow } from '#report/web/ui/scale.js';
  * @property {Int32Array} parent
  * @property {Int32Array} frame
  * @property {Int32Array} site -1 if unknown
- * @property {Float64Array} bulk how much ever happened at or under the node
- * @property {Int32Array} tip by stack: its innermost node. Most nodes are the tip of none
+ * @property {Float64Array} activity how much ever happened at or under the node
+ * @property {Int32Array} lastNode by stack: its innermost node. Most nodes are the last of none
  *
  * @typedef {object} History
  * @property {StoredHistory} stored
@@ -21,13 +21,13 @@ import { countBelow } from '#report/web/ui/scale.js';
  * @property {Int32Array} stack by change
  * @property {Float64Array | undefined} time by change, for samples that have times
  *
- * @typedef {object} Ledger One measure of a history.
+ * @typedef {object} ChangeLog One measure of a history.
  * @property {Int32Array} stack
  * @property {Float64Array} weight
  *
  * @typedef {object} Steps The points of a curve.
  * @property {number[]} times
- * @property {number[]} ends for each, the first entry of the ledger that comes after it
+ * @property {number[]} ends for each, the first entry of the change log that comes after it
  * @property {boolean} running whether a point counts those before it too
  */
 
@@ -47,16 +47,22 @@ export function loadHistory(report, stored) {
 
   const node = indexes(stored.node);
   const size = report.column(stored.allocated_size ?? stored.size);
-  const bulk = new Float64Array(parent.length);
-  for (let i = 0; i < node.length; i++) bulk[node[i]] += Math.abs(size[i]);
-  for (let i = parent.length - 1; i > 0; i--) bulk[parent[i]] += bulk[i];
+  const activity = new Float64Array(parent.length);
+  for (let i = 0; i < node.length; i++) activity[node[i]] += Math.abs(size[i]);
+  for (let i = parent.length - 1; i > 0; i--) activity[parent[i]] += activity[i];
 
-  const { distinct: tip, places: stack } = numberDistinct(node, parent.length);
+  const { distinct: lastNode, places: stack } = numberDistinct(node, parent.length);
   const behaviour = stored.behaviour && indexes(stored.behaviour);
   return {
     stored,
-    stacks: { parent, frame: indexes(stored.frame), site: indexes(stored.site), bulk, tip },
-    behaviour: behaviour && new Uint8Array(tip.map((each) => behaviour[each])),
+    stacks: {
+      parent,
+      frame: indexes(stored.frame),
+      site: indexes(stored.site),
+      activity,
+      lastNode,
+    },
+    behaviour: behaviour && new Uint8Array(lastNode.map((each) => behaviour[each])),
     stack,
     time: stored.time && report.column(stored.time),
   };
@@ -68,9 +74,9 @@ export function loadHistory(report, stored) {
  * @param {Column} measure
  * @param {string} behaviour only stacks that have it count, unless it is empty
  * @param {Set<number> | undefined} threads only their samples count
- * @returns {Ledger}
+ * @returns {ChangeLog}
  */
-export function openLedger(report, history, measure, behaviour, threads) {
+export function loadChangeLog(report, history, measure, behaviour, threads) {
   const { stack, stored } = history;
   const weight = report.column(measure);
   const wanted = BEHAVIOURS.indexOf(behaviour);
@@ -107,19 +113,19 @@ export function stepsOf({ stored, time }, dumps, duration) {
   };
 }
 
-/** Each stack's sum over a run of a ledger. Moving the run costs only the entries that differ. */
-export class Balance {
-  #ledger;
+/** Each stack's sum over a run of a change log. Moving the run costs only the entries that differ. */
+export class RangeSums {
+  #changeLog;
   #sums;
   #from = 0;
   #to = 0;
 
   /**
-   * @param {Ledger} ledger
+   * @param {ChangeLog} changeLog
    * @param {number} stackCount
    */
-  constructor(ledger, stackCount) {
-    this.#ledger = ledger;
+  constructor(changeLog, stackCount) {
+    this.#changeLog = changeLog;
     this.#sums = new Float64Array(stackCount);
   }
 
@@ -141,7 +147,7 @@ export class Balance {
    * @param {number} to
    */
   #add(from, to) {
-    const { stack, weight } = this.#ledger;
+    const { stack, weight } = this.#changeLog;
     const sums = this.#sums;
     for (let i = from; i < to; i++) sums[stack[i]] += weight[i];
     for (let i = to; i < from; i++) sums[stack[i]] -= weight[i];

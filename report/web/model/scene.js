@@ -1,22 +1,22 @@
 // From a view to what the panels draw. Each stage is remembered, so a change costs only the stages
 // that follow from it:
 //
-//     heap -> history -> ledger (metric, threads, behaviour) -> weights (span) -> branches
-//                     -> tree (filters) ------------------------^
+//     heap -> history -> change log (metric, threads, behaviour) -> weights (span) -> branches
+//                     -> tree (filters) ----------------------------^
 
 import { Branches, markLabel, markPath } from '#report/web/model/branches.js';
 import { planFilter } from '#report/web/model/filter.js';
-import { Balance, loadHistory, openLedger, stepsOf } from '#report/web/model/history.js';
+import { RangeSums, loadHistory, loadChangeLog, stepsOf } from '#report/web/model/history.js';
 import { frameMatches, searchMatcher } from '#report/web/model/pattern.js';
 import { remember } from '#report/web/model/remember.js';
 import { parseSpan } from '#report/web/model/span.js';
 import { curvesOf, LabelCurves, sumByLabel } from '#report/web/model/sums.js';
 import { buildTree, markStacks } from '#report/web/model/tree.js';
-import { heaviestOf, Scales } from '#report/web/model/weights.js';
+import { heaviestOf, WeightCache } from '#report/web/model/weights.js';
 import { formatOf } from '#report/web/ui/format.js';
 import { lineOf } from '#report/web/viewer/graph.js';
 
-/** @import { Ledger, Steps } from '#report/web/model/history.js' */
+/** @import { ChangeLog, Steps } from '#report/web/model/history.js' */
 /** @import { Report } from '#report/web/model/report.js' */
 /** @import { Span } from '#report/web/model/span.js' */
 /** @import { Tree } from '#report/web/model/tree.js' */
@@ -26,23 +26,24 @@ import { lineOf } from '#report/web/viewer/graph.js';
 
 /**
  * @typedef {ReturnType<typeof buildScene>} Scene
- * @typedef {ReturnType<Scales['weigh']>} Weighing
+ * @typedef {ReturnType<WeightCache['weigh']>} Weighing
  * @typedef {(changes: Partial<View>) => void} Update
  * @typedef {{element: HTMLElement, render: (scene: Scene) => void}} Panel
  */
 
-/** A stage that weighs a span, with a balance and scales of its own. */
-function weigher() {
-  const scalesOf = remember((/** @type {Tree} */ tree) => new Scales(tree));
-  const balanceOf = remember(
-    (/** @type {Ledger} */ ledger, /** @type {number} */ count) => new Balance(ledger, count),
+/** A stage that weighs a span, and keeps its sums for the next. */
+function weighingStage() {
+  const cacheOf = remember((/** @type {Tree} */ tree) => new WeightCache(tree));
+  const rangeSumsOf = remember(
+    (/** @type {ChangeLog} */ changeLog, /** @type {number} */ count) =>
+      new RangeSums(changeLog, count),
   );
-  /** @type {(tree: Tree, ledger: Ledger, from: number, to: number) => Weighing} */
-  const weighRun = (tree, ledger, from, to) =>
-    scalesOf(tree).weigh(balanceOf(ledger, tree.nodeOfStack.length).moveTo(from, to));
+  /** @type {(tree: Tree, changeLog: ChangeLog, from: number, to: number) => Weighing} */
+  const weighRun = (tree, changeLog, from, to) =>
+    cacheOf(tree).weigh(rangeSumsOf(changeLog, tree.nodeOfStack.length).moveTo(from, to));
   const remembered = remember(weighRun);
-  return (/** @type {Tree} */ tree, /** @type {Ledger} */ ledger, /** @type {Span} */ span) =>
-    remembered(tree, ledger, span.firstEntry, span.endEntry);
+  return (/** @type {Tree} */ tree, /** @type {ChangeLog} */ changeLog, /** @type {Span} */ span) =>
+    remembered(tree, changeLog, span.firstEntry, span.endEntry);
 }
 
 /**
@@ -89,7 +90,7 @@ export function pathText(tree, branch) {
 
 /**
  * The stacks through one box, or through a frame wherever it is.
- * @param {{tree: Tree, ledger: Ledger, steps: Steps}} source
+ * @param {{tree: Tree, changeLog: ChangeLog, steps: Steps}} source
  * @param {string} box
  * @param {string} frame
  * @param {boolean} inverted
@@ -114,23 +115,27 @@ function createStages() {
     history: remember(loadHistory),
     steps: remember(stepsOf),
     threads: remember(chooseThreads),
-    ledger: remember(openLedger),
+    changeLog: remember(loadChangeLog),
     plan: remember((/** @type {Report} */ report, /** @type {string} */ filter) =>
       planFilter(report.frames, JSON.parse(filter)),
     ),
     tree: remember(buildTree),
     source: remember(
-      (/** @type {Tree} */ tree, /** @type {Ledger} */ ledger, /** @type {Steps} */ steps) => {
-        const source = { tree, ledger, steps };
+      (
+        /** @type {Tree} */ tree,
+        /** @type {ChangeLog} */ changeLog,
+        /** @type {Steps} */ steps,
+      ) => {
+        const source = { tree, changeLog, steps };
         return { ...source, curves: new LabelCurves(source) };
       },
     ),
-    now: weigher(),
-    before: weigher(),
-    widthScales: remember((/** @type {Tree} */ tree) => new Scales(tree)),
+    now: weighingStage(),
+    before: weighingStage(),
+    widthCache: remember((/** @type {Tree} */ tree) => new WeightCache(tree)),
     width: remember(
-      (/** @type {Scales} */ scales, /** @type {Weights} */ now, /** @type {Weights} */ base) =>
-        scales.weighLarger(now, base),
+      (/** @type {WeightCache} */ cache, /** @type {Weights} */ now, /** @type {Weights} */ base) =>
+        cache.weighLarger(now, base),
     ),
     branches: remember(
       (/** @type {ConstructorParameters<typeof Branches>} */ ...args) => new Branches(...args),
@@ -172,7 +177,7 @@ function buildScene(report, stages, view) {
   const { stored, column, ...measure } = chooseMeasure(report, view);
   const { heap } = measure;
   const history = stages.history(report, stored);
-  const ledger = stages.ledger(
+  const changeLog = stages.changeLog(
     report,
     history,
     column,
@@ -182,7 +187,7 @@ function buildScene(report, stages, view) {
   const { focus, ignore, hide, show_from, group, raw } = view;
   const plan = stages.plan(report, JSON.stringify({ focus, ignore, hide, show_from, group, raw }));
   const tree = stages.tree(history.stacks, plan, heap.kind !== 'samples' || heap.unit === 'bytes');
-  const source = stages.source(tree, ledger, stages.steps(history, heap.dumps, report.duration));
+  const source = stages.source(tree, changeLog, stages.steps(history, heap.dumps, report.duration));
 
   const spanOf = (/** @type {string} */ text) => parseSpan(text, heap, history, report.duration);
   const span = spanOf(view.at);
@@ -191,8 +196,8 @@ function buildScene(report, stages, view) {
   const first = heap.dumps.findIndex((dump) => dump.whole) + 1;
   const beforeSpan =
     baseSpan ?? (heap.dumps.length > 1 && first && !span.isRange ? spanOf(`${first}`) : undefined);
-  const now = stages.now(tree, ledger, span);
-  const before = beforeSpan && stages.before(tree, ledger, beforeSpan);
+  const now = stages.now(tree, changeLog, span);
+  const before = beforeSpan && stages.before(tree, changeLog, beforeSpan);
   const base = baseSpan && before;
   const charged = view.rows === 'all' ? tree.caller : tree.owner;
 
@@ -214,7 +219,7 @@ function buildScene(report, stages, view) {
       tree,
       now,
       base,
-      base ? stages.width(stages.widthScales(tree), now, base) : now,
+      base ? stages.width(stages.widthCache(tree), now, base) : now,
       view.inverted,
     ),
     sums: stages.sums(tree, now, charged),

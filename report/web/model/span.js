@@ -13,7 +13,7 @@ import { clamp, countBelow } from '#report/web/ui/scale.js';
  * @property {number} to likewise
  * @property {number} start the time of `from`, or of `to` for a single dump
  * @property {number} end the time of `to`
- * @property {number} firstEntry in the ledger
+ * @property {number} firstEntry in the change log
  * @property {number} endEntry
  */
 

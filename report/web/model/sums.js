@@ -3,7 +3,7 @@
 import { remember } from '#report/web/model/remember.js';
 import { markStacks } from '#report/web/model/tree.js';
 
-/** @import { Ledger, Steps } from '#report/web/model/history.js' */
+/** @import { ChangeLog, Steps } from '#report/web/model/history.js' */
 /** @import { Tree } from '#report/web/model/tree.js' */
 /** @import { Weights } from '#report/web/model/weights.js' */
 
@@ -25,14 +25,14 @@ export function sumByLabel(tree, { self: selfOfEnd, totalOfLabel }, charged) {
 }
 
 /**
- * Up to 32 curves in one pass over the ledger: one for each bit, of the stacks marked with it.
- * @param {{tree: Tree, ledger: Ledger, steps: Steps}} source
+ * Up to 32 curves in one pass over the change log: one for each bit, of the stacks marked with it.
+ * @param {{tree: Tree, changeLog: ChangeLog, steps: Steps}} source
  * @param {Int32Array} marks by node
  * @param {number} count
  */
-export function curvesOf({ tree, ledger, steps }, marks, count) {
+export function curvesOf({ tree, changeLog, steps }, marks, count) {
   const { nodeOfStack } = tree;
-  const { stack, weight } = ledger;
+  const { stack, weight } = changeLog;
   const curves = Array.from({ length: count }, () => new Float64Array(steps.ends.length));
   const sums = new Float64Array(32);
   for (let step = 0, i = 0; step < steps.ends.length; step++) {
@@ -55,7 +55,7 @@ export class LabelCurves {
   /** @type {Int32Array | undefined} kept, since a step may need it and it is large */
   #marks;
 
-  /** @param {{tree: Tree, ledger: Ledger, steps: Steps}} source */
+  /** @param {{tree: Tree, changeLog: ChangeLog, steps: Steps}} source */
   constructor(source) {
     this.#source = source;
   }
@@ -84,7 +84,7 @@ export class LabelCurves {
 
 /**
  * For each group of stacks, the most that it held at any step, and the sum of all its entries.
- * @param {Ledger} ledger
+ * @param {ChangeLog} changeLog
  * @param {Steps} steps
  * @param {Int32Array} groupOfStack -1 for none
  * @param {number} groupCount

@@ -12,7 +12,7 @@ import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
  * @property {Plan} plan
  * @property {Int32Array} parent
  * @property {Int32Array} label
- * @property {Int32Array} frame of the stacks merged here, the bulkiest one's
+ * @property {Int32Array} frame of the stacks merged here, the busiest one's
  * @property {Int32Array} site likewise
  * @property {Int32Array} firstChild 0 if there is none
  * @property {Int32Array} nextSibling 0 if there is none
@@ -30,7 +30,7 @@ import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
  * their parents. Only the others are in a hash table, so it stays small enough to be quick.
  * @param {Stacks} stacks
  */
-function sapling(stacks) {
+function treeBuilder(stacks) {
   const size = stacks.parent.length;
   let forks = 1;
   for (let i = 1; i < size; i++) if (stacks.parent[i] !== i - 1) forks++;
@@ -74,8 +74,8 @@ function sapling(stacks) {
  */
 function merge(stacks, plan) {
   const size = stacks.parent.length;
-  const { parent, label, firstChild, nextSibling, child, count } = sapling(stacks);
-  const [frame, site, bulkiest] = [0, 0, 0].map(() => new Int32Array(size + 1));
+  const { parent, label, firstChild, nextSibling, child, count } = treeBuilder(stacks);
+  const [frame, site, busiest] = [0, 0, 0].map(() => new Int32Array(size + 1));
   const hidden = child(0, plan.label[plan.frames.length - 1]);
   frame[0] = site[0] = site[hidden] = -1;
   frame[hidden] = plan.frames.length - 1;
@@ -91,13 +91,13 @@ function merge(stacks, plan) {
     reached[i] = above;
     if (flags & HIDE || (plan.grouped && label[above] === named)) continue;
     const node = (reached[i] = child(above, named));
-    if (bulkiest[node] && stacks.bulk[i] <= stacks.bulk[bulkiest[node]]) continue;
-    bulkiest[node] = i;
+    if (busiest[node] && stacks.activity[i] <= stacks.activity[busiest[node]]) continue;
+    busiest[node] = i;
     frame[node] = stacks.frame[i];
     site[node] = plan.grouped ? -1 : stacks.site[i];
   }
-  const passes = (/** @type {number} */ tip) =>
-    (seen[tip] & (FOCUS | SHOW_FROM | IGNORE)) === (FOCUS | SHOW_FROM);
+  const passes = (/** @type {number} */ lastNode) =>
+    (seen[lastNode] & (FOCUS | SHOW_FROM | IGNORE)) === (FOCUS | SHOW_FROM);
   const cut = (/** @type {Int32Array} */ array) => array.subarray(0, count());
   return {
     plan,
@@ -107,7 +107,9 @@ function merge(stacks, plan) {
     site: cut(site),
     firstChild: cut(firstChild),
     nextSibling: cut(nextSibling),
-    nodeOfStack: stacks.tip.map((tip) => (passes(tip) ? reached[tip] || hidden : -1)),
+    nodeOfStack: stacks.lastNode.map((lastNode) =>
+      passes(lastNode) ? reached[lastNode] || hidden : -1,
+    ),
   };
 }
 

@@ -1,10 +1,10 @@
-// What each node of a tree weighs. Few stacks change from one dump to the next, so the scales keep
-// their figures, and pass only the differences up the tree.
+// What each node of a tree weighs. Few stacks change from one dump to the next, so the cache keeps
+// its figures, and passes only the differences up the tree.
 
 /** @import { Tree } from '#report/web/model/tree.js' */
 
 /**
- * @typedef {object} Weights Valid until the scales that gave them weigh again.
+ * @typedef {object} Weights Valid until the cache that gave them weighs again.
  * @property {Int32Array} ends the tree's
  * @property {Float64Array} self by end
  * @property {Float64Array} total by node
@@ -14,7 +14,7 @@
 /** Nodes that are passed over together when none of them has changed. */
 const BLOCK = 32;
 
-export class Scales {
+export class WeightCache {
   #tree;
   #self;
   /** What `#self` is about to be. */

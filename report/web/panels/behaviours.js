@@ -1,7 +1,7 @@
 // Each stack's allocated bytes against the most that it held, grouped by how it behaved. What keeps
 // all it allocates lies on the diagonal, and churn lies far to the right of it.
 
-import { BEHAVIOURS, openLedger } from '#report/web/model/history.js';
+import { BEHAVIOURS, loadChangeLog } from '#report/web/model/history.js';
 import { remember } from '#report/web/model/remember.js';
 import { indexesOfLargest, peaksOf } from '#report/web/model/sums.js';
 import { labelOf } from '#report/web/panels/lookups.js';
@@ -54,7 +54,7 @@ function groupStacks(report, history, tree, steps) {
   const { stored, behaviour = [] } = history;
   const kept = tree.nodeOfStack.map((node, stack) => (node < 0 ? -1 : stack));
   const [live, allocated] = [stored.size, stored.allocated_size ?? stored.size].map((column) =>
-    peaksOf(openLedger(report, history, column, '', undefined), steps, kept, kept.length),
+    peaksOf(loadChangeLog(report, history, column, '', undefined), steps, kept, kept.length),
   );
 
   return GROUPS.map((group) => {

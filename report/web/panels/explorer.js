@@ -1,4 +1,4 @@
-// The flame graph's card: what it shows, the switches and filters, and its small print.
+// The flame graph's card: what it shows, the switches and filters, and its footnotes.
 
 import { heapTitle, processOf, processTitle } from '#report/web/model/report.js';
 import { isPartial, pathText } from '#report/web/model/scene.js';
@@ -178,7 +178,7 @@ function headline({ heap, metric, counted, format, span, baseSpan, now, before }
 }
 
 /** @param {Scene} scene */
-function smallPrint(scene) {
+function footnotes(scene) {
   const { heap, now, format } = scene;
   const notes = [
     now.total[0] !== now.unfiltered &&
@@ -268,7 +268,7 @@ export function explorerPanel(update) {
         ? 'No stack passes these filters.'
         : `There is nothing to draw in ${spanName(scene.span, scene.heap)}.`,
     );
-    refill(footer, graphLegend(graph), html('span', { class: 'spacer' }), smallPrint(scene));
+    refill(footer, graphLegend(graph), html('span', { class: 'spacer' }), footnotes(scene));
     flame.render(graph);
   }
   return { element, render };

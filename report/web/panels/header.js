@@ -18,7 +18,7 @@ function appName(report) {
 }
 
 /** @param {Report} report */
-function particulars(report) {
+function subtitle(report) {
   const fact = (/** @type {string} */ name) => factOf(report, name);
   const dumps = report.heaps.reduce((count, heap) => count + heap.dumps.length, 0);
   return [
@@ -66,7 +66,7 @@ export function pageHeader(report, tools) {
         html(
           'p',
           { class: 'muted', title: factOf(report, 'android_fingerprint') },
-          particulars(report),
+          subtitle(report),
         ),
       ),
       notes.length > 0 &&

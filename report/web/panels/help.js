@@ -100,7 +100,7 @@ export function showHelp(scene) {
  * @param {Update} update
  */
 export function watchKeys(scene, player, update) {
-  const retreat = () => {
+  const clearOneChoice = () => {
     const { box, frame, zoom } = scene().view;
     update(box || frame ? { box: '', frame: '' } : zoom ? { zoom: '' } : { search: '' });
   };
@@ -114,7 +114,7 @@ export function watchKeys(scene, player, update) {
     ']': () => player.moveStart(1),
     ' ': () => player.toggle(),
     b: () => player.togglePin(),
-    Escape: retreat,
+    Escape: clearOneChoice,
     '/': () => document.getElementById('search')?.focus(),
     f: () => document.getElementById('filter')?.click(),
     i: () => update({ inverted: !scene().view.inverted, zoom: '', box: '' }),

@@ -18,15 +18,15 @@ import { changeText } from '#report/web/viewer/wording.js';
 /** @import { Column } from '#report/web/ui/table.js' */
 
 const PAGE_SIZE = 12;
-const FORESEEN_ROWS = 96;
+const PREPARED_ROWS = 96;
 
 /** Works out the curves of the labels that are ever hot, so that few steps in time have to. */
-const foresee = remember(
+const prepareHotCurves = remember(
   (/** @type {Scene['source']} */ source, /** @type {Int32Array} */ charged) => {
-    const { tree, ledger, steps, curves } = source;
+    const { tree, changeLog, steps, curves } = source;
     const labels = tree.nodeOfStack.map((node) => (node < 0 ? -1 : tree.label[charged[node]]));
-    const { peak } = peaksOf(ledger, steps, labels, tree.plan.labels.length);
-    curves.prepare(indexesOfLargest(peak, FORESEEN_ROWS));
+    const { peak } = peaksOf(changeLog, steps, labels, tree.plan.labels.length);
+    curves.prepare(indexesOfLargest(peak, PREPARED_ROWS));
   },
 );
 
@@ -167,7 +167,7 @@ export function hotSpotsTab(update) {
   /** @param {Scene} scene */
   function render(scene) {
     const { view, selection, tree } = scene;
-    foresee(scene.source, scene.charged);
+    prepareHotCurves(scene.source, scene.charged);
     refill(
       element,
       dataTable({

@@ -24,12 +24,12 @@ const MOST_COLUMNS = 7200;
  * @param {number} cellTime
  * @param {number[]} dropped for each column
  */
-function gridOf({ tree, ledger, history, format }, cellTime, dropped) {
+function gridOf({ tree, changeLog, history, format }, cellTime, dropped) {
   const columns = dropped.length;
   const sums = new Float64Array(columns * ROWS);
   history.time?.forEach((time, i) => {
-    if (tree.nodeOfStack[ledger.stack[i]] >= 0)
-      sums[clamp(Math.floor(time / cellTime), 0, sums.length - 1)] += ledger.weight[i];
+    if (tree.nodeOfStack[changeLog.stack[i]] >= 0)
+      sums[clamp(Math.floor(time / cellTime), 0, sums.length - 1)] += changeLog.weight[i];
   });
   const peak = largestOf(sums);
   return {

@@ -30,9 +30,9 @@ const ROW_HEIGHT = 22;
  * @returns {Row[]}
  */
 function largestStacks(source, charged, perDump) {
-  const { tree, ledger, steps } = source;
+  const { tree, changeLog, steps } = source;
   const groups = tree.nodeOfStack.map((node) => (node < 0 ? -1 : charged[node]));
-  const nodes = indexesOfLargest(peaksOf(ledger, steps, groups, charged.length).peak, MOST_ROWS);
+  const nodes = indexesOfLargest(peaksOf(changeLog, steps, groups, charged.length).peak, MOST_ROWS);
   const bits = new Int32Array(charged.length);
   nodes.forEach((node, row) => (bits[node] = 1 << row));
   const marks = charged.map((node) => bits[node]);

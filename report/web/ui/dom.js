@@ -157,8 +157,8 @@ export function refill(element, ...children) {
     children.flat().flatMap((child) => (typeof child === 'string' ? new Text(child) : child || [])),
   );
   if (!key || focused.isConnected) return;
-  const heir = element.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+  const replacement = element.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (replacement instanceof HTMLElement) replacement.focus({ preventScroll: true });
 }
 
 /**

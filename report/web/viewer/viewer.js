@@ -39,7 +39,7 @@ export class FlameViewer {
     },
     this.#sheet,
   );
-  element = html('div', { class: 'stage' }, this.#scroller, this.#above, this.#below);
+  element = html('div', { class: 'viewer' }, this.#scroller, this.#above, this.#below);
 
   /** @type {Graph | undefined} */
   #graph;
