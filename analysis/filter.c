@@ -16,6 +16,15 @@ static bool check_pattern(const struct pattern *pattern, const struct frame_tabl
     return error_advise(err, "Put a backslash before a bracket that is part of the name.");
 }
 
+static const char *group_name(const struct frame *frame, enum grouping group)
+{
+    const char *first = group == GROUP_PACKAGE ? frame->package : frame->library;
+    const char *second = group == GROUP_PACKAGE ? frame->library : frame->package;
+    if (*first)
+        return first;
+    return *second ? second : "[other]";
+}
+
 /* Sets the flag at `offset` in the rule of each frame that a pattern matches. */
 static bool apply_patterns(struct filter_plan *plan, const text_vec *texts, size_t offset,
                            struct error *err)
@@ -25,23 +34,17 @@ static bool apply_patterns(struct filter_plan *plan, const text_vec *texts, size
         struct pattern pattern;
         pattern_init(&pattern, texts->at[i]);
         bool matched = false;
-        for (size_t frame = 0; frame < plan->rules.count; frame++)
-            if (pattern_matches(&pattern, &frames->frames.at[frame]))
-                matched = *(bool *)((char *)&plan->rules.at[frame] + offset) = true;
+        for (size_t j = 0; j < plan->rules.count; j++) {
+            const struct frame *frame = &frames->frames.at[j];
+            if (pattern_matches(&pattern, frame) ||
+                (plan->group && pattern_matches_text(&pattern, group_name(frame, plan->group))))
+                matched = *(bool *)((char *)&plan->rules.at[j] + offset) = true;
+        }
         if (check_pattern(&pattern, frames, err) && !matched)
             plan->unmatched = pattern.text;
         pattern_destroy(&pattern);
     }
     return !error_is_set(err);
-}
-
-static const char *group_name(const struct frame *frame, enum grouping group)
-{
-    const char *first = group == GROUP_PACKAGE ? frame->package : frame->library;
-    const char *second = group == GROUP_PACKAGE ? frame->library : frame->package;
-    if (*first)
-        return first;
-    return *second ? second : "[other]";
 }
 
 /* A group is the app's if any of its frames is, so those go first. */
@@ -107,17 +110,15 @@ static bool add_rules(struct filter_plan *plan, const struct filter *filter, str
 bool filter_plan_init(struct filter_plan *plan, const struct filter *filter,
                       struct frame_table *frames, struct error *err)
 {
-    *plan = (struct filter_plan){.frames = frames,
-                                 .grouped = filter->group != GROUP_NONE,
-                                 .inverted = filter->inverted,
-                                 .raw = filter->raw};
+    *plan = (struct filter_plan){
+        .frames = frames, .group = filter->group, .inverted = filter->inverted, .raw = filter->raw};
     bool ok =
         add_rules(plan, filter, err) &&
         apply_patterns(plan, &filter->focus, offsetof(struct frame_rule, focus), err) &&
         apply_patterns(plan, &filter->ignore, offsetof(struct frame_rule, ignore), err) &&
         apply_patterns(plan, &filter->hide, offsetof(struct frame_rule, hide), err) &&
         apply_patterns(plan, &filter->show_from, offsetof(struct frame_rule, show_from), err) &&
-        (!plan->grouped || add_groups(plan, frames, filter->group, err));
+        (!plan->group || add_groups(plan, frames, filter->group, err));
     plan->hidden_frame = frame_add_label(frames, "[hidden]", ORIGIN_SYSTEM, err);
     if (!ok || plan->hidden_frame == NONE || !add_rules(plan, filter, err))
         return false;

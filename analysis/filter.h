@@ -9,7 +9,8 @@
  *  5. If no frame is left it becomes "[hidden]", so hiding never changes the total.
  *  6. It is reversed, if `inverted`.
  *
- * Stacks with the same labels are then one. One matching pattern of a list is enough. */
+ * Stacks with the same labels are then one. One matching pattern of a list is enough. With groups,
+ * a pattern also matches a frame by the name of its group. */
 #pragma once
 
 #include "analysis/pattern.h"
@@ -38,7 +39,8 @@ struct filter_plan {
     VEC(struct frame_rule) rules; /* by frame */
     uint32_t label_count;
     uint32_t hidden_frame; /* "[hidden]" */
-    bool grouped, inverted, raw;
+    enum grouping group;
+    bool inverted, raw;
     const char *unmatched; /* a pattern that matches no frame, or NULL */
 };
 

@@ -23,8 +23,8 @@ static size_t count_before(const i64_vec *times, int64_t ts)
     return low;
 }
 
-int64_t history_weigh(const struct history *history, struct span span, struct measure measure,
-                      int64_t *weights)
+void history_weigh(const struct history *history, struct span span, struct measure measure,
+                   int64_t *weights)
 {
     size_t first = 0, end = history->changes.count;
     if (history->heap) {
@@ -38,12 +38,4 @@ int64_t history_weigh(const struct history *history, struct span span, struct me
     memset(weights, 0, history->nodes.count * sizeof *weights);
     for (size_t i = first; i < end; i++)
         weights[history->changes.at[i].node] += change_weight(&history->changes.at[i], measure);
-    int64_t shrunk = 0;
-    for (size_t i = 0; i < history->nodes.count; i++) {
-        if (weights[i] < 0) {
-            shrunk -= weights[i];
-            weights[i] = 0;
-        }
-    }
-    return shrunk;
 }

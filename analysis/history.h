@@ -72,7 +72,7 @@ static inline int64_t change_weight(const struct change *change, struct measure 
     return measure.count ? change->count : change->size;
 }
 
-/* Sets `weights`, one for each node, to the node's own weight over a span. A flame graph cannot
- * show less than nothing, so a node that shrank gets 0. Returns how much those shrank in all. */
-int64_t history_weigh(const struct history *history, struct span span, struct measure measure,
-                      int64_t *weights);
+/* Sets `weights`, one for each node, to the node's own weight over a span. It is negative for
+ * one that shrank. */
+void history_weigh(const struct history *history, struct span span, struct measure measure,
+                   int64_t *weights);

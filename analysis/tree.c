@@ -80,10 +80,10 @@ static bool advance(struct draft *draft, struct progress *progress, const struct
     progress->ignored |= rule->ignore;
     progress->showing |= rule->show_from;
     if (progress->ignored || !progress->showing || rule->hide ||
-        (plan->grouped && progress->node != 0 && draft_label(draft, progress->node) == rule->label))
+        (plan->group && progress->node != 0 && draft_label(draft, progress->node) == rule->label))
         return true;
-    progress->node = draft_add(draft, progress->node, node->frame,
-                               plan->grouped ? NONE : node->site, weight, err);
+    progress->node =
+        draft_add(draft, progress->node, node->frame, plan->group ? NONE : node->site, weight, err);
     return progress->node != NONE;
 }
 
@@ -108,8 +108,9 @@ struct used_node {
 
 typedef VEC(struct used_node) used_node_vec;
 
-/* Fills `used` with children before their parents, so that the root is last. */
-static bool find_used(const struct tree_source *source, used_node_vec *used, int64_t *shrunk,
+/* Fills `used` with children before their parents, so that the root is last. It takes the stacks
+ * that grew, or with a `sign` of -1 those that shrank. */
+static bool find_used(const struct tree_source *source, int sign, used_node_vec *used,
                       struct error *err)
 {
     const struct history *history = source->history;
@@ -118,7 +119,9 @@ static bool find_used(const struct tree_source *source, used_node_vec *used, int
     int64_t *values = mem_resize(NULL, history->nodes.count, sizeof *values, err);
     if (!values)
         return false;
-    *shrunk = history_weigh(history, source->span, source->measure, values);
+    history_weigh(history, source->span, source->measure, values);
+    for (size_t i = 0; i < history->nodes.count; i++)
+        values[i] = MAX_OF(sign * values[i], 0);
     bool ok = true;
     for (size_t i = history->nodes.count; ok && i-- > 0;) {
         if (values[i] == 0 && i > 0)
@@ -139,16 +142,13 @@ static bool find_used(const struct tree_source *source, used_node_vec *used, int
 }
 
 static bool draft_filter(struct draft *draft, const struct tree_source *source, enum side side,
-                         struct tree *tree, struct error *err)
+                         int sign, int64_t *unfiltered, struct error *err)
 {
     used_node_vec used = {0};
-    int64_t shrunk = 0;
-    bool ok = find_used(source, &used, &shrunk, err) && vec_reserve(&draft->nodes, used.count, err);
+    bool ok = find_used(source, sign, &used, err) && vec_reserve(&draft->nodes, used.count, err);
     assert(!ok || used.count > 0);
-    if (ok && side == SIDE_NOW) {
-        tree->shrunk = shrunk;
-        tree->unfiltered = vec_last(&used).weight.total;
-    }
+    if (ok && unfiltered)
+        *unfiltered = vec_last(&used).weight.total;
     for (size_t i = used.count - 1; ok && i-- > 0;) {
         struct used_node *next = &used.at[i];
         next->progress = used.at[next->node.parent].progress;
@@ -156,6 +156,20 @@ static bool draft_filter(struct draft *draft, const struct tree_source *source, 
              end_stack(draft, next->progress, side, next->weight.self, err);
     }
     vec_free(&used);
+    return ok;
+}
+
+static bool find_shrunk(const struct filter_plan *plan, const struct tree_source *source,
+                        int64_t *shrunk, struct error *err)
+{
+    if (!source->span.is_range || source->history->heap->kind == HEAP_SAMPLES)
+        return true;
+    struct draft draft;
+    bool ok =
+        draft_init(&draft, plan, err) && draft_filter(&draft, source, SIDE_NOW, -1, NULL, err);
+    for (size_t i = 0; ok && i < draft.nodes.count; i++)
+        *shrunk += draft.nodes.at[i].self[SIDE_NOW];
+    draft_destroy(&draft);
     return ok;
 }
 
@@ -261,8 +275,11 @@ bool tree_build(struct tree *tree, const struct filter_plan *plan, const struct 
 {
     *tree = (struct tree){.plan = plan, .is_diff = base != NULL};
     struct draft draft;
-    bool ok = draft_init(&draft, plan, err) && draft_filter(&draft, now, SIDE_NOW, tree, err) &&
-              (!base || draft_filter(&draft, base, SIDE_BASE, tree, err)) &&
+    bool ok = draft_init(&draft, plan, err) &&
+              draft_filter(&draft, now, SIDE_NOW, 1, &tree->unfiltered, err) &&
+              (!base || draft_filter(&draft, base, SIDE_BASE, 1, NULL, err)) &&
+              find_shrunk(plan, now, &tree->shrunk, err) &&
+              (!base || find_shrunk(plan, base, &tree->base_shrunk, err)) &&
               (!plan->inverted || draft_invert(&draft, err)) && lay_out(tree, &draft, err);
     draft_destroy(&draft);
     return ok;

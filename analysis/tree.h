@@ -27,7 +27,9 @@ struct tree {
     uint32_t depth; /* of the deepest node */
     bool is_diff;
     int64_t unfiltered; /* the total before filters */
-    int64_t shrunk;     /* what a range leaves out: see history_weigh() */
+    /* A flame graph cannot show less than nothing, so a range leaves out the stacks that shrank.
+     * This is by how much, of those that pass the filters. */
+    int64_t shrunk, base_shrunk;
 };
 
 struct tree_source {

@@ -1,5 +1,9 @@
 #include "cli/graphs/comparison.h"
 
+#include "cli/terminal/console.h"
+
+#include <inttypes.h>
+
 /* The options for the base: its own, and otherwise those of the other side. */
 static struct view_options base_view_options(const struct comparison_options *given,
                                              const struct view *view)
@@ -72,6 +76,18 @@ static bool select_own_base(struct comparison *comparison, const struct comparis
     return true;
 }
 
+/* What grew in a range cannot be set against a whole heap, so its last dump stands for it. */
+static void match_kinds(struct comparison *comparison)
+{
+    struct span *now = &comparison->now.source.span, *base = &comparison->base.source.span;
+    if (comparison->view.choice.heap->kind == HEAP_SAMPLES || now->is_range == base->is_range)
+        return;
+    struct span *range = now->is_range ? now : base;
+    *range = (struct span){.to = range->to, .to_ts = range->to_ts};
+    console_note("The other side is one dump, so the range stands for its last, dump %" PRIu32 ".",
+                 range->to);
+}
+
 bool comparison_open(struct comparison *comparison, const struct comparison_options *given,
                      const char *base_path, const char *path, struct error *err)
 {
@@ -79,11 +95,14 @@ bool comparison_open(struct comparison *comparison, const struct comparison_opti
     bool has_other = base_path || given->base_view.query.process ||
                      given->base_input.symbols.count || given->base_input.mappings.count;
     struct view *view = &comparison->view;
-    return view_open(view, path, &given->input, &given->view.query, NULL, err) &&
-           view_select(view, &given->view, &comparison->now, err) &&
-           (has_other ? select_other_base(comparison, given, base_path ? base_path : path, err)
-                      : select_own_base(comparison, given, err)) &&
-           view_load(view, &given->view, &comparison->frames, err);
+    bool ok = view_open(view, path, &given->input, &given->view.query, NULL, err) &&
+              view_select(view, &given->view, &comparison->now, err) &&
+              (has_other ? select_other_base(comparison, given, base_path ? base_path : path, err)
+                         : select_own_base(comparison, given, err)) &&
+              view_load(view, &given->view, &comparison->frames, err);
+    if (ok)
+        match_kinds(comparison);
+    return ok;
 }
 
 void comparison_close(struct comparison *comparison)

@@ -61,61 +61,75 @@ void caption_add_title(struct buf *out, const struct graph *graph)
 }
 
 /* What follows a total: " live", " objects retained". */
-static void add_meaning(struct buf *out, const struct graph *graph)
+static void add_meaning(struct buf *out, const struct graph *graph, int64_t total)
 {
     const struct tree_source *source = &graph->now.source;
     const struct heap *heap = source->history->heap;
     const struct sample_type *samples = source->history->samples;
-    if (samples) {
-        if (graph_unit(graph) == UNIT_OTHER)
-            buf_printf(out, " %s", samples->unit);
-        else if (graph_unit(graph) == UNIT_COUNT)
-            buf_printf(out, " %s", source->measure.count ? "samples" : samples->name);
-        return;
-    }
-    if (source->measure.count)
-        buf_add_text(out, heap->kind == HEAP_JAVA ? " objects" : " samples");
-    if (source->span.is_range && source->measure.metric != METRIC_ALLOCATED)
-        buf_add_text(out, " of growth");
-    else if (heap->kind == HEAP_PEAK)
-        buf_add_text(out, " live at the peak");
-    else
-        buf_printf(out, " %s", metric_name(source->measure.metric));
+    if (samples && graph_unit(graph) == UNIT_OTHER)
+        buf_printf(out, " %s", samples->unit);
+    else if (source->measure.count || (samples && strcmp(samples->name, "samples") == 0))
+        buf_printf(out, " %s%s", !samples && heap->kind == HEAP_JAVA ? "object" : "sample",
+                   plural(llabs(total)));
+    else if (samples && graph_unit(graph) == UNIT_COUNT)
+        buf_printf(out, " %s", samples->name);
+    if (!samples)
+        buf_printf(out, " %s%s", metric_name(source->measure.metric),
+                   heap->kind == HEAP_PEAK ? " at the peak" : "");
 }
 
 /* "33.6 MiB live", or for a diff "+12.5 MiB live, from 21.1 MiB to 33.6 MiB". */
 static void add_total(struct buf *out, const struct graph *graph)
 {
-    const struct tree_node *root = &graph->tree->nodes.at[0];
+    const struct tree *tree = graph->tree;
+    int64_t now = tree->nodes.at[0].now.total, base = tree->nodes.at[0].base.total;
     enum unit unit = graph_unit(graph);
-    if (graph->tree->is_diff)
-        buf_add_text(out, weight_change_label(unit, root->now.total - root->base.total).text);
-    else
-        buf_add_text(out, weight_label(unit, root->now.total).text);
-    if (!graph->tree->is_diff && root->now.total != graph->tree->unfiltered)
-        buf_printf(out, " of %s", weight_label(unit, graph->tree->unfiltered).text);
-    add_meaning(out, graph);
-    if (graph->tree->is_diff)
-        buf_printf(out, ", from %s to %s", weight_label(unit, root->base.total).text,
-                   weight_label(unit, root->now.total).text);
+    bool is_part = !tree->is_diff && now != tree->unfiltered;
+    buf_add_text(out, (tree->is_diff ? weight_change_label : weight_label)(unit, now - base).text);
+    if (is_part)
+        buf_printf(out, " of %s", weight_label(unit, tree->unfiltered).text);
+    add_meaning(out, graph, is_part ? tree->unfiltered : now - base);
+    if (tree->is_diff)
+        buf_printf(out, ", from %s to %s", weight_label(unit, base).text,
+                   weight_label(unit, now).text);
 }
 
-static void add_side(struct buf *out, const struct graph_side *side, bool with_input)
+/* The net change comes first, since only a part of it is drawn. */
+static void add_range_total(struct buf *out, const struct graph *graph)
 {
-    if (with_input)
-        buf_printf(out, "%s, ", text_base_name(side->input));
+    const struct tree *tree = graph->tree;
+    int64_t grown = tree->nodes.at[0].now.total, base_grown = tree->nodes.at[0].base.total;
+    enum unit unit = graph_unit(graph);
+    buf_add_text(out, weight_change_label(unit, grown - tree->shrunk).text);
+    add_meaning(out, graph, grown - tree->shrunk);
+    if (tree->is_diff)
+        buf_printf(out, ", against %s",
+                   weight_change_label(unit, base_grown - tree->base_shrunk).text);
+    if (tree->is_diff && tree->shrunk + tree->base_shrunk > 0)
+        buf_printf(out, " (only what grew is drawn: %s against %s)", weight_label(unit, grown).text,
+                   weight_label(unit, base_grown).text);
+    else if (tree->shrunk > 0)
+        buf_printf(out, " (%s grew and is drawn, %s shrank)", weight_label(unit, grown).text,
+                   weight_label(unit, tree->shrunk).text);
+}
+
+/* `other` is the input of the other side. Folders are named only to tell the two apart. */
+static void add_side(struct buf *out, const struct graph_side *side, const char *other)
+{
+    const char *name = text_base_name(side->input);
+    if (strcmp(side->input, other) != 0)
+        buf_printf(out, "%s, ", strcmp(name, text_base_name(other)) == 0 ? side->input : name);
     span_add_title(out, side->catalog, side->source.history->heap, side->source.span);
 }
 
 /* "dump 21 of 21, at 40 s", with the base's too for a diff. */
 static void add_span(struct buf *out, const struct graph *graph)
 {
-    bool two_inputs = graph->tree->is_diff && strcmp(graph->now.input, graph->base.input) != 0;
     if (graph->tree->is_diff) {
-        add_side(out, &graph->base, two_inputs);
+        add_side(out, &graph->base, graph->now.input);
         buf_add_text(out, " → ");
     }
-    add_side(out, &graph->now, two_inputs);
+    add_side(out, &graph->now, (graph->tree->is_diff ? graph->base : graph->now).input);
 }
 
 static void add_flag(struct buf *out, const char *flag, const char *value)
@@ -167,7 +181,12 @@ void caption_add_summary(struct buf *out, const struct graph *graph)
 {
     struct buf filters = {0};
     caption_add_filters(&filters, graph);
-    add_total(out, graph);
+    const struct tree_source *source = &graph->now.source;
+    enum metric metric = source->measure.metric;
+    if (source->span.is_range && (metric == METRIC_LIVE || metric == METRIC_RETAINED))
+        add_range_total(out, graph);
+    else
+        add_total(out, graph);
     buf_add_text(out, " · ");
     add_span(out, graph);
     if (graph->scale > 0)

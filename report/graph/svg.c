@@ -75,6 +75,8 @@ static void add_tooltip(struct picture *picture, const struct box *box, const ch
         buf_printf(text, "\nTotal %s, %s\nSelf %s\n", weight_label(unit, box->now.total).text,
                    share_label(box->now.total, tree->nodes.at[0].now.total).text,
                    weight_label(unit, box->now.self).text);
+    if (unit == UNIT_BYTES && box->now.total >= KIB)
+        buf_printf(text, "%s B in all\n", count_label(box->now.total).text);
     const struct site *site = frame ? tree_site(tree, box->node) : NULL;
     if (site)
         site_add_label(text, site);

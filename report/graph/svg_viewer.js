@@ -67,88 +67,88 @@ function search(text) {
   return { isMatch, holders, now, base, isExact };
 }
 
+const view = new URLSearchParams(location.hash.slice(1));
+let zoom = view.getAll('zoom');
+/** @type {Branch | undefined} by the keys */
+let selected;
+const zoomTo = (/** @type {Branch | undefined} */ branch) => {
+  if (!branch) return;
+  [zoom, selected] = [lineOf(branch).map((each) => labelsOf(each)[0]), undefined];
+  render();
+};
+const select = (/** @type {Branch | undefined} */ branch) => {
+  selected = branch;
+  render();
+};
+const viewer = new FlameViewer({ click: zoomTo, select, zoom: zoomTo });
+const field = html('input', {
+  id: 'search',
+  type: 'search',
+  placeholder: 'Search',
+  'aria-label': 'Search frames',
+  value: view.get('search'),
+  oninput: render,
+});
+const matched = html('output', { id: 'matched' });
+const reset = html('button', { onclick: () => zoomTo(root) }, 'Reset zoom');
+const footer = html('footer', { class: 'row' });
+
+function render() {
+  const found = search(field.value);
+  let zoomed = root;
+  for (const [depth, name] of zoom.entries())
+    if (zoomed.depth === depth)
+      zoomed = zoomed.children?.find((each) => labelsOf(each)[0] === name) ?? zoomed;
+  /** @type {Graph} */
+  const graph = {
+    root,
+    zoomed,
+    selected,
+    fullWeight: zoomed === root ? settings.scale : zoomed.width,
+    upward: settings.upward,
+    format: formatOf(settings.unit),
+    baseName: settings.isDiff ? 'the base' : '',
+    layout: [zoomed],
+    search: field.value,
+    childrenOf: (branch) => branch.children ?? [],
+    colorOf: (branch) => frames[branch.node]?.[0]?.color,
+    labelsOf,
+    describe,
+    isMatch: found.isMatch,
+    holdsMatch: (branch) => found.holders.has(branch),
+    isSelected: (branch) => branch === selected,
+  };
+  const margin = found.isExact ? '' : settings.isDiff ? ' or so' : ' or more';
+  const total = field.value && matchedText(graph, found.now, found.base);
+  refill(matched, total, found.now + found.base > 0 && margin);
+  refill(footer, graphLegend(graph), 'Click to zoom · / to search · Esc to reset · heaplapse');
+  reset.disabled = zoom.length === 0;
+  applyTheme('');
+  viewer.render(graph);
+
+  const state = new URLSearchParams(zoom.map((name) => ['zoom', name]));
+  if (field.value) state.set('search', field.value);
+  if (isInIndex) parent.postMessage({ view: `${state}` }, '*');
+  else if (`${state}` !== location.hash.slice(1)) location.replace(`#${state}`);
+}
+
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (key === 'Escape') {
+    field.value = '';
+    field.blur();
+    zoomTo(root);
+  } else if (key === '/' && target !== field) field.focus();
+  else if (isInIndex && (target === field ? /^Arrow(Up|Down)/ : /^Arrow/).test(key))
+    parent.postMessage({ key }, '*');
+  else return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 function start() {
-  const view = new URLSearchParams(location.hash.slice(1));
-  let zoom = view.getAll('zoom');
-  /** @type {Branch | undefined} by the keys */
-  let selected;
-  const zoomTo = (/** @type {Branch | undefined} */ branch) => {
-    if (!branch) return;
-    [zoom, selected] = [lineOf(branch).map((each) => labelsOf(each)[0]), undefined];
-    render();
-  };
-  const select = (/** @type {Branch | undefined} */ branch) => {
-    selected = branch;
-    render();
-  };
-  const viewer = new FlameViewer({ click: zoomTo, select, zoom: zoomTo });
-  const field = html('input', {
-    id: 'search',
-    type: 'search',
-    placeholder: 'Search',
-    'aria-label': 'Search frames',
-    value: view.get('search'),
-    oninput: render,
-  });
-  const matched = html('output', { id: 'matched' });
-  const reset = html('button', { onclick: () => zoomTo(root) }, 'Reset zoom');
-  const footer = html('footer', { class: 'row' });
-
-  function render() {
-    const found = search(field.value);
-    let zoomed = root;
-    for (const [depth, name] of zoom.entries())
-      if (zoomed.depth === depth)
-        zoomed = zoomed.children?.find((each) => labelsOf(each)[0] === name) ?? zoomed;
-    /** @type {Graph} */
-    const graph = {
-      root,
-      zoomed,
-      selected,
-      fullWeight: zoomed === root ? settings.scale : zoomed.width,
-      upward: settings.upward,
-      format: formatOf(settings.unit),
-      baseName: settings.isDiff ? 'the base' : '',
-      layout: [zoomed],
-      search: field.value,
-      childrenOf: (branch) => branch.children ?? [],
-      colorOf: (branch) => frames[branch.node]?.[0]?.color,
-      labelsOf,
-      describe,
-      isMatch: found.isMatch,
-      holdsMatch: (branch) => found.holders.has(branch),
-      isSelected: (branch) => branch === selected,
-    };
-    const margin = found.isExact ? '' : settings.isDiff ? ' or so' : ' or more';
-    const total = field.value && matchedText(graph, found.now, found.base);
-    refill(matched, total, found.now + found.base > 0 && margin);
-    refill(footer, graphLegend(graph), 'Click to zoom · / to search · Esc to reset · heaplapse');
-    reset.disabled = zoom.length === 0;
-    applyTheme('');
-    viewer.render(graph);
-
-    const state = new URLSearchParams(zoom.map((name) => ['zoom', name]));
-    if (field.value) state.set('search', field.value);
-    if (isInIndex) parent.postMessage({ view: `${state}` }, '*');
-    else if (`${state}` !== location.hash.slice(1)) location.replace(`#${state}`);
-  }
-
-  /** @param {KeyboardEvent} event */
-  function onKey(event) {
-    const { key, target } = event;
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (key === 'Escape') {
-      field.value = '';
-      field.blur();
-      zoomTo(root);
-    } else if (key === '/' && target !== field) field.focus();
-    else if (isInIndex && (target === field ? /^Arrow(Up|Down)/ : /^Arrow/).test(key))
-      parent.postMessage({ key }, '*');
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
-  }
-
   const titles = html(
     'div',
     { class: 'titles' },

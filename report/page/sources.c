@@ -49,6 +49,8 @@ static bool add_site(struct source_search *search, const struct site *site, stru
 /* A name alone is too weak a match, unless one of the paths is no more than that. */
 static size_t count_overlap(const char *a, const char *b)
 {
+    while (text_starts_with(a, "./") || text_starts_with(a, "../"))
+        a = strchr(a, '/') + 1;
     size_t i = strlen(a), j = strlen(b), parts = 0;
     for (; i > 0 && j > 0 && a[i - 1] == b[j - 1]; i--, j--)
         parts += a[i - 1] == '/';

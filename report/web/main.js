@@ -38,22 +38,20 @@ function createExplorer(report, store, update) {
     graph,
     tabsPanel(scene, update),
   ];
-  const side = [findingsPanel(report), inspectorPanel(update)];
+  const [findings, inspector] = [findingsPanel(report), inspectorPanel(update)];
   watchKeys(scene, player, update);
   return {
     element: html(
       'main',
       {},
+      // The suspects come first for the Tab key and for screen readers.
+      findings.element,
       html(
         'div',
         { class: 'column' },
         main.map((panel) => panel.element),
       ),
-      html(
-        'aside',
-        { class: 'column' },
-        side.map((panel) => panel.element),
-      ),
+      inspector.element,
     ),
     help: iconButton('help', 'Keys, and this graph on the command line', () => showHelp(scene())),
     render() {
@@ -62,7 +60,7 @@ function createExplorer(report, store, update) {
         ? { ...scene(), view: { ...store.view, fixed_scale: true } }
         : scene();
       // The graph measures the page, so with it last the page is laid out once.
-      for (const panel of [...main, ...side]) if (panel !== graph) panel.render(shown);
+      for (const panel of [...main, findings, inspector]) if (panel !== graph) panel.render(shown);
       graph.render(shown);
     },
   };

@@ -52,7 +52,8 @@ def eventful():
         WHERE pid = 10;
         UPDATE _dump SET whole = 0, live_bytes = NULL WHERE number = 9;
         INSERT INTO problem(severity, code, cause, remedy)
-        VALUES ('loss', 'x', 'dump 9 is partial', 'Use a larger buffer.');"""
+        VALUES ('loss', 'x', 'dump 9 is partial', 'Use a larger buffer.'),
+          ('note', 'y', '{APP} was started', NULL), ('note', 'z', 'one clock was missing', NULL);"""
 
 
 def deepening():

@@ -133,8 +133,8 @@ test('the map of samples marks the seconds in which some were dropped', async ()
   await tab.open(sampled, 'heap=1');
   assert.equal(await tab.text('#verdict'), 'Samples were lost');
   const marked = await page.locator('#samples canvas >> nth=0').evaluate((canvas) => {
-    const alpha = (second) =>
-      canvas.getContext('2d').getImageData(((second + 0.5) / 11) * canvas.width, 201, 1, 1).data[3];
+    const { data } = canvas.getContext('2d').getImageData(0, 201, canvas.width, 1);
+    const alpha = (second) => data[4 * Math.floor(((second + 0.5) / 11) * canvas.width) + 3];
     return [...Array(11).keys()].filter(alpha);
   });
   assert.deepEqual(marked, [7]);
@@ -147,12 +147,62 @@ test('samples are chosen by process and by thread', async () => {
   for (const [menu, label, total] of [
     ['Process', 'surfaceflinger (20)', 40],
     ['Process', 'com.example.app (10)', 1000],
-    ['Thread', 'worker (501)', 200],
+    ['Thread', 'worker (501): 200', 200],
   ]) {
     await page.getByLabel(menu).selectOption({ label });
     await tab.settle();
     assert.equal(await tab.total(), total);
   }
+});
+
+test('threads are listed with their samples, the busiest first', async () => {
+  await tab.open(sampled, 'heap=1');
+  assert.deepEqual(await tab.texts('select[aria-label=Thread] option'), [
+    'All threads',
+    'ui (502): 800',
+    'worker (501): 200',
+    'vsync (503): 40',
+  ]);
+});
+
+test('steps through samples stop at the end of the recording, and one is "1 sample"', async () => {
+  await tab.open(sampled, 'heap=1&at=5000..8000');
+  await tab.press('ArrowRight', 'ArrowRight');
+  assert.equal(await tab.text('#explorer h2 small'), '7 s – 10 s');
+  await tab.open(sampled, 'heap=1&at=5..15');
+  assert.match(await tab.text('#explorer h2'), /^1 sample(?!s)/);
+  const table = heaplapse('flame', 'sampled.db', '--metric=samples', '--range=5ms..15ms');
+  assert.match(table, />1 sample · /);
+});
+
+test('notes keep the case of names, and close on Esc or a click outside', async () => {
+  await tab.open(eventful, 'search=grow');
+  assert.deepEqual(await tab.texts('#notes li'), [
+    'com.example.app was started. ',
+    'One clock was missing. ',
+  ]);
+  for (const close of [() => tab.press('Escape'), () => page.click('h1')]) {
+    await page.click('#notes summary');
+    assert.equal(await page.locator('#notes[open]').count(), 1);
+    await close();
+    assert.equal(await page.locator('#notes[open]').count(), 0);
+  }
+  assert.equal(await page.inputValue('#search'), 'grow');
+});
+
+test('a selected box is brought into a small window', async (t) => {
+  const size = page.viewportSize();
+  t.after(() => page.setViewportSize(size).then(() => page.evaluate(() => scrollTo(0, 0))));
+  await page.setViewportSize({ width: 1280, height: 720 });
+  await tab.open(reportOfMade('deepening'), `focus=f250&frame=${(249).toString(36)}`);
+  const name = await tab.text('#inspector .name');
+  const seen = [];
+  const { y: top } = await page.locator('.flame').boundingBox();
+  for (let y = top + 10; y < 720; y += 21) {
+    await page.mouse.move(300, y);
+    seen.push(await page.textContent('.tooltip strong'));
+  }
+  assert.ok(seen.includes(name), `${name} is not among ${seen}`);
 });
 
 test('a range of dumps leads to what its process ran meanwhile', async () => {
@@ -236,13 +286,13 @@ test('a recording without heaps says so, and still shows its RSS', async () => {
   assert.equal(await page.locator('.line[data-name=RSS] polyline').count(), 1);
 });
 
-test('--source shows the lines around the site', async () => {
+test('--source shows the lines around the site, from a parent folder too', async () => {
   const bundle = `${DATA}/gallery-bundle.tar`;
   const { nodes } = JSON.parse(heaplapse('flame', bundle, '--format=json'));
   const line = nodes.find(({ name }) => name.endsWith('record_event')).line_number;
-  mkdirSync(`${folder}/src`);
+  mkdirSync(`${folder}/src/app`, { recursive: true });
   writeFileSync(
-    `${folder}/src/gallery.cc`,
+    `${folder}/src/app/gallery.cc`,
     Array.from({ length: 200 }, (_, i) => `  <b>${i + 1}\r\n`).join(''),
   );
   await tab.open(reportOf(bundle, '--source', 'src'));

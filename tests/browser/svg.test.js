@@ -1,6 +1,7 @@
 // The SVG that `flame` writes, and the index of `flame --all`.
 
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { after, afterEach, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
@@ -111,6 +112,42 @@ test('at 400 px nothing covers the title, and the tooltip stays in the window', 
   );
   assert.ok(summary.y + summary.height <= field.y && flame.y + flame.height <= footer.y);
   assert.ok(footer.y + footer.height <= 700 && tip.x >= 0 && tip.x + tip.width <= 400);
+});
+
+/** What the viewer writes when it next draws. */
+function labels() {
+  return page.evaluate(() => {
+    const context = document.querySelector('canvas').getContext('2d');
+    const written = [];
+    context.fillText = (text, x) =>
+      written.push({ text, end: x + context.measureText(text).width, color: context.fillStyle });
+    document.getElementById('search').dispatchEvent(new Event('input'));
+    return written;
+  });
+}
+
+test('wide characters stay in their box', async () => {
+  writeFileSync(`${folder}/wide.folded`, `${'漢W'.repeat(40)}${'i'.repeat(200)} 1\n😀 3\n`);
+  await open('wide.svg', 'flame', 'wide.folded');
+  const { end } = (await labels()).find(({ text }) => text.startsWith('漢'));
+  assert.ok(end < (await page.locator('canvas').boundingBox()).width / 4);
+});
+
+test('in the dark, the labels above a zoomed box are light', async (t) => {
+  t.after(() => page.emulateMedia({ colorScheme: 'light' }));
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await page.goto(`${urlOf('deep.svg')}#zoom=f1&zoom=f2`);
+  await page.locator('.flame').evaluate((flame) => flame.scrollTo(0, 0));
+  const colors = Object.fromEntries((await labels()).map(({ text, color }) => [text, color]));
+  assert.deepEqual([colors.f1, colors.f2], ['#e6e9ee', '#1b1f24']);
+});
+
+test('a range leads with its net change', async () => {
+  await open('range.svg', 'flame', `${DATA}/gallery-leak.pftrace`, '--range=10..21');
+  assert.match(
+    await tab.text('#summary'),
+    /^-3\d\.\d MiB live \(.* grew and is drawn, 40\.\d MiB shrank\)/,
+  );
 });
 
 const graph = page.frameLocator('iframe');

@@ -23,6 +23,26 @@ class Diff(GraphCase):
         self.assertEqual(self.diff(database, "--base-range", "1..2", "--range", "2..3"),
                          {GROWS: (300, 500)})
 
+    def test_a_range_against_a_dump_stands_for_its_last_dump(self):
+        database = self.three_dumps()
+        for args in ("--base-dump=2", "--range=1..3"), ("--base-range=1..2", "--dump=3"):
+            self.assertEqual(self.diff(database, *args),
+                             {GROWS: (400, 900), VANISHES: (20, 0), STAYS: (5, 5)})
+
+    def test_two_ranges_lead_with_their_net_changes(self):
+        table = self.heaplapse("diff", self.three_dumps(), "--base-range=1..2", "--range=2..3",
+                               "--format=table").stdout
+        self.assertIn("+480 B live, against +280 B (only what grew is drawn: 500 B against 300 B)",
+                      table)
+
+    def test_inputs_of_one_name_are_told_apart(self):
+        for folder in "old", "new":
+            (self.dir / folder).mkdir()
+            self.write(f"{folder}/run.pftrace",
+                       tracegen.clocks() + Heapprofd().dump(7, SECOND, {GROWS: (1, 0)}))
+        table = self.heaplapse("diff", "old/run.pftrace", "new/run.pftrace", "--format=table")
+        self.assertRegex(table.stdout, "old/run.pftrace, dump 1 .* → new/run.pftrace, dump 1")
+
     def test_every_format_shows_what_vanished(self):
         database = self.three_dumps()
 

@@ -97,6 +97,10 @@ class Selection(GraphCase):
         self.assertEqual(self.flame(database, "--range", "2..1h", "--metric", "allocated"),
                          {A: 100, B: 40})
         self.assertEqual(self.json("flame", database, "--range", "2..3")["shrunk_bytes"], 600)
+        for args, summary in {(): "-560 B live (40 B grew and is drawn, 600 B shrank) ·",
+                              ("--ignore=^a$",): "+40 B live ·"}.items():
+            table = self.heaplapse("flame", database, "--range=2..3", "--format=table", *args)
+            self.assertIn(summary, table.stdout)
 
     def test_wrong_requests_say_what_there_is(self):
         database = self.three_dumps()

@@ -13,14 +13,11 @@ import { icon } from '#report/web/ui/icons.js';
  */
 export function failureNote(failure) {
   if (!failure) return undefined;
-  const cause = /^(heaplapse|traced|heapprofd|adb|\S*\.)/.test(failure.cause)
-    ? failure.cause
-    : capitalize(failure.cause);
   return html(
     'div',
     { class: 'failure', role: 'alert' },
     icon('warning'),
-    html('p', {}, html('strong', {}, `${cause}. `), failure.remedy),
+    html('p', {}, html('strong', {}, `${capitalize(failure.cause)}. `), failure.remedy),
   );
 }
 

@@ -57,6 +57,7 @@ function labelOf(frame, { group, raw }) {
  */
 export function planFilter(reportFrames, filter) {
   const frames = [...reportFrames, HIDDEN];
+  const grouped = filter.group === 'package' || filter.group === 'library';
   const [focus, ignore, hide, showFrom] = [
     filter.focus,
     filter.ignore,
@@ -64,7 +65,8 @@ export function planFilter(reportFrames, filter) {
     filter.show_from,
   ].map((patterns) => {
     const tests = patterns.map((pattern) => textMatcher(pattern));
-    return (/** @type {Frame} */ frame) => tests.some((test) => frameMatches(frame, test));
+    return (/** @type {Frame} */ frame) =>
+      tests.some((test) => frameMatches(frame, test) || (grouped && test(labelOf(frame, filter))));
   });
   const flags = Uint8Array.from(
     frames,
@@ -83,7 +85,6 @@ export function planFilter(reportFrames, filter) {
     indexes.set(text, index);
     return index;
   });
-  const grouped = filter.group === 'package' || filter.group === 'library';
   const labels = [...indexes.keys()];
   const rank = new Int32Array(labels.length);
   [...labels].sort().forEach((text, place) => (rank[Number(indexes.get(text))] = place));

@@ -190,8 +190,11 @@ function buildScene(report, stages, view) {
   const source = stages.source(tree, changeLog, stages.steps(history, heap.dumps, report.duration));
 
   const spanOf = (/** @type {string} */ text) => parseSpan(text, heap, history, report.duration);
-  const span = spanOf(view.at);
-  const baseSpan = view.base ? spanOf(view.base) : undefined;
+  let span = spanOf(view.at);
+  let baseSpan = view.base ? spanOf(view.base) : undefined;
+  // What grew in a range cannot be set against a whole heap, so its last dump stands for it.
+  if (baseSpan && heap.kind !== 'samples' && span.isRange !== baseSpan.isRange)
+    [span, baseSpan] = [spanOf(`${span.to}`), spanOf(`${baseSpan.to}`)];
   // With no base pinned, tables still give a change: since the first whole dump.
   const first = heap.dumps.findIndex((dump) => dump.whole) + 1;
   const beforeSpan =

@@ -103,8 +103,8 @@ export function spanText({ isRange, from, to }, { kind }) {
  */
 export function shiftedSpanText({ isRange, from, to }, { kind, dumps }, duration, by) {
   if (kind === 'samples') {
-    const start = Math.max(from + by * (to - from), 0);
-    return isRange && start !== from && start < duration
+    const start = clamp(from + by * (to - from), 0, duration + 1 - (to - from));
+    return isRange && (by > 0 ? to < duration : from > 0)
       ? timeSpanText(start, start + to - from)
       : undefined;
   }

@@ -48,8 +48,8 @@ export const NO_FILTERS = {
   behaviour: '',
 };
 
-/** Changes too small or too many for each to be a step of the browser's history. */
-const FLEETING = ['at', 'base', 'search', 'box', 'frame', 'tab', 'sort', 'page', 'theme'];
+/** @type {Partial<View>} Changes to these alone are no step of the browser's history. */
+const MINOR = { box: '', frame: '', tab: '', sort: '', page: '', theme: '' };
 /** Browsers limit how often a page may write its URL. */
 const WRITE_DELAY_MS = 120;
 
@@ -60,10 +60,8 @@ export function parseView(fragment) {
     Object.fromEntries(
       Object.entries(DEFAULT_VIEW).map(([key, usual]) => {
         if (Array.isArray(usual)) return [key, parameters.getAll(key).filter(Boolean)];
-        return [
-          key,
-          typeof usual === 'boolean' ? parameters.has(key) : (parameters.get(key) ?? usual),
-        ];
+        const value = parameters.get(key);
+        return [key, typeof usual === 'boolean' ? value === '1' : (value ?? usual)];
       }),
     )
   );
@@ -79,37 +77,49 @@ export function viewFragment(view) {
   return `#${parameters}`;
 }
 
+/** Each action of the reader is one step of Back, be it a click, a drag, a search or a play. */
 export class ViewStore {
   view = parseView(location.hash);
   #onChange;
   #timer = 0;
-  #isNewStep = false;
+  #actionHasStep = false;
 
   /** @param {() => void} onChange */
   constructor(onChange) {
     this.#onChange = onChange;
     addEventListener('hashchange', () => {
       clearTimeout(this.#timer);
-      this.view = parseView(location.hash);
+      [this.view, this.#timer, this.#actionHasStep] = [parseView(location.hash), 0, false];
       onChange();
     });
+    for (const type of ['pointerdown', 'click', 'change', 'keydown'])
+      addEventListener(type, (event) => this.#startAction(event), { capture: true });
   }
 
   /** @param {Partial<View>} changes */
   update(changes) {
     this.view = { ...this.view, ...changes };
-    this.#isNewStep ||= Object.keys(changes).some((key) => !FLEETING.includes(key));
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#write(), WRITE_DELAY_MS);
     this.#onChange();
   }
 
+  /** @param {Event} event */
+  #startAction(event) {
+    const isTyped = event.target instanceof HTMLInputElement;
+    if (event instanceof KeyboardEvent && (event.repeat || isTyped)) return;
+    if (this.#timer) this.#write();
+    this.#actionHasStep = false;
+  }
+
   #write() {
-    const fragment = viewFragment(this.view);
-    const method = this.#isNewStep ? 'pushState' : 'replaceState';
-    this.#isNewStep = false;
+    clearTimeout(this.#timer);
+    this.#timer = 0;
+    const major = (/** @type {View} */ view) => viewFragment({ ...view, ...MINOR });
+    const isStep = !this.#actionHasStep && major(this.view) !== major(parseView(location.hash));
+    this.#actionHasStep ||= isStep;
     try {
-      if (fragment !== (location.hash || '#')) history[method](null, '', fragment);
+      history[isStep ? 'pushState' : 'replaceState'](null, '', viewFragment(this.view));
     } catch {
       // A sandboxed frame may not write its URL. The page works without.
     }

@@ -49,7 +49,7 @@ export class WeightCache {
     let shrunk = 0;
     for (let stack = 0; stack < sums.length; stack++) {
       const sum = sums[stack];
-      if (sum < 0) shrunk -= sum;
+      if (sum < 0 && endOfStack[stack] >= 0) shrunk -= sum;
       if (sum <= 0) continue;
       unfiltered += sum;
       if (endOfStack[stack] >= 0) wanted[endOfStack[stack]] += sum;

@@ -3,7 +3,7 @@
 
 import { BEHAVIOURS, loadChangeLog } from '#report/web/model/history.js';
 import { remember } from '#report/web/model/remember.js';
-import { indexesOfLargest, peaksOf } from '#report/web/model/sums.js';
+import { curvesOf, indexesOfLargest, peaksOf } from '#report/web/model/sums.js';
 import { labelOf } from '#report/web/panels/lookups.js';
 import { fill, html, refill, svg, watchWidth } from '#report/web/ui/dom.js';
 import { formatPlural, formatSize, withoutZeros } from '#report/web/ui/format.js';
@@ -192,6 +192,29 @@ function scatter(scene, groups, width, choose) {
 }
 
 /**
+ * The changes that show a group. If it holds little now, they go to the dump where it holds the
+ * most; if it never holds anything, to what it allocated.
+ * @param {Scene} scene
+ * @param {string} behaviour
+ */
+function viewOfGroup({ report, history, source, heap, span, metric }, behaviour) {
+  const changes = { behaviour, page: '1' };
+  if (metric !== 'live') return changes;
+  const changeLog = loadChangeLog(report, history, history.stored.size, behaviour, undefined);
+  const all = new Int32Array(source.tree.parent.length).fill(1);
+  const [live] = curvesOf({ ...source, changeLog }, all, 1);
+  const [peak] = indexesOfLargest(
+    live.map((size, i) => (heap.dumps[i].whole ? size : 0)),
+    1,
+  );
+  if (peak === undefined) return { ...changes, metric: 'allocated' };
+  const now = live[span.to - 1] - (live[span.from - 1] ?? 0);
+  return now < live[peak] / (behaviour === 'spike' ? 2 : 100)
+    ? { ...changes, at: `${peak + 1}` }
+    : changes;
+}
+
+/**
  * @param {Update} update
  * @returns {Tab}
  */
@@ -202,7 +225,7 @@ export function behavioursTab(update) {
   const list = html('div', { class: 'groups', role: 'group', 'aria-label': 'Behaviour' });
   const element = html('div', { class: 'behaviours' }, plot, list);
   const choose = (/** @type {string} */ key) =>
-    update({ behaviour: scene.view.behaviour === key ? '' : key, page: '1' });
+    update(scene.view.behaviour === key ? { behaviour: '', page: '1' } : viewOfGroup(scene, key));
   const groupsOf = remember(groupStacks);
   const draw = remember(
     (/** @type {ReturnType<typeof groupStacks>} */ groups, /** @type {number} */ width) =>

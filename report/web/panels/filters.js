@@ -90,6 +90,9 @@ export function filterBar(update) {
       'aria-label': title,
       spellcheck: 'false',
     });
+    input.addEventListener('keydown', ({ key: pressed }) => {
+      if (pressed === 'Escape') input.value = '';
+    });
     input.addEventListener('change', () => {
       if (input.value) update(addPattern(view, key, input.value));
       input.value = '';

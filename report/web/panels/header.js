@@ -33,15 +33,37 @@ function subtitle(report) {
     .join(' · ');
 }
 
-/** @param {Report['problems']} problems */
-function problemList(problems) {
+/**
+ * @param {Report} report
+ * @param {Report['problems']} problems
+ */
+function problemList({ processes }, problems) {
+  const sentence = (/** @type {string} */ cause) =>
+    processes.some(({ name }) => name && cause.startsWith(`${name} `)) ? cause : capitalize(cause);
   return html(
     'ul',
     { class: 'problems' },
     problems.map(({ cause, remedy }) =>
-      html('li', {}, html('strong', {}, `${capitalize(cause)}. `), remedy),
+      html('li', {}, html('strong', {}, `${sentence(cause)}. `), remedy),
     ),
   );
+}
+
+/**
+ * It closes on Esc, and on a click outside it.
+ * @param {Report} report
+ * @param {Report['problems']} notes
+ */
+function notesMenu(report, notes) {
+  const summary = html('summary', {}, formatPlural(notes.length, 'note'));
+  const menu = html('details', { id: 'notes' }, summary, problemList(report, notes));
+  addEventListener('pointerdown', (event) => (menu.open &&= event.composedPath().includes(menu)));
+  document.addEventListener('keydown', (event) => {
+    if (event.key !== 'Escape' || !menu.open) return;
+    menu.open = false;
+    event.preventDefault();
+  });
+  return menu;
 }
 
 /**
@@ -69,13 +91,7 @@ export function pageHeader(report, tools) {
           subtitle(report),
         ),
       ),
-      notes.length > 0 &&
-        html(
-          'details',
-          { id: 'notes' },
-          html('summary', {}, formatPlural(notes.length, 'note')),
-          problemList(notes),
-        ),
+      notes.length > 0 && notesMenu(report, notes),
       html(
         'span',
         { id: 'verdict', class: isFine ? 'verdict' : 'verdict warning' },
@@ -85,6 +101,6 @@ export function pageHeader(report, tools) {
       tools,
     ),
     serious.length > 0 &&
-      html('div', { id: 'problems', class: !whole && 'lost' }, problemList(serious)),
+      html('div', { id: 'problems', class: !whole && 'lost' }, problemList(report, serious)),
   ];
 }

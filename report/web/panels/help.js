@@ -120,11 +120,17 @@ export function watchKeys(scene, player, update) {
     i: () => update({ inverted: !scene().view.inverted, zoom: '', box: '' }),
     '?': () => showHelp(scene()),
   };
+  // Space presses a control that was reached with the keys, and not one that was last clicked.
+  let wasClicked = false;
+  addEventListener('pointerdown', () => (wasClicked = true));
   addEventListener('keydown', (event) => {
+    wasClicked &&= event.key !== 'Tab';
     const { key, target } = event;
     if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-    const owners = key === ' ' ? 'input, select, dialog, button, summary' : 'input, select, dialog';
-    const owner = target instanceof HTMLElement && target.closest(owners);
+    const pressable = key === ' ' && !wasClicked ? ', button, summary, input' : '';
+    const owner =
+      target instanceof HTMLElement &&
+      target.closest(`input:not([type=checkbox]), select, dialog${pressable}`);
     if (owner instanceof HTMLInputElement && key === 'Escape') owner.blur();
     const action = !owner && actions[key.length === 1 ? key.toLowerCase() : key];
     if (!action) return;

@@ -15,7 +15,7 @@ import { breakable, html, refill } from '#report/web/ui/dom.js';
 import { formatShare } from '#report/web/ui/format.js';
 import { changeText } from '#report/web/viewer/wording.js';
 
-/** @import { Report, Site } from '#report/web/model/report.js' */
+/** @import { Finding, Report, Site } from '#report/web/model/report.js' */
 /** @import { Panel, Scene, Update } from '#report/web/model/scene.js' */
 
 const SOURCE_CONTEXT = 4;
@@ -143,12 +143,17 @@ function pathList(title, steps) {
 function howReached(scene, label, node) {
   const { report, tree, heap, heapIndex, selection } = scene;
   const { suspects, levelled } = report.findings;
+  // A selected box has the suspect's fields only if it is at the end of the same path.
+  const fits = (/** @type {Finding} */ { path, named }) =>
+    path[named]?.name === tree.plan.labels[label] &&
+    (!selection?.path ||
+      stackOf(tree, node)
+        .toReversed()
+        .slice(0, named + 1)
+        .every((each, i) => labelOf(scene, each) === path[named - i].name));
   const finding =
     heap.kind === 'java' &&
-    !selection?.path &&
-    [...suspects, ...levelled].find(
-      (each) => each.heap === heapIndex && each.path[each.named]?.name === tree.plan.labels[label],
-    );
+    [...suspects, ...levelled].find((each) => each.heap === heapIndex && fits(each));
   if (finding) {
     const { path, named, root } = finding;
     const field = (/** @type {number} */ i) => path[i + 1].field.replace(/^.*\./, '.');
@@ -212,9 +217,11 @@ function describe(scene, { label, node, frame, total, earlier }, update) {
       'div',
       { class: 'row actions' },
       view.box && button('Zoom', () => update({ zoom: view.box })),
-      PATTERN_FILTERS.map(({ key, title, hint }) =>
-        button(title, () => update(addPattern(view, key, pattern)), { title: hint }),
-      ),
+      // No pattern matches "[hidden]", which is no frame of any stack.
+      frame !== plan.frames.at(-1) &&
+        PATTERN_FILTERS.map(({ key, title, hint }) =>
+          button(title, () => update(addPattern(view, key, pattern)), { title: hint }),
+        ),
     ),
   ];
 }

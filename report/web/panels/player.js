@@ -79,26 +79,30 @@ export class Player {
 
   controls() {
     const { baseSpan, heap } = this.#scene();
+    // A button that is really disabled would drop the focus.
+    const atEnd = (/** @type {number} */ by) => ({ 'aria-disabled': String(!this.#shifted(by)) });
     return [
       baseSpan
-        ? chip('Base', spanName(baseSpan, heap), () => this.#update({ base: '' }))
+        ? chip('Base', spanName(baseSpan, heap), () => this.#update({ base: '' }), {
+            'data-key': 'base',
+          })
         : button(
             'Pin as base',
             () => this.togglePin(),
-            { title: 'Compare what you choose next with this (B)' },
+            { title: 'Compare what you choose next with this (B)', 'data-key': 'base' },
             'pin',
           ),
       html(
         'div',
         { class: 'transport' },
-        iconButton('back', 'Previous', () => this.step(-1), { disabled: !this.#shifted(-1) }),
+        iconButton('back', 'Previous', () => this.step(-1), atEnd(-1)),
         iconButton(
           this.playing ? 'pause' : 'play',
           this.playing ? 'Pause' : 'Play',
           () => this.toggle(),
           { class: 'square primary', 'data-key': 'play', disabled: heap.dumps.length === 1 },
         ),
-        iconButton('forward', 'Next', () => this.step(1), { disabled: !this.#shifted(1) }),
+        iconButton('forward', 'Next', () => this.step(1), atEnd(1)),
       ),
     ];
   }

@@ -3,7 +3,7 @@
 import { remember } from '#report/web/model/remember.js';
 import { heapColor, heapTitle, processOf, processTitle } from '#report/web/model/report.js';
 import { dumpSpanText, spanName, timeSpanText } from '#report/web/model/span.js';
-import { switchHeap } from '#report/web/panels/explorer.js';
+import { carrySpan, switchHeap } from '#report/web/panels/source_choice.js';
 import { button, card, legend } from '#report/web/ui/controls.js';
 import { fill, html, refill } from '#report/web/ui/dom.js';
 import { largestOf, nearest } from '#report/web/ui/scale.js';
@@ -254,7 +254,7 @@ export function timelinePanel(report, player, update) {
     );
     const sampled = report.heaps.findIndex(({ history }) => history.time);
     const showCpu = () =>
-      update(switchHeap({ ...scene, view: { ...scene.view, at: `${span.to}` } }, sampled));
+      update({ ...switchHeap(scene, sampled), at: carrySpan(span, heap, report.heaps[sampled]) });
     refill(
       tools,
       heap.kind !== 'samples' && [

@@ -110,14 +110,15 @@ export function menu(name, choices, chosen, choose) {
  * @param {string} name
  * @param {string} value
  * @param {() => void} remove
+ * @param {Attributes} attributes of the button
  */
-export function chip(name, value, remove) {
+export function chip(name, value, remove, attributes = {}) {
   return html(
     'span',
     { class: 'chip', title: value },
     html('span', { class: 'muted' }, name),
     html('span', { class: 'clipped' }, value),
-    iconButton('close', `Remove ${name} ${value}`, remove),
+    iconButton('close', `Remove ${name} ${value}`, remove, attributes),
   );
 }
 

@@ -145,7 +145,7 @@ function patchChildren(element, models) {
 /**
  * As fill(), but the old children are changed in place to match the new ones. A click or an open
  * menu so survives a redraw, and the browser lays out only what changed. A control that moves keeps
- * the keyboard's focus, by its `data-key`. Do not hold on to the new children.
+ * the keyboard's focus, by its `data-key`; one that goes leaves it to its card. Do not hold on to the new children.
  * @param {Element} element
  * @param {...(Child | Child[])} children
  */
@@ -158,7 +158,9 @@ export function refill(element, ...children) {
   );
   if (!key || focused.isConnected) return;
   const replacement = element.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (replacement instanceof HTMLElement) replacement.focus({ preventScroll: true });
+  const next = replacement ?? element.closest('.card');
+  if (next && !replacement) next.setAttribute('tabindex', '-1');
+  if (next instanceof HTMLElement) next.focus({ preventScroll: true });
 }
 
 /**

@@ -90,7 +90,11 @@ export function withoutZeros(text) {
   return text.replace(/\.0+ |(\.\d)0 /, '$1 ');
 }
 
-/** @param {string} text */
+/**
+ * Only a plain word gets a capital, and not a name such as "org.example.app" or "heapprofd".
+ * @param {string} text
+ */
 export function capitalize(text) {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  if (/^(heaplapse|heapprofd|traced|adb)\b/.test(text)) return text;
+  return text.replace(/^[a-z](?=[a-z'-]*(?:[,:]? |$))/, (letter) => letter.toUpperCase());
 }

@@ -86,7 +86,8 @@ export function dataTable(table) {
   const shown = firstRows(table, first + pageSize).slice(first);
   table.prepare?.(shown);
 
-  const turn = (/** @type {number} */ by) => () => table.change?.({ sort, page: page + by });
+  const turn = (/** @type {number} */ by) => () =>
+    table.change?.({ sort, page: clamp(page + by, 1, pages) });
   return html(
     'div',
     { class: 'table' },
@@ -122,8 +123,8 @@ export function dataTable(table) {
         'div',
         { class: 'pager' },
         `${formatCount(first + 1)}–${formatCount(first + shown.length)} of ${formatCount(rows.length)}`,
-        iconButton('back', 'Previous page', turn(-1), { disabled: page === 1 }),
-        iconButton('forward', 'Next page', turn(1), { disabled: page === pages }),
+        iconButton('back', 'Previous page', turn(-1), { 'aria-disabled': String(page === 1) }),
+        iconButton('forward', 'Next page', turn(1), { 'aria-disabled': String(page === pages) }),
       ),
   );
 }
