@@ -162,7 +162,7 @@ static bool draft_filter(struct draft *draft, const struct tree_source *source, 
 static bool find_shrunk(const struct filter_plan *plan, const struct tree_source *source,
                         int64_t *shrunk, struct error *err)
 {
-    if (!source->span.is_range || source->history->heap->kind == HEAP_SAMPLES)
+    if (!source->span.is_range || source->history->samples)
         return true;
     struct draft draft;
     bool ok =

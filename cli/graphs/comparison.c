@@ -80,7 +80,7 @@ static bool select_own_base(struct comparison *comparison, const struct comparis
 static void match_kinds(struct comparison *comparison)
 {
     struct span *now = &comparison->now.source.span, *base = &comparison->base.source.span;
-    if (comparison->view.choice.heap->kind == HEAP_SAMPLES || now->is_range == base->is_range)
+    if (comparison->view.choice.samples || now->is_range == base->is_range)
         return;
     struct span *range = now->is_range ? now : base;
     *range = (struct span){.to = range->to, .to_ts = range->to_ts};
