@@ -22,13 +22,14 @@ add_layer(tracecfg USES base protos)
 add_layer(adb USES base LIBRARIES PkgConfig::libusb PkgConfig::openssl wslay::wslay)
 add_layer(trace USES base protos LIBRARIES PkgConfig::zlib PkgConfig::zstd PkgConfig::libarchive)
 add_layer(heapgraph USES base LIBRARIES PkgConfig::zstd)
+add_layer(heaprules USES base heapgraph)
 add_layer(record USES base protos tracecfg adb trace)
-add_layer(ingest USES base protos trace heapgraph LIBRARIES ${CXX_RUNTIME_LIBRARY})
-add_layer(analysis USES base heapgraph)
+add_layer(ingest USES base protos trace heapgraph heaprules LIBRARIES ${CXX_RUNTIME_LIBRARY})
+add_layer(analysis USES base heapgraph heaprules)
 add_layer(report USES base protos analysis LIBRARIES PkgConfig::zlib PkgConfig::openssl)
-add_layer(cli USES base protos tracecfg adb trace heapgraph record ingest analysis report
+add_layer(cli USES base protos tracecfg adb trace heapgraph heaprules record ingest analysis report
   LIBRARIES PkgConfig::libedit PkgConfig::microhttpd)
-add_fingerprint(cli ingest_fingerprint base protos trace heapgraph ingest)
+add_fingerprint(cli ingest_fingerprint base protos trace heapgraph heaprules ingest)
 
 add_executable(heaplapse cli/main.c)
 target_link_libraries(heaplapse PRIVATE cli)

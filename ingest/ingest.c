@@ -6,6 +6,7 @@
 #include "base/wire.h"
 #include "ingest/cpu.h"
 #include "ingest/foreign/foreign.h"
+#include "ingest/java/conclusions.h"
 #include "ingest/java/java.h"
 #include "ingest/native/profiles.h"
 #include "ingest/notes.h"
@@ -206,7 +207,8 @@ bool ingest_into(struct store *store, struct trace_reader *reader, struct audit 
 
     bool ok = store_drain(store, err) && cpu_report_losses(store->db, err) &&
               names_resolve(store->db, buf_bytes(&import.found_names), &callsites, &options->names,
-                            options->cancel, names, err);
+                            options->cancel, names, err) &&
+              conclusions_revise(store, err);
     intern_destroy(&import.context.texts);
     buf_destroy(&import.found_names);
     vec_free(&callsites);

@@ -1,9 +1,9 @@
 #include "analysis/leaks/allow.h"
 
 #include "analysis/filter.h"
-#include "analysis/leaks/java_names.h"
 #include "analysis/leaks/stacks.h"
 #include "base/text.h"
+#include "heaprules/names.h"
 
 static bool text_is_allowed(const struct pattern *pattern, const char *text)
 {

@@ -1,8 +1,8 @@
 /* Findings in words, which read the same in `leaks`, in budgets and in the report. */
 #include "analysis/leaks/findings.h"
 
-#include "analysis/leaks/java_names.h"
 #include "base/text.h"
+#include "heaprules/names.h"
 
 #include <inttypes.h>
 #include <math.h>

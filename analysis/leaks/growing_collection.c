@@ -1,8 +1,8 @@
 #include "analysis/leaks/growing_collection.h"
 
 #include "analysis/frame_name.h"
-#include "analysis/leaks/java_names.h"
 #include "base/text.h"
+#include "heaprules/names.h"
 
 static const struct place *place_at(const struct holder_sizes *holders, uint32_t place)
 {

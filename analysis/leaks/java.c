@@ -6,8 +6,8 @@
 #include "analysis/leaks/java.h"
 
 #include "analysis/leaks/growing_collection.h"
-#include "analysis/leaks/java_names.h"
 #include "analysis/leaks/whole_heap.h"
+#include "heaprules/names.h"
 
 enum { MIN_OBJECTS = 3 }; /* more of them, for a count to have grown */
 

@@ -1,7 +1,7 @@
 #include "analysis/leaks/places.h"
 
-#include "analysis/leaks/java_names.h"
 #include "base/text.h"
+#include "heaprules/names.h"
 
 /* A row of java_path_node. */
 struct node_row {

@@ -12,6 +12,7 @@ void java_catalog_destroy(struct java_catalog *catalog)
     vec_free(&catalog->path_nodes);
     map_destroy(&catalog->steps);
     map_destroy(&catalog->path_children);
+    intern_destroy(&catalog->texts);
 }
 
 void summary_destroy(struct summary *summary)

@@ -4,6 +4,7 @@
 #include "ingest/java/java.h"
 
 #include "heapgraph/measure.h"
+#include "ingest/java/conclusions.h"
 #include "ingest/java/objects.h"
 
 /* More dumps than this at once, each from its own writer, and the oldest is given up. */
@@ -19,6 +20,8 @@ struct summary_job {
 
 void java_start(struct java *java)
 {
+    if (java->objects == INGEST_OBJECTS_NONE)
+        conclusions_borrow_graphs(java->context->store, java->context->err);
     java->errors = context_rows(java->context, "android_heap_graph_java_oome_details", "#nnnnt");
     java->error_stacks = context_rows(java->context, "heap_graph_thread_callsite", "#nnn");
 }
@@ -32,8 +35,9 @@ static void summarize(struct worker_job *base, struct error *err)
               summary_write_names(summary, err) && summary_write_classes(summary, err) &&
               summary_write_bitmaps(summary, err) && summary_write_tree(summary, false, err) &&
               summary_write_tree(summary, true, err) && summary_write_paths(summary, err);
-    if (ok && job->objects != INGEST_OBJECTS_NONE)
-        ok = summary_write_packed(summary, err);
+    ok = ok && summary_write_packed(summary, err) &&
+         conclusions_write(summary->store, &summary->graph, &summary->ids, &summary->catalog->texts,
+                           err);
     if (ok && job->objects == INGEST_OBJECTS_ALL)
         objects_write(summary->store, &summary->graph, &summary->ids, summary->fields, err);
 }

@@ -27,6 +27,7 @@ struct java_catalog {
     struct map tree_children[2]; /* by shortest path, and by dominator */
     VEC(struct path_row) path_nodes;
     struct map steps, path_children;
+    struct intern texts; /* for rows that are on their way */
 };
 
 void java_catalog_destroy(struct java_catalog *catalog);

@@ -1,10 +1,27 @@
-/* What the name of a Java class or field tells about its part in a leak. */
+/* What the name of a Java class or field tells about it. Each answer takes many comparisons: for a
+ * walk over objects, work them out once for each class. */
 #pragma once
 
 #include <stdbool.h>
 
 #define FINALIZER_QUEUE "java.lang.ref.FinalizerReference.queue"
 
+/* Who wrote a class. */
+enum class_author {
+    AUTHOR_PLATFORM, /* Java's and Android's own, which are on the phone; and primitive arrays */
+    AUTHOR_TESTS,    /* a test runner or a testing library */
+    AUTHOR_LIBRARY,  /* a well-known library that apps ship */
+    AUTHOR_APP,      /* anyone else */
+};
+
+/* The name may be that of an array, of a class's statics, or of a field with its class. */
+enum class_author class_author(const char *name);
+/* Whether its objects stand for a class, and have its static fields: "java.lang.Class<a.B>". */
+bool class_is_statics(const char *name);
+/* A class loader, or what holds its classes for it. The name may be that of one of its fields. */
+bool class_is_loader(const char *name);
+/* It only passes a reference on, as AtomicReference and Kotlin's `lazy` do. */
+bool class_is_wrapper(const char *name);
 /* An array of references, or a class that a standard collection is built from. */
 bool class_is_container(const char *name);
 /* A container, a class loader or a thread. The name may be that of one of its fields. */
