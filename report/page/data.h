@@ -10,12 +10,13 @@
 #include "base/json.h"
 #include "report/page/page.h"
 
+/* One recording. A baseline shares the last two members with the one that it is compared with. */
 struct page_data {
     sqlite3 *db;
     struct catalog catalog;
     struct findings findings;
-    struct frame_table frames; /* of every history */
-    struct buf columns;
+    struct frame_table *frames; /* of every history */
+    struct buf *columns;
 };
 
 /* A run of zigzag varints. One is written at a time. */
@@ -28,7 +29,7 @@ struct column {
 
 static inline struct column column_open(struct page_data *data, bool delta)
 {
-    return (struct column){.out = &data->columns, .offset = data->columns.size, .delta = delta};
+    return (struct column){.out = data->columns, .offset = data->columns->size, .delta = delta};
 }
 
 void column_add(struct column *column, int64_t value);

@@ -8,7 +8,7 @@ static json_t *path_json(struct page_data *data, const step_vec *path, struct er
     for (size_t i = 0; i < path->count; i++) {
         const struct step *step = &path->at[i];
         const struct site *site = step->site == NONE ? NULL : &frames->sites.at[step->site];
-        uint32_t index = site ? frame_add_site(&data->frames, site->file, site->line, err) : NONE;
+        uint32_t index = site ? frame_add_site(data->frames, site->file, site->line, err) : NONE;
         list = json_push(list,
                          json_pack("{so so sI}", "name",
                                    json_of_text(frames->frames.at[step->frame].short_name), "field",

@@ -131,7 +131,7 @@ static json_t *load_history_json(struct page_data *data, struct history_query qu
 {
     struct history history;
     json_t *json = NULL;
-    if (history_load(&history, data->db, &query, &data->frames, err))
+    if (history_load(&history, data->db, &query, data->frames, err))
         json = history_json(data, &history, err);
     history_destroy(&history);
     return json;

@@ -11,8 +11,7 @@
 #include <zlib.h>
 
 extern const struct asset report_assets[];
-extern const char asset_report_web_ui_theme_css[], asset_report_web_viewer_viewer_css[],
-    asset_report_web_report_css[];
+extern const char asset_report_web_ui_theme_css[];
 
 /* Higher levels take several times as long, for a few percent. */
 enum { DEFLATE_LEVEL = 4 };
@@ -67,12 +66,27 @@ static bool add_data(struct buf *out, const char *id, const struct buf *data, st
     return ok;
 }
 
+static bool is_web_asset(const struct asset *asset, const char *extension)
+{
+    return text_starts_with(asset->path, "report/web/") && text_ends_with(asset->path, extension);
+}
+
+/* The theme comes first, so that the rest can overrule it. */
+static void add_styles(struct buf *out)
+{
+    buf_printf(out, "<style>\n%s", asset_report_web_ui_theme_css);
+    for (const struct asset *asset = report_assets; asset->path; asset++)
+        if (is_web_asset(asset, ".css") && asset->text != asset_report_web_ui_theme_css)
+            buf_add_text(out, asset->text);
+    buf_add_text(out, "</style>\n");
+}
+
 static void add_modules(struct buf *out)
 {
     buf_add_text(out, "<script type=\"importmap\">{\"imports\": {");
     const char *separator = "";
     for (const struct asset *asset = report_assets; asset->path; asset++) {
-        if (!text_starts_with(asset->path, "report/web/") || !text_ends_with(asset->path, ".js"))
+        if (!is_web_asset(asset, ".js"))
             continue;
         buf_printf(out, "%s\n\"#%s\": \"data:text/javascript;base64,", separator, asset->path);
         struct buf module = {0};
@@ -97,22 +111,58 @@ static json_int_t default_heap(const struct catalog *catalog)
     return chosen ? choice.heap - catalog->heaps.at : 0;
 }
 
-static bool add_summary(struct buf *out, struct page_data *data, const struct page_options *options,
-                        struct page_outcome *outcome, struct error *err)
+/* The members of a recording's summary, besides those of page_recording(). */
+static const struct {
+    const char *key;
+    json_t *(*write)(struct page_data *data, struct error *err);
+} sections[] = {
+    {"heaps", page_heaps},
+    {"findings", page_findings},
+};
+
+static bool load(struct page_data *data, struct error *err)
+{
+    return catalog_load(&data->catalog, data->db, err) &&
+           findings_search(&data->findings, data->db, &data->catalog, &(struct leak_query){0}, err);
+}
+
+static void unload(struct page_data *data)
+{
+    findings_destroy(&data->findings);
+    catalog_destroy(&data->catalog);
+}
+
+static json_t *recording_json(struct page_data *data, const char *input, struct error *err)
 {
     json_t *summary = page_recording(data, err);
-    /* The order matters: these add frames and sites, which the rest list. */
-    int failed = json_object_set_new(summary, "heaps", page_heaps(data, err));
-    failed |= json_object_set_new(summary, "findings", page_findings(data, err));
-    failed |= json_object_set_new(summary, "frames", page_frames(&data->frames));
-    failed |= json_object_set_new(summary, "sites", page_sites(&data->frames));
-    failed |= json_object_set_new(
-        summary, "sources", page_sources(&data->frames, &options->source_folders, outcome, err));
-    failed |= json_object_set_new(summary, "input", json_of_text(options->input));
+    int failed = 0;
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        failed |= json_object_set_new(summary, sections[i].key, sections[i].write(data, err));
+    failed |= json_object_set_new(summary, "input", json_of_text(input));
     failed |= json_object_set_new(summary, "duration",
                                   json_integer(MAX_OF(page_time(data, data->catalog.end_ts), 1)));
     failed |=
         json_object_set_new(summary, "default_heap", json_integer(default_heap(&data->catalog)));
+    if (failed)
+        error_out_of_memory(err);
+    return summary;
+}
+
+static bool add_summary(struct buf *out, struct page_data *data, struct page_data *baseline,
+                        const struct page_options *options, struct page_outcome *outcome,
+                        struct error *err)
+{
+    /* The order matters: the recordings add frames and sites, which the rest list. */
+    json_t *summary = recording_json(data, options->input, err);
+    int failed = json_object_set_new(
+        summary, "baseline",
+        baseline->db ? recording_json(baseline, options->baseline_input, err) : json_null());
+    failed |= json_object_set_new(summary, "frames", page_frames(data->frames));
+    failed |= json_object_set_new(summary, "sites", page_sites(data->frames));
+    failed |= json_object_set_new(
+        summary, "sources", page_sources(data->frames, &options->source_folders, outcome, err));
+    failed |= json_object_set_new(summary, "home",
+                                  options->home ? json_of_text(options->home) : json_null());
     json_add_value(out, summary);
     return failed ? error_out_of_memory(err) : !error_is_set(err);
 }
@@ -120,26 +170,25 @@ static bool add_summary(struct buf *out, struct page_data *data, const struct pa
 bool page_write(struct buf *out, sqlite3 *db, const struct page_options *options,
                 struct page_outcome *outcome, struct error *err)
 {
-    struct page_data data = {.db = db};
-    struct buf summary = {0};
+    struct frame_table frames = {0};
+    struct buf summary = {0}, columns = {0};
+    struct page_data data = {.db = db, .frames = &frames, .columns = &columns};
+    struct page_data baseline = {.db = options->baseline, .frames = &frames, .columns = &columns};
     *outcome = (struct page_outcome){0};
-    bool ok = catalog_load(&data.catalog, db, err) &&
-              findings_search(&data.findings, db, &data.catalog, &(struct leak_query){0}, err) &&
-              add_summary(&summary, &data, options, outcome, err);
+    bool ok = load(&data, err) && (!baseline.db || load(&baseline, err)) &&
+              add_summary(&summary, &data, &baseline, options, outcome, err);
     if (ok) {
         outcome->heap_count = data.catalog.heaps.count + data.catalog.sample_types.count;
-        buf_printf(out, "%s%s<style>\n%s%s%s</style>\n", page_head, policy,
-                   asset_report_web_ui_theme_css, asset_report_web_viewer_viewer_css,
-                   asset_report_web_report_css);
+        buf_printf(out, "%s%s", page_head, policy);
+        add_styles(out);
         add_modules(out);
-        ok =
-            add_data(out, "summary", &summary, err) && add_data(out, "columns", &data.columns, err);
+        ok = add_data(out, "summary", &summary, err) && add_data(out, "columns", &columns, err);
         buf_add_text(out, body);
     }
     buf_destroy(&summary);
-    buf_destroy(&data.columns);
-    frame_table_destroy(&data.frames);
-    findings_destroy(&data.findings);
-    catalog_destroy(&data.catalog);
+    buf_destroy(&columns);
+    frame_table_destroy(&frames);
+    unload(&baseline);
+    unload(&data);
     return ok;
 }

@@ -17,6 +17,9 @@ extern const char page_head[];
 struct page_options {
     const char *input;       /* the name of the file that it is about */
     text_vec source_folders; /* the lines around each site are taken from files under these */
+    sqlite3 *baseline;       /* an earlier build's recording to compare with, or NULL */
+    const char *baseline_input;
+    const char *home; /* the URL of the dashboard that serves it, or NULL */
 };
 
 struct page_outcome {

@@ -1,19 +1,15 @@
 // The report. Every control only changes the view; once a frame, the view becomes a scene, and each
 // panel draws that.
 
+import { layOutPanels } from '#report/web/layout.js';
 import { remember } from '#report/web/model/remember.js';
 import { loadReport } from '#report/web/model/report.js';
 import { sceneBuilder } from '#report/web/model/scene.js';
 import { ViewStore } from '#report/web/model/view.js';
-import { explorerPanel } from '#report/web/panels/explorer.js';
-import { findingsPanel } from '#report/web/panels/findings.js';
 import { pageHeader } from '#report/web/panels/header.js';
 import { showHelp, watchKeys } from '#report/web/panels/help.js';
-import { inspectorPanel } from '#report/web/panels/inspector.js';
 import { Player } from '#report/web/panels/player.js';
-import { sampleMapPanel } from '#report/web/panels/sample_map.js';
-import { tabsPanel } from '#report/web/panels/tabs.js';
-import { bareTimeline, timelinePanel } from '#report/web/panels/timeline.js';
+import { bareTimeline } from '#report/web/panels/timeline.js';
 import { iconButton } from '#report/web/ui/controls.js';
 import { fill, html, refill } from '#report/web/ui/dom.js';
 import { Redraw } from '#report/web/ui/redraw.js';
@@ -31,37 +27,17 @@ function createExplorer(report, store, update) {
   const sceneOf = remember(sceneBuilder(report));
   const scene = () => sceneOf(store.view);
   const player = new Player(scene, update);
-  const graph = explorerPanel(update);
-  const main = [
-    timelinePanel(report, player, update),
-    sampleMapPanel(report, player, update),
-    graph,
-    tabsPanel(scene, update),
-  ];
-  const [findings, inspector] = [findingsPanel(report), inspectorPanel(update)];
+  const panels = layOutPanels(report, scene, player, update);
   watchKeys(scene, player, update);
   return {
-    element: html(
-      'main',
-      {},
-      // The suspects come first for the Tab key and for screen readers.
-      findings.element,
-      html(
-        'div',
-        { class: 'column' },
-        main.map((panel) => panel.element),
-      ),
-      inspector.element,
-    ),
+    element: panels.element,
     help: iconButton('help', 'Keys, and this graph on the command line', () => showHelp(scene())),
     render() {
       // Growth is only seen against a scale that holds still.
       const shown = player.playing
         ? { ...scene(), view: { ...store.view, fixed_scale: true } }
         : scene();
-      // The graph measures the page, so with it last the page is laid out once.
-      for (const panel of [...main, findings, inspector]) if (panel !== graph) panel.render(shown);
-      graph.render(shown);
+      panels.render(shown);
     },
   };
 }

@@ -1,7 +1,7 @@
 // The filters: a form that folds away, and a chip for each one in force.
 
 import { NO_FILTERS } from '#report/web/model/view.js';
-import { BEHAVIOUR_TITLES } from '#report/web/panels/behaviours.js';
+import { BEHAVIOUR_TITLES } from '#report/web/panels/tabs/behaviours.js';
 import { button, checkbox, chip, segmented } from '#report/web/ui/controls.js';
 import { html, refill } from '#report/web/ui/dom.js';
 

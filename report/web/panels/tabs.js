@@ -1,10 +1,10 @@
 // The tables and charts under the flame graph. Only the one in sight is worked out.
 
 import { viewFragment } from '#report/web/model/view.js';
-import { behavioursTab } from '#report/web/panels/behaviours.js';
-import { hotSpotsTab } from '#report/web/panels/hot_spots.js';
-import { processMemoryTabs } from '#report/web/panels/process_memory.js';
-import { stackMapTab } from '#report/web/panels/stack_map.js';
+import { behavioursTab } from '#report/web/panels/tabs/behaviours.js';
+import { hotSpotsTab } from '#report/web/panels/tabs/hot_spots.js';
+import { processMemoryTabs } from '#report/web/panels/tabs/process_memory.js';
+import { stackMapTab } from '#report/web/panels/tabs/stack_map.js';
 import { button } from '#report/web/ui/controls.js';
 import { fill, html, refill } from '#report/web/ui/dom.js';
 import { whenInSight } from '#report/web/ui/sight.js';

@@ -4,7 +4,7 @@ import { remember } from '#report/web/model/remember.js';
 import { dumpSpanText } from '#report/web/model/span.js';
 import { curvesOf, indexesOfLargest, peaksOf } from '#report/web/model/sums.js';
 import { stackOf } from '#report/web/model/tree.js';
-import { ownerSwitch } from '#report/web/panels/hot_spots.js';
+import { ownerSwitch } from '#report/web/panels/tabs/hot_spots.js';
 import { labelOf } from '#report/web/panels/lookups.js';
 import { button } from '#report/web/ui/controls.js';
 import { fill, html } from '#report/web/ui/dom.js';
