@@ -10,7 +10,7 @@
 enum packet_id { PACKET_INPUT, PACKET_OUTPUT, PACKET_ERRORS, PACKET_EXIT, PACKET_END_INPUT };
 enum { HEADER_SIZE = 5, PIECE_SIZE = 32 * 1024 };
 
-struct shell {
+struct shell_stream {
     struct stream *service;
     uint8_t header[HEADER_SIZE]; /* of the packet being read */
     size_t header_size;
@@ -38,8 +38,8 @@ static bool input_send(struct stream *service, struct bytes bytes, struct wait w
            error_copy(err, &failure);
 }
 
-static bool packet_send(struct shell *self, enum packet_id id, struct bytes data, struct wait wait,
-                        struct error *err)
+static bool packet_send(struct shell_stream *self, enum packet_id id, struct bytes data,
+                        struct wait wait, struct error *err)
 {
     uint8_t packet[HEADER_SIZE + PIECE_SIZE] = {(uint8_t)id};
     le32_store(packet + 1, (uint32_t)data.size);
@@ -48,7 +48,7 @@ static bool packet_send(struct shell *self, enum packet_id id, struct bytes data
     return input_send(self->service, bytes_of(packet, HEADER_SIZE + data.size), wait, err);
 }
 
-static ssize_t service_read(struct shell *self, void *data, size_t size, struct wait wait,
+static ssize_t service_read(struct shell_stream *self, void *data, size_t size, struct wait wait,
                             struct error *err)
 {
     ssize_t got = stream_read(self->service, data, size, wait, err);
@@ -59,8 +59,8 @@ static ssize_t service_read(struct shell *self, void *data, size_t size, struct 
 
 /* Some data of the packet whose id is then in `header[0]`; 0 once the command has exited; or -1.
  * It can be called again after a timeout. */
-static ssize_t piece_receive(struct shell *self, uint8_t *data, size_t size, struct wait wait,
-                             struct error *err)
+static ssize_t piece_receive(struct shell_stream *self, uint8_t *data, size_t size,
+                             struct wait wait, struct error *err)
 {
     while (!self->exited && !self->left) {
         ssize_t got = service_read(self, self->header + self->header_size,
@@ -95,8 +95,8 @@ static bool result_add(struct shell_result *result, struct buf *to, struct bytes
 }
 
 /* Until the command exits. */
-static bool packets_collect(struct shell *self, struct wait wait, struct shell_result *result,
-                            struct error *err)
+static bool packets_collect(struct shell_stream *self, struct wait wait,
+                            struct shell_result *result, struct error *err)
 {
     uint8_t piece[PIECE_SIZE];
     ssize_t got;
@@ -111,7 +111,7 @@ static bool packets_collect(struct shell *self, struct wait wait, struct shell_r
 }
 
 /* Output is taken between pieces of input, lest each side wait for the other to read. */
-static bool packets_feed(struct shell *self, struct bytes input, struct wait wait,
+static bool packets_feed(struct shell_stream *self, struct bytes input, struct wait wait,
                          struct shell_result *result, struct error *err)
 {
     while (input.size && !self->exited) {
@@ -130,7 +130,8 @@ static bool packets_feed(struct shell *self, struct bytes input, struct wait wai
 static bool framed_run(struct device *device, const char *command, struct bytes input,
                        struct wait wait, struct shell_result *result, struct error *err)
 {
-    struct shell shell = {.service = command_start(device, "shell,v2,raw:%s", command, wait, err)};
+    struct shell_stream shell = {.service =
+                                     command_start(device, "shell,v2,raw:%s", command, wait, err)};
     bool ok = shell.service && packets_feed(&shell, input, wait, result, err) &&
               packets_collect(&shell, wait, result, err);
     stream_close(shell.service);

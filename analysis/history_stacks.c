@@ -15,7 +15,7 @@ struct callsite {
 };
 
 /* One of the functions that a frame stands for, outermost first. */
-struct call {
+struct inlined_call {
     uint32_t frame, site;
     bool is_last;
 };
@@ -25,7 +25,7 @@ struct merger {
     VEC(struct callsite *) blocks; /* NULL until one is needed */
     int64_t callsite_count;
     sqlite3_stmt *callsites, *functions;
-    VEC(struct call) calls;
+    VEC(struct inlined_call) calls;
     struct map first_calls; /* by frame id */
     i64_vec site_weights;   /* by node, as far as nodes have sites */
 };
@@ -101,7 +101,7 @@ static uint32_t read_calls(struct merger *merger, uint32_t frame_id, struct erro
     for (sql_rebind(rows, err, "x", frame_id); sql_next(rows, err);) {
         const char *file = sql_text(rows, 2);
         uint32_t line = sql_index(rows, 3);
-        struct call call = {
+        struct inlined_call call = {
             .frame = frame_add_function(frames, sql_text(rows, 0), sql_text(rows, 1), err),
             .site = *file ? frame_add_site(frames, file, line == NONE ? 0 : line, err) : NONE};
         if (!vec_push(&merger->calls, call, err))
@@ -133,7 +133,7 @@ static bool merge_callsite(struct merger *merger, struct callsite *callsite, str
     if (first == NONE)
         return false;
     uint32_t node = callsite->parent == NONE ? 0 : callsite_at(merger, callsite->parent)->node;
-    for (const struct call *call = &merger->calls.at[first];; call++) {
+    for (const struct inlined_call *call = &merger->calls.at[first];; call++) {
         node = history_add_node(merger->builder, node, call->frame, err);
         if (node == NONE ||
             (call->site != NONE && !offer_site(merger, node, call->site, callsite->weight, err)))

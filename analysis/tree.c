@@ -20,31 +20,31 @@ struct draft_node {
     int64_t self[2];  /* by side */
 };
 
-struct draft {
+struct tree_draft {
     const struct filter_plan *plan;
     VEC(struct draft_node) nodes;
     struct children children; /* by label */
 };
 
-static bool draft_init(struct draft *draft, const struct filter_plan *plan, struct error *err)
+static bool draft_init(struct tree_draft *draft, const struct filter_plan *plan, struct error *err)
 {
-    *draft = (struct draft){.plan = plan};
+    *draft = (struct tree_draft){.plan = plan};
     return vec_push(&draft->nodes, ((struct draft_node){NONE, NONE, NONE}), err);
 }
 
-static void draft_destroy(struct draft *draft)
+static void draft_destroy(struct tree_draft *draft)
 {
     vec_free(&draft->nodes);
     children_destroy(&draft->children);
 }
 
-static uint32_t draft_label(const struct draft *draft, size_t node)
+static uint32_t draft_label(const struct tree_draft *draft, size_t node)
 {
     return draft->plan->rules.at[draft->nodes.at[node].frame].label;
 }
 
 /* The child with this frame's label, which is added if need be. NONE on failure. */
-static uint32_t draft_add(struct draft *draft, uint32_t parent, uint32_t frame, uint32_t site,
+static uint32_t draft_add(struct tree_draft *draft, uint32_t parent, uint32_t frame, uint32_t site,
                           int64_t weight, struct error *err)
 {
     uint32_t next = (uint32_t)draft->nodes.count;
@@ -65,14 +65,14 @@ static uint32_t draft_add(struct draft *draft, uint32_t parent, uint32_t frame, 
 }
 
 /* How far the filters have come with the stack that ends at a node of the history. */
-struct progress {
+struct filter_progress {
     uint32_t node; /* in the draft */
     bool focused, ignored, showing;
 };
 
 /* Takes one more frame. `weight` is that of all stacks that pass through it. */
-static bool advance(struct draft *draft, struct progress *progress, const struct history_node *node,
-                    int64_t weight, struct error *err)
+static bool advance(struct tree_draft *draft, struct filter_progress *progress,
+                    const struct history_node *node, int64_t weight, struct error *err)
 {
     const struct filter_plan *plan = draft->plan;
     const struct frame_rule *rule = &plan->rules.at[node->frame];
@@ -87,8 +87,8 @@ static bool advance(struct draft *draft, struct progress *progress, const struct
     return progress->node != NONE;
 }
 
-static bool end_stack(struct draft *draft, struct progress progress, enum side side, int64_t weight,
-                      struct error *err)
+static bool end_stack(struct tree_draft *draft, struct filter_progress progress, enum side side,
+                      int64_t weight, struct error *err)
 {
     if (weight == 0 || !progress.focused || progress.ignored || !progress.showing)
         return true;
@@ -102,7 +102,7 @@ static bool end_stack(struct draft *draft, struct progress progress, enum side s
 /* A node of the history that weighs something, which in one dump few do. */
 struct used_node {
     struct history_node node; /* whose parent is an index among the used ones */
-    struct progress progress;
+    struct filter_progress progress;
     struct weight weight;
 };
 
@@ -141,7 +141,7 @@ static bool find_used(const struct tree_source *source, int sign, used_node_vec 
     return ok;
 }
 
-static bool draft_filter(struct draft *draft, const struct tree_source *source, enum side side,
+static bool draft_filter(struct tree_draft *draft, const struct tree_source *source, enum side side,
                          int sign, int64_t *unfiltered, struct error *err)
 {
     used_node_vec used = {0};
@@ -164,7 +164,7 @@ static bool find_shrunk(const struct filter_plan *plan, const struct tree_source
 {
     if (!source->span.is_range || source->history->samples)
         return true;
-    struct draft draft;
+    struct tree_draft draft;
     bool ok =
         draft_init(&draft, plan, err) && draft_filter(&draft, source, SIDE_NOW, -1, NULL, err);
     for (size_t i = 0; ok && i < draft.nodes.count; i++)
@@ -173,9 +173,9 @@ static bool find_shrunk(const struct filter_plan *plan, const struct tree_source
     return ok;
 }
 
-static bool draft_invert(struct draft *draft, struct error *err)
+static bool draft_invert(struct tree_draft *draft, struct error *err)
 {
-    struct draft inverted;
+    struct tree_draft inverted;
     bool ok = draft_init(&inverted, draft->plan, err);
     const struct draft_node *nodes = draft->nodes.at;
     for (size_t last = 1; ok && last < draft->nodes.count; last++) {
@@ -196,14 +196,14 @@ static bool draft_invert(struct draft *draft, struct error *err)
 }
 
 /* Where a draft's node goes. */
-struct place {
+struct node_position {
     uint32_t size;   /* the nodes in its subtree that weigh something, itself included */
     uint32_t index;  /* first counted from its first sibling's, and then from the root's */
     uint32_t filled; /* how much of its subtree has been given to its children */
     uint32_t next;   /* with the same label, or 0 */
 };
 
-static void count_subtrees(const struct draft *draft, struct place *places)
+static void count_subtrees(const struct tree_draft *draft, struct node_position *places)
 {
     for (size_t i = draft->nodes.count - 1; i > 0; i--) {
         const struct draft_node *node = &draft->nodes.at[i];
@@ -215,7 +215,8 @@ static void count_subtrees(const struct draft *draft, struct place *places)
 
 /* Going through nodes by label brings each one's children in order, without a sort. An only child,
  * as most are, needs no order. */
-static bool find_places(const struct draft *draft, struct place *places, struct error *err)
+static bool find_places(const struct tree_draft *draft, struct node_position *places,
+                        struct error *err)
 {
     uint32_t *firsts = mem_new(draft->plan->label_count, sizeof *firsts, err);
     if (!firsts)
@@ -240,9 +241,9 @@ static bool find_places(const struct draft *draft, struct place *places, struct 
     return true;
 }
 
-static bool lay_out(struct tree *tree, const struct draft *draft, struct error *err)
+static bool lay_out(struct tree *tree, const struct tree_draft *draft, struct error *err)
 {
-    struct place *places = mem_new(draft->nodes.count, sizeof *places, err);
+    struct node_position *places = mem_new(draft->nodes.count, sizeof *places, err);
     bool ok =
         places && find_places(draft, places, err) && vec_resize(&tree->nodes, places[0].size, err);
     struct tree_node *nodes = tree->nodes.at;
@@ -274,7 +275,7 @@ bool tree_build(struct tree *tree, const struct filter_plan *plan, const struct 
                 const struct tree_source *base, struct error *err)
 {
     *tree = (struct tree){.plan = plan, .is_diff = base != NULL};
-    struct draft draft;
+    struct tree_draft draft;
     bool ok = draft_init(&draft, plan, err) &&
               draft_filter(&draft, now, SIDE_NOW, 1, &tree->unfiltered, err) &&
               (!base || draft_filter(&draft, base, SIDE_BASE, 1, NULL, err)) &&

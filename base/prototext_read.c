@@ -11,7 +11,7 @@
 
 enum { MAX_WORD = 80 };
 
-struct level {
+struct read_level {
     const ProtobufCMessageDescriptor *type;
     const ProtobufCFieldDescriptor *field; /* that holds it; NULL at the top */
     struct buf wire;
@@ -21,21 +21,21 @@ struct level {
     bool in_list; /* it is an item between [ and ] */
 };
 
-struct parser {
+struct prototext_parser {
     struct bytes rest;
     size_t line;
-    struct level levels[PROTOTEXT_MAX_DEPTH], *top;
+    struct read_level levels[PROTOTEXT_MAX_DEPTH], *top;
     struct error *err;
 };
 
 #define FAIL(parser, ...) error_set((parser)->err, ERROR_INPUT, __VA_ARGS__)
 
-static int current(const struct parser *p)
+static int current(const struct prototext_parser *p)
 {
     return p->rest.size ? p->rest.data[0] : -1;
 }
 
-static int advance(struct parser *p)
+static int advance(struct prototext_parser *p)
 {
     int c = current(p);
     p->rest = bytes_after(p->rest, c != -1);
@@ -43,7 +43,7 @@ static int advance(struct parser *p)
 }
 
 /* The next character that is not space or comment, or -1 at the end. */
-static int peek(struct parser *p)
+static int peek(struct prototext_parser *p)
 {
     for (int c; (c = current(p)) == '#' || (c != -1 && isspace(c));) {
         if (c == '#')
@@ -55,12 +55,12 @@ static int peek(struct parser *p)
     return current(p);
 }
 
-static bool accept(struct parser *p, char c)
+static bool accept(struct prototext_parser *p, char c)
 {
     return peek(p) == c && advance(p);
 }
 
-static bool fail_expected(struct parser *p, const char *what)
+static bool fail_expected(struct prototext_parser *p, const char *what)
 {
     if (peek(p) == -1)
         return FAIL(p, "the text ends where %s should be", what);
@@ -69,7 +69,7 @@ static bool fail_expected(struct parser *p, const char *what)
 }
 
 /* A name or a number. */
-static bool read_word(struct parser *p, const char *what, char word[MAX_WORD])
+static bool read_word(struct prototext_parser *p, const char *what, char word[MAX_WORD])
 {
     size_t size = 0;
     for (int c = peek(p); c > 0 && (isalnum(c) || strchr("_-.", c)) && size < MAX_WORD - 1;
@@ -79,7 +79,7 @@ static bool read_word(struct parser *p, const char *what, char word[MAX_WORD])
     return size || fail_expected(p, what);
 }
 
-static int read_digits(struct parser *p, int base, int most)
+static int read_digits(struct prototext_parser *p, int base, int most)
 {
     static const char digits[] = "0123456789abcdef";
     int value = -1;
@@ -92,7 +92,7 @@ static int read_digits(struct parser *p, int base, int most)
 }
 
 /* What follows a backslash, or -1. */
-static int read_escape(struct parser *p)
+static int read_escape(struct prototext_parser *p)
 {
     static const char letters[] = "abfnrtv\\'\"?", meanings[] = "\a\b\f\n\r\t\v\\'\"?";
     if (current(p) >= '0' && current(p) <= '7')
@@ -103,7 +103,7 @@ static int read_escape(struct parser *p)
 }
 
 /* Strings side by side make one. */
-static bool read_string(struct parser *p, struct buf *text)
+static bool read_string(struct prototext_parser *p, struct buf *text)
 {
     if (peek(p) != '"' && peek(p) != '\'')
         return fail_expected(p, "text in quotes");
@@ -121,8 +121,8 @@ static bool read_string(struct parser *p, struct buf *text)
     return buf_check(text, p->err);
 }
 
-static bool parse_integer(struct parser *p, const ProtobufCFieldDescriptor *field, const char *word,
-                          uint64_t *value)
+static bool parse_integer(struct prototext_parser *p, const ProtobufCFieldDescriptor *field,
+                          const char *word, uint64_t *value)
 {
     bool is_signed = field->type == PROTOBUF_C_TYPE_INT32 || field->type == PROTOBUF_C_TYPE_ENUM;
     bool negative = is_signed && *word == '-';
@@ -139,8 +139,8 @@ static bool parse_integer(struct parser *p, const ProtobufCFieldDescriptor *fiel
     return true;
 }
 
-static bool parse_number(struct parser *p, const ProtobufCFieldDescriptor *field, const char *word,
-                         uint64_t *value)
+static bool parse_number(struct prototext_parser *p, const ProtobufCFieldDescriptor *field,
+                         const char *word, uint64_t *value)
 {
     if (field->type == PROTOBUF_C_TYPE_BOOL) {
         static const char *const words[] = {"false", "true", "False", "True", "f", "t", "0", "1"};
@@ -161,7 +161,7 @@ static bool parse_number(struct parser *p, const ProtobufCFieldDescriptor *field
     return true;
 }
 
-static bool read_scalar(struct parser *p, const ProtobufCFieldDescriptor *field)
+static bool read_scalar(struct prototext_parser *p, const ProtobufCFieldDescriptor *field)
 {
     if (field->type == PROTOBUF_C_TYPE_STRING) {
         struct buf text = {0};
@@ -177,24 +177,25 @@ static bool read_scalar(struct parser *p, const ProtobufCFieldDescriptor *field)
     return ok;
 }
 
-static bool open_message(struct parser *p, const ProtobufCFieldDescriptor *field, bool in_list)
+static bool open_message(struct prototext_parser *p, const ProtobufCFieldDescriptor *field,
+                         bool in_list)
 {
     int opener = peek(p);
     if (opener != '{' && opener != '<')
         return fail_expected(p, "'{'");
     advance(p);
     assert(p->top + 1 < p->levels + PROTOTEXT_MAX_DEPTH); /* the descriptors bound it */
-    *++p->top = (struct level){.type = field->descriptor,
-                               .field = field,
-                               .line = p->line,
-                               .closer = opener == '{' ? '}' : '>',
-                               .in_list = in_list};
+    *++p->top = (struct read_level){.type = field->descriptor,
+                                    .field = field,
+                                    .line = p->line,
+                                    .closer = opener == '{' ? '}' : '>',
+                                    .in_list = in_list};
     return true;
 }
 
-static bool close_message(struct parser *p)
+static bool close_message(struct prototext_parser *p)
 {
-    struct level done = *p->top--;
+    struct read_level done = *p->top--;
     wire_add_bytes(&p->top->wire, done.field->id, buf_bytes(&done.wire));
     p->top->wire.failed |= done.wire.failed;
     buf_destroy(&done.wire);
@@ -204,7 +205,7 @@ static bool close_message(struct parser *p)
                           : accept(p, ']') || fail_expected(p, "']'");
 }
 
-static bool read_list(struct parser *p, const ProtobufCFieldDescriptor *field)
+static bool read_list(struct prototext_parser *p, const ProtobufCFieldDescriptor *field)
 {
     if (accept(p, ']'))
         return true;
@@ -217,9 +218,9 @@ static bool read_list(struct parser *p, const ProtobufCFieldDescriptor *field)
     return accept(p, ']') || fail_expected(p, "']'");
 }
 
-static bool fail_unknown(struct parser *p, const char *name)
+static bool fail_unknown(struct prototext_parser *p, const char *name)
 {
-    const struct level *level = p->top;
+    const struct read_level *level = p->top;
     FAIL(p, "heaplapse does not know the field '%s'%s%s", name, level->field ? " of " : "",
          level->field ? level->field->name : "");
     for (unsigned i = 0; i < level->type->n_fields; i++)
@@ -229,7 +230,7 @@ static bool fail_unknown(struct parser *p, const char *name)
                         "Remove it, or give the config in binary form, which is sent as it is.");
 }
 
-static bool read_field(struct parser *p)
+static bool read_field(struct prototext_parser *p)
 {
     char name[MAX_WORD];
     if (!read_word(p, "a field's name", name))
@@ -254,7 +255,7 @@ static bool read_field(struct parser *p)
     return is_message ? open_message(p, field, false) : read_scalar(p, field);
 }
 
-static bool read_all(struct parser *p)
+static bool read_all(struct prototext_parser *p)
 {
     while (peek(p) != -1) {
         if (!(p->top->field && accept(p, p->top->closer) ? close_message(p) : read_field(p)))
@@ -271,13 +272,13 @@ static bool read_all(struct parser *p)
 bool prototext_parse(const ProtobufCMessageDescriptor *type, struct bytes text, struct buf *out,
                      struct error *err)
 {
-    struct parser p = {.rest = text, .line = 1, .levels = {{.type = type}}, .err = err};
+    struct prototext_parser p = {.rest = text, .line = 1, .levels = {{.type = type}}, .err = err};
     p.top = p.levels;
     bool ok =
         (read_all(&p) || error_prefix(err, "line %zu", p.line)) && buf_check(&p.top->wire, err);
     if (ok)
         buf_add_bytes(out, buf_bytes(&p.top->wire));
-    for (struct level *level = p.levels; level <= p.top; level++)
+    for (struct read_level *level = p.levels; level <= p.top; level++)
         buf_destroy(&level->wire);
     return ok && buf_check(out, err);
 }

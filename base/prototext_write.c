@@ -5,7 +5,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
-struct level {
+struct write_level {
     const ProtobufCMessageDescriptor *type;
     struct wire in;
 };
@@ -46,7 +46,7 @@ static void add_value(struct buf *out, const ProtobufCFieldDescriptor *type,
 static size_t add_fields(struct buf *out, size_t indent, const ProtobufCMessageDescriptor *root,
                          struct bytes packed)
 {
-    struct level levels[PROTOTEXT_MAX_DEPTH] = {{root, wire_open(packed)}};
+    struct write_level levels[PROTOTEXT_MAX_DEPTH] = {{root, wire_open(packed)}};
     size_t depth = 0, unknown_count = 0;
     for (struct wire_field field;;) {
         bool more = wire_next(&levels[depth].in, &field);
@@ -64,7 +64,7 @@ static size_t add_fields(struct buf *out, size_t indent, const ProtobufCMessageD
         } else if (type->type == PROTOBUF_C_TYPE_MESSAGE) {
             assert(depth + 1 < PROTOTEXT_MAX_DEPTH);
             buf_printf(out, "%s {", type->name);
-            levels[++depth] = (struct level){type->descriptor, wire_open(field.bytes)};
+            levels[++depth] = (struct write_level){type->descriptor, wire_open(field.bytes)};
         } else {
             buf_printf(out, "%s: ", type->name);
             add_value(out, type, &field);

@@ -8,22 +8,22 @@
 #include <string.h>
 #include <strings.h>
 
-struct unit {
+struct named_unit {
     const char *name;
     int64_t factor;
 };
 
-static const struct unit size_units[] = {
+static const struct named_unit size_units[] = {
     {"B", 1},     {"KiB", KIB},    {"MiB", MIB},       {"GiB", GIB},
     {"kB", 1000}, {"MB", 1000000}, {"GB", 1000000000}, {0},
 };
 
-static const struct unit duration_units[] = {
+static const struct named_unit duration_units[] = {
     {"ns", 1},       {"us", 1000}, {"ms", MILLISECOND}, {"s", SECOND}, {"m", MINUTE},
     {"min", MINUTE}, {"h", HOUR},  {"d", 24 * HOUR},    {0},
 };
 
-static bool parse_with_unit(const char *text, const struct unit *units, int64_t *value)
+static bool parse_with_unit(const char *text, const struct named_unit *units, int64_t *value)
 {
     char *name;
     double number = strtod(text, &name);
@@ -32,7 +32,7 @@ static bool parse_with_unit(const char *text, const struct unit *units, int64_t 
     name += *name == ' ';
 
     *value = 0;
-    for (const struct unit *unit = units; unit->name; unit++) {
+    for (const struct named_unit *unit = units; unit->name; unit++) {
         double scaled = number * (double)unit->factor;
         if (strcasecmp(name, unit->name) == 0 && scaled < 0x1p62) {
             *value = llround(scaled);

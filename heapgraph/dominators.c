@@ -21,7 +21,7 @@ struct visit {
     uint32_t vertex, next_reference;
 };
 
-struct search {
+struct dominator_search {
     struct heapgraph *graph;
     struct vertex *vertices;
     uint32_t count;
@@ -35,7 +35,8 @@ struct search {
     uint32_t *path;   /* for evaluate() */
 };
 
-static bool visit(struct search *search, uint32_t object, uint32_t parent, struct error *err)
+static bool visit(struct dominator_search *search, uint32_t object, uint32_t parent,
+                  struct error *err)
 {
     const struct heapgraph_object *data = &search->graph->objects.at[object];
     uint32_t vertex = search->count++;
@@ -57,7 +58,8 @@ static bool visit(struct search *search, uint32_t object, uint32_t parent, struc
            vec_push(&search->visits, ((struct visit){vertex, data->first_reference}), err);
 }
 
-static bool note_edge(struct search *search, uint32_t from, uint32_t to, struct error *err)
+static bool note_edge(struct dominator_search *search, uint32_t from, uint32_t to,
+                      struct error *err)
 {
     if (from > to)
         return vec_push(&search->back_edges, ((struct edge){from, to}), err);
@@ -65,7 +67,7 @@ static bool note_edge(struct search *search, uint32_t from, uint32_t to, struct 
     return true;
 }
 
-static bool search_from(struct search *search, uint32_t root, struct error *err)
+static bool search_from(struct dominator_search *search, uint32_t root, struct error *err)
 {
     const struct heapgraph *graph = search->graph;
     bool ok = visit(search, root, 0, err);
@@ -90,7 +92,7 @@ static bool search_from(struct search *search, uint32_t root, struct error *err)
 }
 
 /* Groups the edges that can still matter by their targets, with a counting sort. */
-static bool sort_back_edges(struct search *search, struct error *err)
+static bool sort_back_edges(struct dominator_search *search, struct error *err)
 {
     uint32_t *ends = search->source_ends;
     size_t kept = 0;
@@ -113,7 +115,7 @@ static bool sort_back_edges(struct search *search, struct error *err)
 
 /* The vertex of least semidominator on the way up from `start`, among those numbered `linked` or
  * more, which have been processed. */
-static inline uint32_t evaluate(struct search *search, uint32_t start, uint32_t linked)
+static inline uint32_t evaluate(struct dominator_search *search, uint32_t start, uint32_t linked)
 {
     struct vertex *vertices = search->vertices;
     uint32_t length = 0, top = start;
@@ -129,7 +131,7 @@ static inline uint32_t evaluate(struct search *search, uint32_t start, uint32_t 
     return vertices[start].lowest;
 }
 
-static void empty_bucket(struct search *search, uint32_t owner)
+static void empty_bucket(struct dominator_search *search, uint32_t owner)
 {
     for (uint32_t member = search->bucket[owner], next; member; member = next) {
         uint32_t lowest = evaluate(search, member, owner + 1);
@@ -138,7 +140,7 @@ static void empty_bucket(struct search *search, uint32_t owner)
     }
 }
 
-static void find_immediate_dominators(struct search *search)
+static void find_immediate_dominators(struct dominator_search *search)
 {
     struct vertex *vertices = search->vertices;
     for (uint32_t w = search->count - 1; w > 0; w--) {
@@ -162,7 +164,7 @@ static void find_immediate_dominators(struct search *search)
             search->idom[w] = search->idom[search->idom[w]];
 }
 
-static bool name_dominators(const struct search *search, struct error *err)
+static bool name_dominators(const struct dominator_search *search, struct error *err)
 {
     struct heapgraph *graph = search->graph;
     graph->dominator = mem_resize(NULL, graph->objects.count, sizeof(uint32_t), err);
@@ -223,7 +225,7 @@ bool heapgraph_complete_dominators(struct heapgraph *graph, const uint32_t *orde
 bool heapgraph_find_dominators(struct heapgraph *graph, struct error *err)
 {
     size_t count = (size_t)graph->reachable_count + 1;
-    struct search search = {
+    struct dominator_search search = {
         .graph = graph,
         .count = 1,
         .vertices = mem_new(count, sizeof(struct vertex), err),

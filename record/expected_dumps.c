@@ -1,6 +1,4 @@
-/* What was asked for, what was due, and what went wrong that the trace itself cannot show. It all
- * goes into the trace, so that a later reading reaches the same verdict. */
-#include "record/recorder.h"
+#include "record/expected_dumps.h"
 
 /* A dump that falls due this close to the end may or may not be taken. */
 #define DUE_MARGIN (200 * MILLISECOND)
@@ -12,26 +10,15 @@ static const char *heap_name(const char *configured)
     return (const char *)heap_name_of_profile(bytes_of_text(configured)).data;
 }
 
-int64_t account_dumps_received(struct recorder *recorder, const char *heap)
-{
-    int64_t count = 0;
-    const struct recording_progress *progress = news_lock(&recorder->news);
-    for (size_t i = 0; i < progress->heap_count; i++)
-        if (!heap || strcmp(progress->heaps[i].heap, heap) == 0)
-            count += progress->heaps[i].dumps;
-    news_unlock(&recorder->news);
-    return count;
-}
-
 static void request_heaps(struct recorder *recorder, int64_t native_dumps, int64_t java_dumps)
 {
     const struct tracecfg_summary *summary = recorder->summary;
     for (size_t i = 0; summary->native.on && i < summary->heaps.count; i++) {
-        news_add_dumps(&recorder->news, heap_name(summary->heaps.at[i]), 0);
+        events_add_dumps(&recorder->events, heap_name(summary->heaps.at[i]), 0);
         note_add_request(&recorder->notes, heap_name(summary->heaps.at[i]), native_dumps);
     }
     if (summary->java.on) {
-        news_add_dumps(&recorder->news, "java", 0);
+        events_add_dumps(&recorder->events, "java", 0);
         note_add_request(&recorder->notes, "java", java_dumps);
     }
 }
@@ -55,7 +42,7 @@ static void note_schedule(struct recorder *recorder)
             note_add_number_fact(&recorder->notes, facts[i].name, facts[i].time);
 }
 
-void account_open(struct recorder *recorder)
+void expected_dumps_open(struct recorder *recorder)
 {
     const struct android *android = &recorder->preflight.android;
     struct buf *notes = &recorder->notes;
@@ -79,15 +66,15 @@ void account_open(struct recorder *recorder)
             note_add_process(notes, &list->processes.at[i], recorder->clock.boot);
 }
 
-/* The repeated dumps that fell due in a life. */
+/* The repeated dumps that fell due while a process ran. */
 static int64_t dumps_due(const struct recorder *recorder, const struct tracecfg_profiler *profiler,
-                         const struct life *life)
+                         const struct tracked_process *tracked)
 {
     int64_t length = recorder->end_ts - recorder->start_ts - recorder->gap_time;
     if (recorder->summary->duration)
         length = MIN_OF(length, recorder->summary->duration);
-    int64_t from = life->start_ts - recorder->start_ts;
-    int64_t to = life->end_ts ? MIN_OF(life->end_ts - recorder->start_ts, length) : length;
+    int64_t from = tracked->start_ts - recorder->start_ts;
+    int64_t to = tracked->end_ts ? MIN_OF(tracked->end_ts - recorder->start_ts, length) : length;
     return MAX_OF(tracecfg_dumps_due(profiler, MAX_OF(to - DUE_MARGIN, 0)) -
                       tracecfg_dumps_due(profiler, MAX_OF(from, 0)),
                   0);
@@ -97,16 +84,16 @@ static void state_expectations(struct recorder *recorder)
 {
     const struct tracecfg_summary *summary = recorder->summary;
     int64_t native = 0, java = recorder->java.asked;
-    for (size_t i = 0; i < recorder->lives.count; i++) {
-        const struct life *life = &recorder->lives.at[i];
-        bool has_final = life->end_ts || !error_is_set(recorder->err);
-        native += dumps_due(recorder, &summary->native, life) + has_final;
-        java += dumps_due(recorder, &summary->java, life);
+    for (size_t i = 0; i < recorder->tracked.count; i++) {
+        const struct tracked_process *tracked = &recorder->tracked.at[i];
+        bool has_final = tracked->end_ts || !error_is_set(recorder->err);
+        native += dumps_due(recorder, &summary->native, tracked) + has_final;
+        java += dumps_due(recorder, &summary->java, tracked);
     }
     request_heaps(recorder, summary->native.all_processes ? 0 : native, java);
 }
 
-static const struct check *find_suspect(const struct preflight *preflight, const char *name)
+static const struct check *find_warning(const struct preflight *preflight, const char *name)
 {
     for (size_t i = preflight->checks.count; i > 0; i--) {
         const struct check *check = &preflight->checks.at[i - 1];
@@ -116,14 +103,14 @@ static const struct check *find_suspect(const struct preflight *preflight, const
     return NULL;
 }
 
-static void blame(struct recorder *recorder, const char *heap, const char *code, const char *cause,
-                  const char *remedy)
+static void report_empty(struct recorder *recorder, const char *heap, const char *code,
+                         const char *cause, const char *remedy)
 {
     recorder_report(recorder, (struct problem){SEVERITY_LOSS, code, .heap = heap, .remedy = remedy},
                     "no %s dump came: %s", heap, cause);
 }
 
-static void blame_absence(struct recorder *recorder, const char *heap, const char *app)
+static void report_absence(struct recorder *recorder, const char *heap, const char *app)
 {
     struct buf cause = {0}, remedy = {0}, near = {0};
     add_near_matches(&near, &recorder->preflight.processes, app);
@@ -131,7 +118,7 @@ static void blame_absence(struct recorder *recorder, const char *heap, const cha
     if (near.size)
         buf_printf(&remedy, "Did you mean %s? ", buf_text(&near));
     buf_add_text(&remedy, "The name must be the process's, exactly; 'heaplapse ps' lists them.");
-    blame(recorder, heap, "never_started", buf_text(&cause), buf_text(&remedy));
+    report_empty(recorder, heap, "never_started", buf_text(&cause), buf_text(&remedy));
     buf_destroy(&cause);
     buf_destroy(&remedy);
     buf_destroy(&near);
@@ -143,7 +130,7 @@ static void explain_empty(struct recorder *recorder, const char *heap)
     static const struct {
         const char *check, *code;
         bool native, java;
-    } suspects[] = {
+    } causes[] = {
         {"profileable", "not_profileable", true, true},
         {"abi", "unsupported", true, false},
         {"runtime", "not_java", false, true},
@@ -152,27 +139,29 @@ static void explain_empty(struct recorder *recorder, const char *heap)
     };
     const char *app = targets_app(&recorder->preflight.targets);
     bool is_java = strcmp(heap, "java") == 0;
-    if (account_dumps_received(recorder, heap) > 0)
+    if (recorder_count_dumps(recorder, heap) > 0)
         return;
     bool was_watched = !recorder->options->collects;
-    if (app && was_watched && !recorder->lives.count && !account_dumps_received(recorder, NULL)) {
-        blame_absence(recorder, heap, app);
+    if (app && was_watched && !recorder->tracked.count && !recorder_count_dumps(recorder, NULL)) {
+        report_absence(recorder, heap, app);
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(suspects); i++) {
-        const struct check *check = find_suspect(&recorder->preflight, suspects[i].check);
-        if (check && (is_java ? suspects[i].java : suspects[i].native)) {
-            blame(recorder, heap, suspects[i].code, check->finding.cause, check->finding.remedy);
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        const struct check *check = find_warning(&recorder->preflight, causes[i].check);
+        if (check && (is_java ? causes[i].java : causes[i].native)) {
+            report_empty(recorder, heap, causes[i].code, check->finding.cause,
+                         check->finding.remedy);
             return;
         }
     }
-    if (recorder->logged.not_profileable)
-        blame(recorder, heap, "not_profileable",
-              "the device logged that the app is not profileable",
-              "Add <profileable android:shell=\"true\"/> to the <application> in its manifest.");
-    else if (recorder->logged.malloc_debug && !is_java)
-        blame(recorder, heap, "malloc_debug", "the app runs with malloc debug or malloc hooks",
-              "Remove its wrap.sh, or clear the libc.debug properties, and restart it.");
+    if (recorder->ending.not_profileable)
+        report_empty(
+            recorder, heap, "not_profileable", "the device logged that the app is not profileable",
+            "Add <profileable android:shell=\"true\"/> to the <application> in its manifest.");
+    else if (recorder->ending.malloc_debug && !is_java)
+        report_empty(recorder, heap, "malloc_debug",
+                     "the app runs with malloc debug or malloc hooks",
+                     "Remove its wrap.sh, or clear the libc.debug properties, and restart it.");
 }
 
 static void explain_empty_heaps(struct recorder *recorder)
@@ -184,25 +173,10 @@ static void explain_empty_heaps(struct recorder *recorder)
     if (summary->java.on)
         explain_empty(recorder, "java");
     /* With no trigger traced hands over nothing, not even the config that the audit goes by. */
-    if (summary->oom.on && !recorder->has_device_data)
+    if (summary->oom.on && !recorder->ending.has_device_data)
         recorder_report(recorder,
                         (struct problem){SEVERITY_NOTE, "no_out_of_memory", .heap = "java"},
                         "no OutOfMemoryError came, so no dump was taken for one");
-}
-
-static void name_siblings(struct recorder *recorder)
-{
-    struct buf names = {0};
-    uint32_t count = intern_count(&recorder->siblings);
-    for (uint32_t i = 0; i < count; i++)
-        buf_printf(&names, "%s%s", i ? ", " : "", intern_text(&recorder->siblings, i));
-    if (count && !recorder->summary->native.all_processes)
-        recorder_report(recorder,
-                        (struct problem){SEVERITY_NOTE, "siblings_unprofiled",
-                                         .remedy = "--package covers all of an app's processes."},
-                        "%s ran too, and %s not profiled", buf_text(&names),
-                        count == 1 ? "was" : "were");
-    buf_destroy(&names);
 }
 
 static void explain_ending(struct recorder *recorder)
@@ -210,12 +184,12 @@ static void explain_ending(struct recorder *recorder)
     const struct error *err = recorder->err;
     bool has_heaps = recorder->summary->native.on || recorder->summary->java.on;
     struct problem problem = {SEVERITY_LOSS, .remedy = "The whole dumps can be used."};
-    if (error_is_set(err) && !recorder->is_complete) {
+    if (error_is_set(err) && !recorder->ending.is_complete) {
         problem.code = err->kind == ERROR_CANCELLED ? "cancelled"
                        : err->kind == ERROR_GONE    ? "link_lost"
                                                     : "recording_failed";
         recorder_report(recorder, problem, "the recording was cut short: %s", err->cause);
-    } else if (recorder->logged.stop_timed_out && has_heaps) {
+    } else if (recorder->ending.stop_timed_out && has_heaps) {
         problem =
             (struct problem){SEVERITY_LOSS, "stop_timed_out",
                              .remedy = "Give a longer --stop-timeout, or a larger --sampling."};
@@ -232,20 +206,21 @@ static void explain_early_end(struct recorder *recorder)
     int64_t elapsed = MAX_OF(recorder->end_ts - recorder->start_ts, 0);
     struct problem problem = {SEVERITY_NOTE, "ended_early"};
     bool is_short = elapsed + END_MARGIN < summary->duration &&
-                    (recorder->was_interrupted || !summary->has_triggers);
-    if (error_is_set(recorder->err) || recorder->outlook.over_size || recorder->command_was_done)
+                    (recorder->ending.was_interrupted || !summary->has_triggers);
+    if (error_is_set(recorder->err) || recorder->ending.over_size ||
+        recorder->ending.command_was_done)
         return;
-    if (options->command && recorder->was_interrupted) {
+    if (options->command && recorder->ending.was_interrupted) {
         recorder_report(recorder, problem, "the command was interrupted after %s",
                         duration_label(elapsed).text);
-    } else if (options->collects && !recorder->was_stopped) {
+    } else if (options->collects && !recorder->ending.was_stopped) {
         problem.remedy = "It reached its --max-size, or the device filled up or rebooted.";
         if (is_short || (!summary->duration && !summary->has_triggers && recorder->start_ts))
             recorder_report(recorder, problem, "the recording ended by itself after only %s",
                             duration_label(elapsed).text);
     } else if (!options->collects && is_short) {
         recorder_report(recorder, problem, "the recording %s after %s of its %s",
-                        recorder->was_interrupted ? "was interrupted" : "ended",
+                        recorder->ending.was_interrupted ? "was interrupted" : "ended",
                         duration_label(elapsed).text, duration_label(summary->duration).text);
     }
 }
@@ -254,20 +229,20 @@ static void explain_early_end(struct recorder *recorder)
 static void name_undumped(struct recorder *recorder)
 {
     const struct audit *audit = &recorder->result->verdict;
-    for (size_t i = 0; audit->dumps.count && i < recorder->lives.count; i++) {
-        const struct life *life = &recorder->lives.at[i];
-        bool is_known = life->end_ts != 0;
+    for (size_t i = 0; audit->dumps.count && i < recorder->tracked.count; i++) {
+        const struct tracked_process *tracked = &recorder->tracked.at[i];
+        bool is_known = tracked->end_ts != 0;
         for (size_t j = 0; !is_known && j < audit->dumps.count; j++)
-            is_known = audit->dumps.at[j].pid == life->process.pid;
+            is_known = audit->dumps.at[j].pid == tracked->process.pid;
         if (!is_known)
-            recorder_report(recorder,
-                            (struct problem){SEVERITY_NOTE, "not_dumped", life->process.pid},
-                            "%s (pid %d) gave no dump", life->process.name, life->process.pid);
+            recorder_report(
+                recorder, (struct problem){SEVERITY_NOTE, "not_dumped", tracked->process.pid},
+                "%s (pid %d) gave no dump", tracked->process.name, tracked->process.pid);
     }
 }
 
 /* A cut can come between a new process's first dump and its name. With one target it is known. */
-static void name_strangers(struct recorder *recorder)
+static void name_untracked(struct recorder *recorder)
 {
     const struct targets *targets = &recorder->preflight.targets;
     const struct audit *audit = &recorder->result->verdict;
@@ -276,23 +251,22 @@ static void name_strangers(struct recorder *recorder)
         return;
     for (size_t i = 0; i < audit->dumps.count; i++) {
         struct process process = {audit->dumps.at[i].pid, .name = targets->names.at[0]};
-        if (!lives_find(recorder, process.pid) &&
+        if (!tracked_find(recorder, process.pid) &&
             !process_list_find(&recorder->preflight.processes, process.pid))
-            lives_add(recorder, &process, (int64_t)audit->dumps.at[i].ts);
+            tracked_add(recorder, &process, (int64_t)audit->dumps.at[i].ts);
     }
 }
 
-void account_close(struct recorder *recorder)
+void expected_dumps_close(struct recorder *recorder)
 {
     if (!recorder->end_ts)
         recorder->end_ts = recorder_time(recorder);
     explain_ending(recorder);
     explain_early_end(recorder);
     state_expectations(recorder);
-    name_siblings(recorder);
-    follower_catch_up(&recorder->follower);
+    trace_tailer_catch_up(&recorder->tailer);
     if (error_is_set(recorder->err))
-        name_strangers(recorder);
+        name_untracked(recorder);
     else
         explain_empty_heaps(recorder);
     name_undumped(recorder);

@@ -1,10 +1,12 @@
-/* A recording that goes to files on the device, and is pulled at its end. Marks, exits and Java
- * dumps on demand wait in a file here, and follow those in the trace. */
+#include "record/on_device.h"
+
 #include "base/file.h"
 #include "base/proto.h"
 #include "protos/note.pb-c.h"
 #include "record/android/remote.h"
-#include "record/recorder.h"
+#include "record/expected_dumps.h"
+#include "record/late_processes.h"
+#include "record/sources/java.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -17,9 +19,12 @@
 
 struct device_recording {
     struct recorder *recorder;
+    struct poll_loop *loop;
+    struct tracecfg config; /* of the main session */
     struct remote remote;
-    struct spool aside;
+    struct trace_writer aside;
     int64_t size_limit; /* at which traced stops with no final dumps; or 0 */
+    int64_t next_refresh, next_report, last_sign; /* on our clock */
 };
 
 static int64_t stop_patience(const struct recorder *recorder)
@@ -106,12 +111,12 @@ static bool make_main_config(struct device_recording *recording)
     struct error *err = recorder->err;
     struct tracecfg rest = {0};
     struct java_targets targets = {0};
-    process_vec running = recorder_first_targets(recorder);
+    process_vec running = java_source_first_targets(recorder);
     bool ok = recorder->java.plan.in_main_session
                   ? java_dumps_list_targets(&recorder->java, &running, &targets, err) &&
-                        make_detached(recording, &recorder->adapted, config, &targets, err)
+                        make_detached(recording, &recording->config, config, &targets, err)
                   : tracecfg_without_java(&rest, config, err) &&
-                        make_detached(recording, &recorder->adapted, &rest, NULL, err);
+                        make_detached(recording, &recording->config, &rest, NULL, err);
     vec_free(&running);
     vec_free(&targets.names);
     vec_free(&targets.pids);
@@ -125,7 +130,7 @@ static bool start_remote(struct device_recording *recording)
     const struct targets *targets = &recorder->preflight.targets;
     /* traced may stop at its size limit before it has written the targets' names. */
     struct buf names = {0};
-    process_vec running = recorder_first_targets(recorder);
+    process_vec running = java_source_first_targets(recorder);
     for (size_t i = 0; i < running.count; i++)
         note_add_process(&names, &running.at[i], recorder->clock.boot);
     vec_free(&running);
@@ -147,15 +152,15 @@ static bool start_remote(struct device_recording *recording)
     packed.failed |= names.failed;
     buf_destroy(&names);
     if (recorder->options->detaches && recorder->options->max_size.given)
-        news_post(&recorder->news, &(struct recording_event){EVENT_WARNING},
-                  "with --detach, traced stops at --max-size at once, with no final dump");
+        events_post(&recorder->events, &(struct recording_event){EVENT_WARNING},
+                    "with --detach, traced stops at --max-size at once, with no final dump");
     if (!recorder->summary->duration)
-        news_note(&recorder->news, "a recording on the device ends by itself after %s",
-                  duration_label(MAX_DURATION).text);
+        events_note(&recorder->events, "a recording on the device ends by itself after %s",
+                    duration_label(MAX_DURATION).text);
 
     bool ok = buf_check(&packed, recorder->err) && make_main_config(recording) &&
               remote_start(&recording->remote, recorder->device, recorder->clock.wall,
-                           buf_bytes(&recorder->adapted.bytes), buf_bytes(&packed),
+                           buf_bytes(&recording->config.bytes), buf_bytes(&packed),
                            recorder->control.cancel, recorder->err);
     recorder->start_ts = recorder->clock.boot;
     buf_destroy(&packed);
@@ -166,7 +171,7 @@ static bool start_remote(struct device_recording *recording)
 static void await_armed(struct recorder *recorder)
 {
     const struct tracecfg_profiler *native = &recorder->summary->native;
-    if (!native->names.count)
+    if (!native->names.count || !recorder_expects_launch(recorder))
         return;
     struct buf name = {0}, properties = {0};
     struct error failure = {0};
@@ -184,59 +189,56 @@ static void await_armed(struct recorder *recorder)
 }
 
 /* Whether to try again, once the device is back. Otherwise the failure ends the recording. */
-static bool ride_out(struct recorder *recorder, const struct error *failure)
+static bool await_device(struct recorder *recorder, const struct error *failure)
 {
     if (!error_is_link_loss(failure) || recorder->options->collects)
         return error_copy(recorder->err, failure);
-    enum recording_state state = news_lock(&recorder->news)->state;
-    news_unlock(&recorder->news);
+    enum recording_state state = events_lock(&recorder->events)->state;
+    events_unlock(&recorder->events);
     if (!recorder_reconnect(recorder, failure))
         return false;
-    news_state(&recorder->news, state, "the device is back, and has recorded all the while");
+    events_state(&recorder->events, state, "the device is back, and has recorded all the while");
     return true;
 }
 
 /* Asking whether it still records is a small risk before Android 13 (see remote.h). There it is
  * done only once it may have ended: when its time is up, or its file has stood still. */
-static void supervise(struct device_recording *recording)
+static bool goes_on(void *context)
 {
+    struct device_recording *recording = context;
     struct recorder *recorder = recording->recorder;
     struct remote *remote = &recording->remote;
-    const struct cancel *cancel = recorder->control.cancel;
-    int64_t next_refresh = 0, next_report = 0, last_sign = clock_now();
-    int64_t bound = recorder->adapted.summary.duration;
-    while (attend(recorder)) {
-        if (clock_now() < next_refresh)
-            continue;
-        struct error failure = {0};
-        int64_t size = remote->size;
-        bool asks = recorder->preflight.android.api_level >= ANDROID_13 ||
-                    (bound && recorder_time(recorder) >= recorder->start_ts + bound) ||
-                    clock_now() > last_sign + QUIET_TIME;
-        if (!(asks ? remote_refresh : remote_measure)(remote, recorder->device, cancel, &failure)) {
-            if (!ride_out(recorder, &failure))
-                return;
-        } else if (!remote->is_recording) {
-            return;
-        }
-        last_sign = asks || remote->size > size ? clock_now() : last_sign;
-        news_set_size(&recorder->news, remote->size + remote->java_size);
-        outlook_check_size(recorder, remote->size + remote->java_size);
-        next_refresh = clock_now() + REFRESH_PERIOD;
-        if (clock_now() >= next_report) {
-            next_report = clock_now() + recorder_poll_period(recorder);
-            news_lock(&recorder->news)->poll_count++;
-            news_unlock(&recorder->news);
-        }
+    if (clock_now() < recording->next_refresh)
+        return true;
+    struct error failure = {0};
+    int64_t size = remote->size, bound = recording->config.summary.duration;
+    bool asks = recorder->preflight.android.api_level >= ANDROID_13 ||
+                (bound && recorder_time(recorder) >= recorder->start_ts + bound) ||
+                clock_now() > recording->last_sign + QUIET_TIME;
+    if (!(asks ? remote_refresh : remote_measure)(remote, recorder->device,
+                                                  recorder->control.cancel, &failure))
+        return await_device(recorder, &failure);
+    if (!remote->is_recording)
+        return false;
+    if (asks || remote->size > size)
+        recording->last_sign = clock_now();
+    events_set_size(&recorder->events, remote->size + remote->java_size);
+    recorder_check_size(recorder, remote->size + remote->java_size);
+    recording->next_refresh = clock_now() + REFRESH_PERIOD;
+    if (clock_now() >= recording->next_report) {
+        recording->next_report = clock_now() + recorder_poll_period(recorder);
+        events_lock(&recorder->events)->poll_count++;
+        events_unlock(&recorder->events);
     }
+    return true;
 }
 
-static bool take_records(void *splice, struct buf *records, struct error *err)
+static bool take_records(void *merger, struct buf *records, struct error *err)
 {
-    return splice_records(splice, records, err);
+    return packet_merger_add_records(merger, records, err);
 }
 
-static bool append_file(struct splice *splice, const char *path, struct error *err)
+static bool append_file(struct packet_merger *merger, const char *path, struct error *err)
 {
     enum { PIECE = 256 * 1024 };
     struct buf records = {0};
@@ -245,7 +247,7 @@ static bool append_file(struct splice *splice, const char *path, struct error *e
         char *room = buf_reserve(&records, PIECE);
         size = room ? file_read(fd, room, PIECE, path, err) : error_out_of_memory(err);
         records.size += size > 0 ? (size_t)size : 0;
-        if (!splice_records(splice, &records, err))
+        if (!packet_merger_add_records(merger, &records, err))
             break;
     }
     if (fd >= 0)
@@ -273,12 +275,13 @@ static bool check_size(struct recorder *recorder, const struct remote *remote, s
 }
 
 /* traced closes the file before the packet that would pass the limit, and says nothing of it. */
-static void check_size_limit(const struct device_recording *recording, const struct splice *main)
+static void check_size_limit(const struct device_recording *recording,
+                             const struct packet_merger *main)
 {
     struct recorder *recorder = recording->recorder;
-    if (recording->size_limit && !main->has_ended && !recorder->outlook.over_size &&
+    if (recording->size_limit && !main->has_ended && !recorder->ending.over_size &&
         recording->remote.size + LARGEST_PACKET > recording->size_limit) {
-        recorder->outlook.over_size = true;
+        recorder->ending.over_size = true;
         recorder_report(recorder, (struct problem){SEVERITY_NOTE, "max_size"},
                         "the recording stopped after %s, at its --max-size of %s",
                         duration_label(MAX_OF(main->last_ts - recorder->start_ts, 0)).text,
@@ -291,13 +294,14 @@ static bool pull_java(const struct device_recording *recording)
     struct recorder *recorder = recording->recorder;
     bool ok = true;
     for (int number = 1; ok && number <= recording->remote.java_files; number++) {
-        struct splice splice = {&recorder->trace, SPLICE_SIDE, recorder_compresses(recorder),
-                                .may_be_slow = true};
+        struct packet_merger merger = {&recorder->trace, MERGE_SIDE, recorder_compresses(recorder),
+                                       .may_be_slow = true};
         size_t left = 0;
-        ok = remote_pull(&recording->remote, number, recorder->device, take_records, &splice, &left,
+        ok = remote_pull(&recording->remote, number, recorder->device, take_records, &merger, &left,
                          recorder->control.cancel, recorder->err) &&
-             splice_flush(&splice, recorder->err) && check_size(recorder, &recording->remote, left);
-        splice_destroy(&splice);
+             packet_merger_flush(&merger, recorder->err) &&
+             check_size(recorder, &recording->remote, left);
+        packet_merger_destroy(&merger);
     }
     return ok;
 }
@@ -307,27 +311,28 @@ static bool fetch(struct device_recording *recording)
 {
     struct recorder *recorder = recording->recorder;
     const struct remote *remote = &recording->remote;
-    struct splice splice = {&recorder->trace, SPLICE_MAIN, recorder_compresses(recorder),
-                            .may_be_slow = true};
+    struct packet_merger merger = {&recorder->trace, MERGE_MAIN, recorder_compresses(recorder),
+                                   .may_be_slow = true};
     size_t left = 0;
-    news_note(&recorder->news, "pulling %s from the device",
-              size_label(remote->size + remote->java_size).text);
-    bool ok = remote_pull(remote, 0, recorder->device, take_records, &splice, &left,
+    events_note(&recorder->events, "pulling %s from the device",
+                size_label(remote->size + remote->java_size).text);
+    bool ok = remote_pull(remote, 0, recorder->device, take_records, &merger, &left,
                           recorder->control.cancel, recorder->err) &&
-              check_size(recorder, remote, left) && splice_flush(&splice, recorder->err) &&
+              check_size(recorder, remote, left) && packet_merger_flush(&merger, recorder->err) &&
               pull_java(recording);
-    recorder->has_device_data = remote->size > 0;
-    if (splice.last_ts > recorder->start_ts)
-        recorder->end_ts = splice.last_ts;
-    check_size_limit(recording, &splice);
+    recorder->ending.has_device_data = remote->size > 0;
+    if (merger.last_ts > recorder->start_ts)
+        recorder->end_ts = merger.last_ts;
+    check_size_limit(recording, &merger);
     ok = ok && recorder_commit(recorder) &&
-         append_file(&splice, spool_path(&recording->aside), recorder->err) &&
-         splice_flush(&splice, recorder->err) && spool_sync(&recorder->trace, recorder->err) &&
-         spool_publish(&recorder->trace, recorder->err);
-    splice_destroy(&splice);
-    recorder->is_complete = ok;
+         append_file(&merger, trace_writer_path(&recording->aside), recorder->err) &&
+         packet_merger_flush(&merger, recorder->err) &&
+         trace_writer_sync(&recorder->trace, recorder->err) &&
+         trace_writer_publish(&recorder->trace, recorder->err);
+    packet_merger_destroy(&merger);
+    recorder->ending.is_complete = ok;
     recorder->target = &recorder->trace;
-    news_set_size(&recorder->news, recorder->trace.size);
+    events_set_size(&recorder->events, recorder->trace.size);
     return ok;
 }
 
@@ -339,32 +344,32 @@ static void finish(struct device_recording *recording, bool can_look_back)
     const struct cancel *cancel = recorder->control.cancel;
     bool ends_now = remote->is_recording || !recorder->options->collects;
     if (ends_now)
-        attend_end(recorder);
-    for (bool has_stopped = false; !has_stopped && recorder_is_sound(recorder);) {
+        poll_loop_stop(recording->loop);
+    for (bool has_stopped = false; !has_stopped && recorder_is_ok(recorder);) {
         struct error failure = {0};
         has_stopped = stop_sessions(recording, REMOTE_ALL, &failure);
         if (!has_stopped)
-            ride_out(recorder, &failure);
+            await_device(recorder, &failure);
     }
-    if (ends_now && recorder_is_sound(recorder) && !recorder->preflight.socket_refused)
-        recorder_java_take_final(recorder, &(struct error){0});
-    recorder_java_finish(recorder);
-    if (!recorder_is_sound(recorder) || !fetch(recording) ||
-        !follower_start(&recorder->follower, &recorder->trace, &recorder->news,
-                        &recorder->result->verdict, cancel, recorder->err))
+    if (ends_now && recorder_is_ok(recorder) && !recorder->preflight.socket_refused)
+        java_source_take_final(recorder, &(struct error){0});
+    java_source_finish(recorder);
+    if (!recorder_is_ok(recorder) || !fetch(recording) ||
+        !trace_tailer_start(&recorder->tailer, &recorder->trace, &recorder->events,
+                            &recorder->result->verdict, cancel, recorder->err))
         return;
     if (can_look_back)
-        lives_poll(recorder, POLL_LAST);
+        poll_loop_poll(recording->loop, POLL_LAST);
     late_report_uncovered(recorder);
 
-    follower_catch_up(&recorder->follower);
+    trace_tailer_catch_up(&recorder->tailer);
     struct error failure = {0};
-    if (!recorder_is_sound(recorder) || error_is_set(&recorder->follower.failure))
+    if (!recorder_is_ok(recorder) || error_is_set(&recorder->tailer.failure))
         return;
     if (remote_delete(remote, recorder->device, cancel, &failure))
         recorder->result->name_on_device[0] = '\0';
     else
-        news_warn(&recorder->news, &failure);
+        events_warn(&recorder->events, &failure);
 }
 
 /* Nobody will come back for a recording that was cancelled, so it must not run on. */
@@ -382,11 +387,12 @@ static void own_remote(struct recorder *recorder, const struct remote *remote)
 }
 
 /* Call close_recording() after a failure too. */
-static bool open_recording(struct device_recording *recording, struct recorder *recorder)
+static bool open_recording(struct device_recording *recording, struct poll_loop *loop)
 {
-    *recording = (struct device_recording){recorder};
+    struct recorder *recorder = loop->recorder;
+    *recording = (struct device_recording){recorder, loop, .last_sign = clock_now()};
     recorder->target = &recording->aside;
-    return spool_open(&recording->aside, recorder->options->path, recorder->err);
+    return trace_writer_open(&recording->aside, recorder->options->path, recorder->err);
 }
 
 static void close_recording(struct device_recording *recording)
@@ -394,28 +400,32 @@ static void close_recording(struct device_recording *recording)
     struct recorder *recorder = recording->recorder;
     java_dumps_stop(&recorder->java, recorder->err);
     recorder->target = &recorder->trace;
-    spool_close(&recording->aside);
+    trace_writer_close(&recording->aside);
+    tracecfg_destroy(&recording->config);
 }
 
-void record_on_device(struct recorder *recorder)
+void record_on_device(struct poll_loop *loop)
 {
+    struct recorder *recorder = loop->recorder;
     struct device_recording recording;
     struct remote *remote = &recording.remote;
-    bool detaches = recorder->options->detaches, is_open = open_recording(&recording, recorder);
+    bool detaches = recorder->options->detaches, is_open = open_recording(&recording, loop);
     recording.size_limit = choose_size_limit(recorder);
     /* Java dumps need a session of their own only if it may have to make way for one on demand. */
-    recorder_java_init(
+    java_source_init(
         recorder, detaches || recorder->preflight.socket_refused || recorder->summary->has_triggers,
         &(struct java_on_device){&recording, start_java, stop_java});
-    if (is_open && attend_prepare(recorder) && start_remote(&recording)) {
+    if (is_open && poll_loop_prepare(loop) && start_remote(&recording)) {
         own_remote(recorder, remote);
-        bool has_begun = recorder_java_start(recorder);
+        bool has_begun = java_source_start(recorder);
         remote_refresh(remote, recorder->device, recorder->control.cancel, &(struct error){0});
-        if (has_begun && attend_begin(recorder, await_armed) && !detaches && remote->is_recording)
-            supervise(&recording);
-        if (recorder_is_sound(recorder) && !detaches)
+        if (has_begun)
+            await_armed(recorder);
+        if (has_begun && poll_loop_begin(loop) && !detaches && remote->is_recording)
+            poll_loop_run(loop, goes_on, &recording);
+        if (recorder_is_ok(recorder) && !detaches)
             finish(&recording, true);
-        else if (recorder_is_sound(recorder) && !remote->is_recording && !remote->size)
+        else if (recorder_is_ok(recorder) && !remote->is_recording && !remote->size)
             check_size(recorder, remote, 0);
         stop_cancelled(recorder, remote);
     }
@@ -448,11 +458,11 @@ static bool take_over(struct device_recording *recording)
         tracecfg_read(&preflight->config, proto_bytes(handover->config), &preflight->traits,
                       &unusable)) {
         recorder->start_ts = (int64_t)handover->start_ts;
-        recorder->log_wall = (int64_t)handover->start_wall;
+        recorder->start_wall = (int64_t)handover->start_wall;
         recording->size_limit = (int64_t)MIN_OF(handover->size_limit, INT64_MAX);
         buf_add_bytes(&recorder->notes, proto_bytes(handover->notes));
-        borrow_texts(&targets->names, &recorder->names, handover->names, handover->n_names, err);
-        borrow_texts(&targets->packages, &recorder->names, handover->packages, handover->n_packages,
+        borrow_texts(&targets->names, &recorder->texts, handover->names, handover->n_names, err);
+        borrow_texts(&targets->packages, &recorder->texts, handover->packages, handover->n_packages,
                      err);
         for (size_t i = 0; i < handover->n_pids; i++)
             (void)vec_push(&targets->pids, handover->pids[i], err);
@@ -462,23 +472,24 @@ static bool take_over(struct device_recording *recording)
     return !error_is_set(err);
 }
 
-void collect_from_device(struct recorder *recorder)
+void collect_from_device(struct poll_loop *loop)
 {
+    struct recorder *recorder = loop->recorder;
     struct device_recording recording;
     struct remote *remote = &recording.remote;
     const struct cancel *stop = recorder->control.stop;
-    bool is_open = open_recording(&recording, recorder);
+    bool is_open = open_recording(&recording, loop);
     snprintf(remote->name, sizeof remote->name, "%s", recorder->options->collects);
     if (is_open && remote_refresh(remote, recorder->device, stop, recorder->err) &&
         take_over(&recording) &&
         android_read_clock(&recorder->clock, recorder->device, stop, recorder->err)) {
         own_remote(recorder, remote);
-        account_open(recorder);
-        news_start_clock(&recorder->news, recorder->start_ts);
-        recorder_java_init(recorder, true, NULL);
+        expected_dumps_open(recorder);
+        events_start_clock(&recorder->events, recorder->start_ts);
+        java_source_init(recorder, true, NULL);
         if (remote->is_recording)
-            recorder_java_start(recorder);
-        bool same_boot = recorder->clock.wall - recorder->clock.boot < recorder->log_wall;
+            java_source_start(recorder);
+        bool same_boot = recorder->clock.wall - recorder->clock.boot < recorder->start_wall;
         finish(&recording, same_boot);
     }
     close_recording(&recording);

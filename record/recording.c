@@ -1,8 +1,16 @@
 #include "record/recording.h"
 
-#include "record/recorder.h"
+#include "record/expected_dumps.h"
+#include "record/on_device.h"
+#include "record/streaming.h"
 
-#define NEWS_PERIOD (50 * MILLISECOND)
+#define DELIVERY_PERIOD (50 * MILLISECOND)
+
+struct recording_thread {
+    struct recorder recorder;
+    struct thread thread;
+    struct cancel done;
+};
 
 const char *recording_state_name(enum recording_state state)
 {
@@ -65,7 +73,7 @@ static bool run_preflight(struct recorder *recorder)
     recorder_announce_checks(recorder, 0);
     for (struct bytes rest = buf_bytes(&preflight->config.notes); rest.size;) {
         struct bytes line = bytes_cut(&rest, '\n');
-        news_note(&recorder->news, "%.*s", (int)line.size, (const char *)line.data);
+        events_note(&recorder->events, "%.*s", (int)line.size, (const char *)line.data);
     }
     return cancel_check(recorder->control.stop, recorder->err);
 }
@@ -77,51 +85,38 @@ static enum recording_state final_state(const struct recorder *recorder)
     return recorder->result->has_trace ? RECORDING_FINISHED : RECORDING_DETACHED;
 }
 
-static void conduct(struct thread *thread)
+static void run_recorder(struct thread *thread)
 {
-    struct recorder *recorder = CONTAINER_OF(thread, struct recorder, conductor);
+    struct recording_thread *run = CONTAINER_OF(thread, struct recording_thread, thread);
+    struct recorder *recorder = &run->recorder;
+    struct poll_loop loop;
     const struct recording_options *options = recorder->options;
     struct recording_result *result = recorder->result;
-    bool is_open = options->file ? spool_take(&recorder->trace, options->file, recorder->err)
-                                 : spool_open(&recorder->trace, options->path, recorder->err);
-    if (is_open && run_preflight(recorder)) {
+    bool is_open = options->file
+                       ? trace_writer_take(&recorder->trace, options->file, recorder->err)
+                       : trace_writer_open(&recorder->trace, options->path, recorder->err);
+    if (poll_loop_init(&loop, recorder) && is_open && run_preflight(recorder)) {
         if (options->collects)
-            collect_from_device(recorder);
+            collect_from_device(&loop);
         else if (options->on_device || options->detaches || recorder->preflight.socket_refused)
-            record_on_device(recorder);
+            record_on_device(&loop);
         else
-            record_live(recorder);
+            record_streamed(&loop);
     }
     if (error_is_link_loss(recorder->err))
         error_advise(recorder->err, "Check the link to the device, and try again.");
-    mailbox_close(&recorder->mailbox);
+    poll_loop_close(&loop);
     result->has_trace = recorder->trace.is_published;
     if (result->has_trace)
-        account_close(recorder);
-    attend_command_end(recorder);
-    result->has_verdict = follower_finish(&recorder->follower, recorder->err);
+        expected_dumps_close(recorder);
+    wrapped_command_finish(&loop.command, recorder);
+    result->has_verdict = trace_tailer_finish(&recorder->tailer, recorder->err);
     result->trace_size = recorder->trace.size;
     result->elapsed = MAX_OF(recorder->end_ts - recorder->start_ts, 0);
 
     result->state = final_state(recorder);
-    news_state(&recorder->news, result->state, "%s", recording_state_name(result->state));
-    cancel_request(&recorder->done);
-}
-
-static void recorder_destroy(struct recorder *recorder)
-{
-    java_dumps_destroy(&recorder->java);
-    spool_close(&recorder->trace);
-    preflight_destroy(&recorder->preflight);
-    tracecfg_destroy(&recorder->adapted);
-    buf_destroy(&recorder->notes);
-    buf_destroy(&recorder->activity);
-    vec_free(&recorder->lives);
-    vec_free(&recorder->out_of_memory_pids);
-    intern_destroy(&recorder->names);
-    intern_destroy(&recorder->siblings);
-    intern_destroy(&recorder->checked_names);
-    intern_destroy(&recorder->late_names);
+    events_state(&recorder->events, result->state, "%s", recording_state_name(result->state));
+    cancel_request(&run->done);
 }
 
 bool recording_run(struct device *device, const struct recording_options *options,
@@ -130,24 +125,25 @@ bool recording_run(struct device *device, const struct recording_options *option
                    struct error *err)
 {
     *result = (struct recording_result){.state = RECORDING_FAILED};
-    struct recorder recorder = {
-        .device = device, .options = options, .control = *control, .result = result, .err = err};
-    recorder.summary = &recorder.preflight.config.summary;
-    recorder.target = &recorder.trace;
+    struct recording_thread run = {
+        {.device = device, .options = options, .control = *control, .result = result, .err = err}};
+    struct recorder *recorder = &run.recorder;
+    recorder->summary = &recorder->preflight.config.summary;
+    recorder->target = &recorder->trace;
     if (!recording_options_check(options, device_route(device), err) ||
-        !cancel_init(&recorder.done, err))
+        !cancel_init(&run.done, err))
         return false;
 
-    news_init(&recorder.news);
-    if (thread_start(&recorder.conductor, conduct, err)) {
+    events_init(&recorder->events);
+    if (thread_start(&run.thread, run_recorder, err)) {
         for (bool goes_on = true; goes_on;) {
-            goes_on = nap(NEWS_PERIOD, &recorder.done);
-            news_deliver(&recorder.news, observer);
+            goes_on = nap(DELIVERY_PERIOD, &run.done);
+            events_deliver(&recorder->events, observer);
         }
-        thread_stop(&recorder.conductor);
-        recorder_destroy(&recorder);
+        thread_stop(&run.thread);
+        recorder_destroy(recorder);
     }
-    news_destroy(&recorder.news);
-    cancel_destroy(&recorder.done);
+    events_destroy(&recorder->events);
+    cancel_destroy(&run.done);
     return !error_is_set(err);
 }

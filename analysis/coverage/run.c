@@ -89,7 +89,7 @@ static bool is_expendable(const struct lifetime *life, sqlite3 *db, struct error
     return lifetime_scores(life, db, from_ts, INT64_MAX, err).most >= CACHED_OOM_SCORE;
 }
 
-enum column {
+enum lifetime_column {
     UPID,
     PID,
     NAME,
@@ -119,7 +119,7 @@ static const char select_lifetimes[] =
     "  OR upid IN (SELECT upid FROM problem WHERE code = 'not_dumped')"
     "  OR (p.name = ? AND NOT EXISTS (SELECT 1 FROM _dump)) GROUP BY upid ORDER BY upid";
 
-static int64_t time_or(sqlite3_stmt *row, enum column column, int64_t otherwise)
+static int64_t time_or(sqlite3_stmt *row, enum lifetime_column column, int64_t otherwise)
 {
     return sqlite3_column_type(row, (int)column) == SQLITE_NULL
                ? otherwise

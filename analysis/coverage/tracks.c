@@ -8,7 +8,7 @@
 #define SUSPEND_DELAY (10 * SECOND)
 
 /* What one track is made from. */
-struct survey {
+struct track_inputs {
     track_vec *tracks;
     const struct run *run;
     sqlite3 *db;
@@ -44,7 +44,7 @@ static int64_t time_asked(const struct overview *overview, int64_t from_ts, int6
     return MAX_OF(to_ts - from_ts - MIN_OF(asleep + between, to_ts - from_ts), 0);
 }
 
-static void add_stretch(struct survey *survey, enum stretch_kind kind, int64_t from_ts,
+static void add_stretch(struct track_inputs *survey, enum stretch_kind kind, int64_t from_ts,
                         int64_t to_ts)
 {
     if (from_ts >= survey->to_ts || to_ts <= survey->from_ts || to_ts <= from_ts)
@@ -59,8 +59,8 @@ static void add_stretch(struct survey *survey, enum stretch_kind kind, int64_t f
 }
 
 /* Adds a stretch in which nothing came: as `kind` if it is no longer than `patience`. */
-static void add_wait(struct survey *survey, enum stretch_kind kind, int64_t from_ts, int64_t to_ts,
-                     int64_t patience)
+static void add_wait(struct track_inputs *survey, enum stretch_kind kind, int64_t from_ts,
+                     int64_t to_ts, int64_t patience)
 {
     const struct overview *overview = survey->overview;
     const struct coverage_track *track = survey->track;
@@ -86,7 +86,7 @@ static int compare_times(const void *a, const void *b)
     return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-static void read_times(struct survey *survey, const struct heap *heap)
+static void read_times(struct track_inputs *survey, const struct heap *heap)
 {
     survey->times.count = 0;
     for (size_t i = 0; heap && i < heap->dumps.count; i++)
@@ -105,7 +105,8 @@ static void read_times(struct survey *survey, const struct heap *heap)
 }
 
 /* Where nothing says what was asked for, the longest wait is taken to have been. */
-static int64_t find_interval(struct survey *survey, const struct schedule *schedule, bool is_java)
+static int64_t find_interval(struct track_inputs *survey, const struct schedule *schedule,
+                             bool is_java)
 {
     i64_vec waits = {0};
     for (size_t i = 1; i < survey->times.count; i++)
@@ -118,7 +119,7 @@ static int64_t find_interval(struct survey *survey, const struct schedule *sched
     return MIN_OF(interval, INT64_MAX / 8);
 }
 
-static void divide_lifetime(struct survey *survey, const struct heap *heap)
+static void divide_lifetime(struct track_inputs *survey, const struct heap *heap)
 {
     const struct run *run = survey->run;
     struct coverage_track *track = survey->track;
@@ -159,7 +160,7 @@ static void divide_lifetime(struct survey *survey, const struct heap *heap)
 }
 
 /* `heap` is NULL if no dump came. The scope is read by the dumps of `ruler`. */
-static void add_track(struct survey *survey, const struct lifetime *life, const char *name,
+static void add_track(struct track_inputs *survey, const struct lifetime *life, const char *name,
                       const struct heap *heap, const struct heap *ruler)
 {
     if (!vec_push(survey->tracks, ((struct coverage_track){life, name}), survey->err))
@@ -193,7 +194,7 @@ static bool is_due(const struct overview *overview, const struct lifetime *life,
     return false;
 }
 
-static void add_lifetime(struct survey *survey, const struct lifetime *life)
+static void add_lifetime(struct track_inputs *survey, const struct lifetime *life)
 {
     static const char *const usual[] = {"native", "java"};
     const struct heap *heaps = life->heaps;
@@ -213,7 +214,7 @@ static void add_lifetime(struct survey *survey, const struct lifetime *life)
 bool tracks_load(track_vec *tracks, sqlite3 *db, const struct overview *overview,
                  const struct run *run, const struct scope *scope, struct error *err)
 {
-    struct survey survey = {tracks, run, db, overview, scope, err};
+    struct track_inputs survey = {tracks, run, db, overview, scope, err};
     for (size_t i = 0; i < run->lifetimes.count && !error_is_set(err); i++)
         add_lifetime(&survey, &run->lifetimes.at[i]);
     vec_free(&survey.times);

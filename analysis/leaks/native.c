@@ -19,13 +19,13 @@ enum {
 };
 
 /* A stack, seen from one function on it. */
-struct entry {
+struct function_on_stack {
     uint32_t frame, node, stack;
     bool leaks;
 };
 
 struct group {
-    struct entry *at;
+    struct function_on_stack *at;
     size_t count;
 };
 
@@ -38,7 +38,7 @@ struct native_search {
 
 static int compare_entries(const void *a, const void *b)
 {
-    const struct entry *x = a, *y = b;
+    const struct function_on_stack *x = a, *y = b;
     if (x->frame != y->frame)
         return COMPARE(x->frame, y->frame);
     return x->node != y->node ? COMPARE(x->node, y->node) : COMPARE(x->stack, y->stack);
@@ -55,14 +55,15 @@ static struct group group_next(struct group *rest)
     return head;
 }
 
-static struct stack *entry_stack(const struct native_search *native, const struct entry *entry)
+static struct stack *entry_stack(const struct native_search *native,
+                                 const struct function_on_stack *entry)
 {
     return &native->set->stacks.at[entry->stack];
 }
 
 enum choice { CHOOSE_REST, CHOOSE_LASTING, CHOOSE_SUSPECTS, CHOOSE_GROWING, CHOOSE_LEAKING };
 
-static bool is_chosen(const struct native_search *native, const struct entry *entry,
+static bool is_chosen(const struct native_search *native, const struct function_on_stack *entry,
                       enum choice choice)
 {
     const struct stack *stack = entry_stack(native, entry);
@@ -133,7 +134,7 @@ static bool find_leaks(struct native_search *native, struct group group)
     return !only_changed_caller(native, group);
 }
 
-static uint32_t entry_caller(const struct stack_set *set, const struct entry *entry)
+static uint32_t entry_caller(const struct stack_set *set, const struct function_on_stack *entry)
 {
     return stacks_find_source(set, stacks_node(set, entry->node)->parent);
 }
@@ -142,7 +143,8 @@ static uint32_t entry_caller(const struct stack_set *set, const struct entry *en
 static bool leaks_for_one_caller(const struct stack_set *set, struct group group)
 {
     uint32_t frame = NONE;
-    for (const struct entry *entry = group.at; entry < group.at + group.count; entry++) {
+    for (const struct function_on_stack *entry = group.at; entry < group.at + group.count;
+         entry++) {
         if (!entry->leaks)
             continue;
         uint32_t caller = entry_caller(set, entry);
@@ -178,7 +180,7 @@ static bool is_helper(const struct native_search *native, struct group group)
 /* Moves each entry to its function's caller. Fails if one that leaks has no caller as good. */
 static bool move_to_callers(const struct stack_set *set, struct group group)
 {
-    for (struct entry *entry = group.at; entry < group.at + group.count; entry++) {
+    for (struct function_on_stack *entry = group.at; entry < group.at + group.count; entry++) {
         uint32_t caller = entry_caller(set, entry);
         uint32_t frame = caller == NONE ? NONE : stacks_node(set, caller)->frame;
         if (entry->leaks && (caller == NONE || stacks_is_app_frame(set, frame) <
@@ -260,13 +262,14 @@ static bool add_levelled(struct native_search *native, struct group group)
                                        native->chosen_count, native->err);
 }
 
-static struct group group_by_source(const struct stack_set *set, struct entry *entries)
+static struct group group_by_source(const struct stack_set *set, struct function_on_stack *entries)
 {
     size_t count = 0;
     for (uint32_t i = 0; i < set->stacks.count; i++) {
         uint32_t source = set->stacks.at[i].source;
         if (source != 0)
-            entries[count++] = (struct entry){stacks_node(set, source)->frame, source, i};
+            entries[count++] =
+                (struct function_on_stack){stacks_node(set, source)->frame, source, i};
     }
     qsort(entries, count, sizeof *entries, compare_entries);
     return (struct group){entries, count};
@@ -275,7 +278,7 @@ static struct group group_by_source(const struct stack_set *set, struct entry *e
 static bool blame_all(struct stack_set *set, struct error *err)
 {
     struct native_search native = {set, mem_new(set->stacks.count, sizeof(uint32_t), err), 0, err};
-    struct entry *entries = mem_new(set->stacks.count, sizeof *entries, err);
+    struct function_on_stack *entries = mem_new(set->stacks.count, sizeof *entries, err);
     bool ok = native.chosen && entries;
     for (struct group rest = ok ? group_by_source(set, entries) : (struct group){0};
          ok && rest.count;) {

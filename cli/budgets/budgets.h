@@ -21,7 +21,7 @@ struct budget_options {
     const char *process, *heap, *dump, *range;
 };
 
-/* {"Budgets", budget_option_table, offsetof(struct settings, budgets)} */
+/* {"Budgets", budget_option_table, offsetof(struct my_settings, budgets)} */
 extern const struct option budget_option_table[];
 
 /* Whether there is a budget to judge or a history to add to. */

@@ -2,31 +2,32 @@
 #include "cli/command.h"
 #include "cli/terminal/console.h"
 
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT, FORMAT_MARKDOWN };
+enum check_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT, FORMAT_MARKDOWN };
 
-struct settings {
+struct check_settings {
     struct budget_options budgets;
-    enum format format;
+    enum check_format format;
     struct input_options input;
 };
 
 static const struct option options[] = {
-    {OPTION("process", TEXT, struct settings, budgets.process), "NAME|PID",
+    {OPTION("process", TEXT, struct check_settings, budgets.process), "NAME|PID",
      "judge only this process (the worst of all)"},
-    {OPTION("heap", TEXT, struct settings, budgets.heap), "native|java|NAME",
+    {OPTION("heap", TEXT, struct check_settings, budgets.heap), "native|java|NAME",
      "look for leaks in, and compare, only this heap (all)", .suggestions = "native java"},
-    {OPTION("dump", TEXT, struct settings, budgets.dump), "N|MARK",
+    {OPTION("dump", TEXT, struct check_settings, budgets.dump), "N|MARK",
      "measure sizes and instances at this dump: a number, first, last, a mark or a time (the "
      "peak)",
      .suggestions = "first last peak"},
-    {OPTION("range", TEXT, struct settings, budgets.range), "A..B",
+    {OPTION("range", TEXT, struct check_settings, budgets.range), "A..B",
      "judge only this part; A and B are dumps, marks or times"},
-    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print the result (text)",
+    {OPTION("format", CHOICE, struct check_settings, format), NULL,
+     "how to print the result (text)",
      .choices = (const char *const[]){"text", "json", "junit", "markdown", NULL}},
     {0},
 };
 
-static enum exit_code judge(const struct settings *settings, const struct input *input,
+static enum exit_code judge(const struct check_settings *settings, const struct input *input,
                             struct error *err)
 {
     struct buf out = {0};
@@ -49,7 +50,7 @@ static enum exit_code judge(const struct settings *settings, const struct input 
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    const struct settings *settings = context;
+    const struct check_settings *settings = context;
     if (!budget_options_check(&settings->budgets, err))
         return EXIT_DONE;
     if (!budget_options_given(&settings->budgets)) {
@@ -82,10 +83,10 @@ const struct command check_command = {
     .max_operands = 1,
     .groups =
         (const struct option_group[]){
-            {"Budgets", budget_option_table, offsetof(struct settings, budgets)},
+            {"Budgets", budget_option_table, offsetof(struct check_settings, budgets)},
             {"Options", options, 0},
-            {"Input", input_option_table, offsetof(struct settings, input)},
+            {"Input", input_option_table, offsetof(struct check_settings, input)},
             {0}},
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct check_settings),
     .run = run,
 };

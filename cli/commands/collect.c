@@ -5,7 +5,7 @@
 #include "cli/terminal/console.h"
 #include "record/android/remote.h"
 
-struct settings {
+struct collect_settings {
     struct connect_settings connect;
     struct recording_job job;
     enum recording_format format;
@@ -83,7 +83,8 @@ static void discard(struct remote *remote, struct device *device, struct error *
         console_note("Removed %s from the device.", remote->name);
 }
 
-static bool check_usage(const struct settings *settings, const char *name, struct error *err)
+static bool check_usage(const struct collect_settings *settings, const char *name,
+                        struct error *err)
 {
     struct route route;
     if (settings->discards && (!name || settings->lists)) {
@@ -96,7 +97,7 @@ static bool check_usage(const struct settings *settings, const char *name, struc
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    struct settings *settings = context;
+    struct collect_settings *settings = context;
     const char *name = arguments->operands.count ? arguments->operands.at[0] : NULL;
     struct device *device =
         check_usage(settings, name, err) ? connect_device(&settings->connect, NULL, err) : NULL;
@@ -120,10 +121,10 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
 }
 
 static const struct option options[] = {
-    {OPTION("list", FLAG, struct settings, lists), NULL, "only show what the device has"},
-    {OPTION("discard", FLAG, struct settings, discards), NULL,
+    {OPTION("list", FLAG, struct collect_settings, lists), NULL, "only show what the device has"},
+    {OPTION("discard", FLAG, struct collect_settings, discards), NULL,
      "stop the named one and remove it, without fetching it"},
-    {OPTION("format", CHOICE, struct settings, format), NULL,
+    {OPTION("format", CHOICE, struct collect_settings, format), NULL,
      "json gives progress and the verdict as JSON lines (text)",
      .choices = recording_format_choices},
     {0},
@@ -143,12 +144,12 @@ const struct command collect_command = {
     .groups =
         (const struct option_group[]){
             {"Options", options, 0},
-            {"Output", recording_output_options, offsetof(struct settings, job)},
-            {"Device", connect_options, offsetof(struct settings, connect)},
-            {"Names", NAMES_OPTION_TABLE, offsetof(struct settings, job.input)},
-            {"Budgets", budget_option_table, offsetof(struct settings, job.budgets)},
+            {"Output", recording_output_options, offsetof(struct collect_settings, job)},
+            {"Device", connect_options, offsetof(struct collect_settings, connect)},
+            {"Names", NAMES_OPTION_TABLE, offsetof(struct collect_settings, job.input)},
+            {"Budgets", budget_option_table, offsetof(struct collect_settings, job.budgets)},
             {0},
         },
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct collect_settings),
     .run = run,
 };

@@ -6,24 +6,24 @@
 
 #include <unistd.h>
 
-enum format { FORMAT_TEXT, FORMAT_BINARY, FORMAT_JSON };
+enum config_format { FORMAT_TEXT, FORMAT_BINARY, FORMAT_JSON };
 
-struct settings {
-    enum format format;
+struct config_settings {
+    enum config_format format;
     const char *output, *android;
     struct amount ram;
     struct tracecfg_options config;
 };
 
 static const struct option options[] = {
-    {OPTION("format", CHOICE, struct settings, format), NULL,
+    {OPTION("format", CHOICE, struct config_settings, format), NULL,
      "json is a summary, with the text inside it (text)",
      .choices = (const char *const[]){"text", "binary", "json", NULL}},
-    {OPTION("output", TEXT, struct settings, output), "FILE", "where to write (standard output)",
-     .letter = 'o', .writes = true},
-    {OPTION("android", TEXT, struct settings, android), "N",
+    {OPTION("output", TEXT, struct config_settings, output), "FILE",
+     "where to write (standard output)", .letter = 'o', .writes = true},
+    {OPTION("android", TEXT, struct config_settings, android), "N",
      "fit it to this release, such as 12, or API level (the newest)"},
-    {OPTION("ram", SIZE, struct settings, ram), "SIZE",
+    {OPTION("ram", SIZE, struct config_settings, ram), "SIZE",
      "fit its buffers to a device with this much RAM"},
     {0},
 };
@@ -79,7 +79,7 @@ static json_t *json_of_config(const struct tracecfg *config, struct bytes text)
     // clang-format on
 }
 
-static void add_config(struct buf *out, const struct tracecfg *config, enum format format)
+static void add_config(struct buf *out, const struct tracecfg *config, enum config_format format)
 {
     if (format == FORMAT_BINARY) {
         buf_add_bytes(out, buf_bytes(&config->bytes));
@@ -99,7 +99,7 @@ static void add_config(struct buf *out, const struct tracecfg *config, enum form
     buf_destroy(&text);
 }
 
-static bool write_config(const struct settings *settings, const struct tracecfg *config,
+static bool write_config(const struct config_settings *settings, const struct tracecfg *config,
                          struct error *err)
 {
     if (settings->format == FORMAT_BINARY && !settings->output && isatty(STDOUT_FILENO)) {
@@ -117,7 +117,7 @@ static bool write_config(const struct settings *settings, const struct tracecfg 
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    struct settings *settings = context;
+    struct config_settings *settings = context;
     settings->config.names = arguments->operands;
     struct tracecfg_device device = {.ram_bytes = settings->ram.value};
     if (settings->android && !tracecfg_parse_android(settings->android, &device.api_level, err))
@@ -146,8 +146,9 @@ const struct command config_command = {
                 "heaplapse config com.example.app --android 11 --format binary -o config.pb",
     .max_operands = SIZE_MAX,
     .groups = (const struct option_group[]){{"Options", options, 0},
-                                            CONFIG_OPTION_GROUPS(offsetof(struct settings, config)),
+                                            CONFIG_OPTION_GROUPS(
+                                                offsetof(struct config_settings, config)),
                                             {0}},
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct config_settings),
     .run = run,
 };

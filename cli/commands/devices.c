@@ -4,11 +4,11 @@
 #include "cli/devices/device_json.h"
 #include "cli/terminal/console.h"
 
-enum format { FORMAT_TABLE, FORMAT_JSON };
+enum devices_format { FORMAT_TABLE, FORMAT_JSON };
 
-struct settings {
+struct devices_settings {
     struct connect_settings connect;
-    enum format format;
+    enum devices_format format;
 };
 
 static void add_table(struct buf *out, const device_vec *devices)
@@ -56,7 +56,7 @@ static int compare_serials(const void *a, const void *b)
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
     (void)arguments;
-    const struct settings *settings = context;
+    const struct devices_settings *settings = context;
     struct route route;
     device_vec devices = {0};
     if (connect_route(&settings->connect, &route, err) &&
@@ -75,8 +75,8 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
 }
 
 static const struct option options[] = {
-    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print the list (table)",
-     .choices = (const char *const[]){"table", "json", NULL}},
+    {OPTION("format", CHOICE, struct devices_settings, format), NULL,
+     "how to print the list (table)", .choices = (const char *const[]){"table", "json", NULL}},
     {0},
 };
 
@@ -91,9 +91,9 @@ const struct command devices_command = {
     .groups =
         (const struct option_group[]){
             {"Output", options, 0},
-            {"Device", connect_options, offsetof(struct settings, connect)},
+            {"Device", connect_options, offsetof(struct devices_settings, connect)},
             {0},
         },
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct devices_settings),
     .run = run,
 };

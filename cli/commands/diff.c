@@ -2,7 +2,7 @@
 #include "cli/graphs/comparison.h"
 #include "cli/graphs/graph_output.h"
 
-struct settings {
+struct diff_settings {
     struct comparison_options sides;
     struct graph_options graph;
 };
@@ -23,17 +23,17 @@ static const struct option base_options[] = {
 };
 
 static const struct option_group groups[] = {
-    {"What to compare", view_option_table, offsetof(struct settings, sides.view)},
-    {"What to compare it with", base_options, offsetof(struct settings, sides)},
-    {"Filters", filter_option_table, offsetof(struct settings, graph.filter)},
-    {"Output", graph_option_table, offsetof(struct settings, graph)},
-    {"Input", input_option_table, offsetof(struct settings, sides.input)},
+    {"What to compare", view_option_table, offsetof(struct diff_settings, sides.view)},
+    {"What to compare it with", base_options, offsetof(struct diff_settings, sides)},
+    {"Filters", filter_option_table, offsetof(struct diff_settings, graph.filter)},
+    {"Output", graph_option_table, offsetof(struct diff_settings, graph)},
+    {"Input", input_option_table, offsetof(struct diff_settings, sides.input)},
     {0},
 };
 
 static enum exit_code run(void *data, const struct arguments *arguments, struct error *err)
 {
-    struct settings *settings = data;
+    struct diff_settings *settings = data;
     const text_vec *inputs = &arguments->operands;
     const char *base = inputs->count > 1 ? inputs->at[0] : NULL;
     struct comparison comparison = {0};
@@ -63,6 +63,6 @@ const struct command diff_command = {
     .min_operands = 1,
     .max_operands = 2,
     .groups = groups,
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct diff_settings),
     .run = run,
 };

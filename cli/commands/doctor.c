@@ -14,14 +14,14 @@
 
 #define SELF_TEST_DURATION (10 * SECOND)
 
-enum format { FORMAT_TEXT, FORMAT_JSON };
+enum doctor_format { FORMAT_TEXT, FORMAT_JSON };
 
-struct settings {
+struct doctor_settings {
     struct connect_settings connect;
     struct tracecfg_options config;
     bool waits, self_test;
     const char *output;
-    enum format format;
+    enum doctor_format format;
 };
 
 static const struct {
@@ -110,7 +110,8 @@ static struct device *open_device(struct preflight *preflight, const struct rout
 }
 
 static bool examine(struct preflight *preflight, struct device *device,
-                    const struct settings *settings, const struct cancel *cancel, struct error *err)
+                    const struct doctor_settings *settings, const struct cancel *cancel,
+                    struct error *err)
 {
     struct preflight_request request = {names_something(&settings->config) ? &settings->config
                                                                            : NULL,
@@ -125,7 +126,7 @@ static bool examine(struct preflight *preflight, struct device *device,
 }
 
 static bool run_checks(struct preflight *preflight, const struct route *route,
-                       const struct settings *settings, struct error *err)
+                       const struct doctor_settings *settings, struct error *err)
 {
     struct device *device = open_device(preflight, route, NULL);
     bool ok = !device || examine(preflight, device, settings, NULL, err);
@@ -135,7 +136,8 @@ static bool run_checks(struct preflight *preflight, const struct route *route,
 
 /* Whatever goes wrong with the device is a finding, so that the file tells of it. */
 static bool run_self_test(struct preflight *preflight, struct route *route,
-                          const struct settings *settings, struct buf *out, struct error *err)
+                          const struct doctor_settings *settings, struct buf *out,
+                          struct error *err)
 {
     struct recording_options options = {settings->config, .waits = settings->waits};
     struct recording_control control;
@@ -163,7 +165,7 @@ static bool run_self_test(struct preflight *preflight, struct route *route,
 }
 
 static bool write_self_test(const char *path, struct preflight *preflight, struct route *route,
-                            const struct settings *settings, struct error *err)
+                            const struct doctor_settings *settings, struct error *err)
 {
     struct out_file file;
     bool ok = out_file_open(&file, path, err) &&
@@ -173,7 +175,7 @@ static bool write_self_test(const char *path, struct preflight *preflight, struc
     return ok;
 }
 
-static bool check_usage(const struct settings *settings, struct error *err)
+static bool check_usage(const struct doctor_settings *settings, struct error *err)
 {
     if (settings->output && !settings->self_test) {
         error_set(err, ERROR_USAGE, "-o names the file of --self-test");
@@ -188,7 +190,7 @@ static bool check_usage(const struct settings *settings, struct error *err)
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    struct settings *settings = context;
+    struct doctor_settings *settings = context;
     settings->config.names = arguments->operands;
     struct route route;
     if (!check_usage(settings, err) || !connect_route(&settings->connect, &route, err))
@@ -219,12 +221,12 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
 }
 
 static const struct option options[] = {
-    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print the findings (text)",
-     .choices = (const char *const[]){"text", "json", NULL}},
-    {OPTION("wait", FLAG, struct settings, waits), NULL, "the app need not run yet"},
-    {OPTION("self-test", FLAG, struct settings, self_test), NULL,
+    {OPTION("format", CHOICE, struct doctor_settings, format), NULL,
+     "how to print the findings (text)", .choices = (const char *const[]){"text", "json", NULL}},
+    {OPTION("wait", FLAG, struct doctor_settings, waits), NULL, "the app need not run yet"},
+    {OPTION("self-test", FLAG, struct doctor_settings, self_test), NULL,
      "also record APP briefly, and write a file to send with a bug report"},
-    {OPTION("output", TEXT, struct settings, output), "FILE",
+    {OPTION("output", TEXT, struct doctor_settings, output), "FILE",
      "that file (heaplapse-self-test-DATE-TIME-PID.txt)", .letter = 'o', .writes = true},
     {0},
 };
@@ -248,10 +250,10 @@ const struct command doctor_command = {
     .groups =
         (const struct option_group[]){
             {"Options", options, 0},
-            {"Device", connect_options, offsetof(struct settings, connect)},
-            CONFIG_OPTION_GROUPS(offsetof(struct settings, config)),
+            {"Device", connect_options, offsetof(struct doctor_settings, connect)},
+            CONFIG_OPTION_GROUPS(offsetof(struct doctor_settings, config)),
             {0},
         },
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct doctor_settings),
     .run = run,
 };

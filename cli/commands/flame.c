@@ -2,7 +2,7 @@
 #include "cli/graphs/graph_output.h"
 #include "cli/graphs/view.h"
 
-struct settings {
+struct flame_settings {
     struct view_options view;
     struct graph_options graph;
     struct input_options input;
@@ -10,17 +10,17 @@ struct settings {
 };
 
 static const struct option own_options[] = {
-    {OPTION("all", FLAG, struct settings, all), NULL,
+    {OPTION("all", FLAG, struct flame_settings, all), NULL,
      "a graph of each dump, or of each in --range, and an index page, in the folder -o"},
     {0},
 };
 
 static const struct option_group groups[] = {
-    {"What to draw", view_option_table, offsetof(struct settings, view)},
-    {"Filters", filter_option_table, offsetof(struct settings, graph.filter)},
-    {"Output", graph_option_table, offsetof(struct settings, graph)},
+    {"What to draw", view_option_table, offsetof(struct flame_settings, view)},
+    {"Filters", filter_option_table, offsetof(struct flame_settings, graph.filter)},
+    {"Output", graph_option_table, offsetof(struct flame_settings, graph)},
     {"Every dump", own_options, 0},
-    {"Input", input_option_table, offsetof(struct settings, input)},
+    {"Input", input_option_table, offsetof(struct flame_settings, input)},
     {0},
 };
 
@@ -44,7 +44,7 @@ static bool select_all(const struct view *view, const struct view_options *optio
 
 static enum exit_code run(void *data, const struct arguments *arguments, struct error *err)
 {
-    struct settings *settings = data;
+    struct flame_settings *settings = data;
     struct frame_table frames = {0};
     struct view view = {0};
     struct graph_side side;
@@ -85,6 +85,6 @@ const struct command flame_command = {
     .min_operands = 1,
     .max_operands = 1,
     .groups = groups,
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct flame_settings),
     .run = run,
 };

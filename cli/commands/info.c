@@ -3,23 +3,23 @@
 #include "cli/terminal/console.h"
 #include "report/overview.h"
 
-struct settings {
+struct info_settings {
     enum { FORMAT_TEXT, FORMAT_JSON } format;
     bool all_dumps;
     struct input_options input;
 };
 
 static const struct option options[] = {
-    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print it (text)",
+    {OPTION("format", CHOICE, struct info_settings, format), NULL, "how to print it (text)",
      .choices = (const char *const[]){"text", "json", NULL}},
-    {OPTION("all-dumps", FLAG, struct settings, all_dumps), NULL,
+    {OPTION("all-dumps", FLAG, struct info_settings, all_dumps), NULL,
      "list every dump of a long series, as JSON always does"},
     {0},
 };
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    struct settings *settings = context;
+    struct info_settings *settings = context;
     settings->input.hide_problems = settings->input.hide_names = settings->format == FORMAT_TEXT;
     struct input input;
     struct overview overview = {0};
@@ -50,8 +50,8 @@ const struct command info_command = {
     .max_operands = 1,
     .groups = (const struct option_group[]){{"Options", options, 0},
                                             {"Input", input_option_table,
-                                             offsetof(struct settings, input)},
+                                             offsetof(struct info_settings, input)},
                                             {0}},
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct info_settings),
     .run = run,
 };

@@ -6,7 +6,7 @@
 
 #include <sys/stat.h>
 
-struct settings {
+struct ingest_settings {
     const char *output;
     enum ingest_objects objects;
     enum { FORMAT_TEXT, FORMAT_JSON } format;
@@ -14,18 +14,18 @@ struct settings {
 };
 
 static const struct option options[] = {
-    {OPTION("output", TEXT, struct settings, output), "FILE", "the database to write",
+    {OPTION("output", TEXT, struct ingest_settings, output), "FILE", "the database to write",
      .letter = 'o', .writes = true},
-    {OPTION("objects", CHOICE, struct settings, objects), NULL,
+    {OPTION("objects", CHOICE, struct ingest_settings, objects), NULL,
      "which Java dumps get a row for each object and reference, for sqlite3 (all)",
      .choices = (const char *const[]){"all", "last", "none", NULL}},
-    {OPTION("format", CHOICE, struct settings, format), NULL,
+    {OPTION("format", CHOICE, struct ingest_settings, format), NULL,
      "how to print the result; json is as from 'info' (text)",
      .choices = (const char *const[]){"text", "json", NULL}},
     {0},
 };
 
-static bool check_output(const struct settings *settings, struct error *err)
+static bool check_output(const struct ingest_settings *settings, struct error *err)
 {
     const char *output = settings->output;
     if (!output || !*output) {
@@ -80,7 +80,7 @@ static void write_summary(struct buf *out, const struct overview *overview, cons
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    const struct settings *settings = context;
+    const struct ingest_settings *settings = context;
     struct input_job job = {arguments->operands.at[0], settings->output, settings->objects};
     struct input input = {0};
     struct overview overview = {0};
@@ -115,8 +115,8 @@ const struct command ingest_command = {
     .max_operands = 1,
     .groups = (const struct option_group[]){{"Options", options, 0},
                                             {"Input", input_option_table,
-                                             offsetof(struct settings, input)},
+                                             offsetof(struct ingest_settings, input)},
                                             {0}},
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct ingest_settings),
     .run = run,
 };

@@ -5,28 +5,29 @@
 #include "cli/terminal/problems.h"
 #include "report/leaks/suspects.h"
 
-enum format { FORMAT_TEXT, FORMAT_JSON };
+enum leaks_format { FORMAT_TEXT, FORMAT_JSON };
 enum { DEFAULT_TOP = 20 };
 
-struct settings {
+struct leaks_settings {
     struct leak_query query;
     struct amount top;
-    enum format format;
+    enum leaks_format format;
     struct input_options input;
 };
 
 static const struct option options[] = {
-    {OPTION("range", TEXT, struct settings, query.scope.range), "A..B",
+    {OPTION("range", TEXT, struct leaks_settings, query.scope.range), "A..B",
      "judge only this part; A and B are dumps, marks or times"},
-    {OPTION("warmup", TEXT, struct settings, query.scope.warmup), "TIME|N|MARK",
+    {OPTION("warmup", TEXT, struct leaks_settings, query.scope.warmup), "TIME|N|MARK",
      "skip the start of each process: a time, N dumps or repetitions, or up to a mark"},
-    {OPTION("per", TEXT, struct settings, query.scope.per), "MARK",
+    {OPTION("per", TEXT, struct leaks_settings, query.scope.per), "MARK",
      "judge growth per repetition of this mark, not per second"},
-    {OPTION("min-growth", SIZE, struct settings, query.floor), "SIZE",
+    {OPTION("min-growth", SIZE, struct leaks_settings, query.floor), "SIZE",
      "the least growth that counts (16KiB for Java; 24 sampling intervals, at least 64KiB)"},
-    {OPTION("top", NUMBER, struct settings, top), "N", "how many of each list the text shows (20)"},
-    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print the result (text)",
-     .choices = (const char *const[]){"text", "json", NULL}},
+    {OPTION("top", NUMBER, struct leaks_settings, top), "N",
+     "how many of each list the text shows (20)"},
+    {OPTION("format", CHOICE, struct leaks_settings, format), NULL,
+     "how to print the result (text)", .choices = (const char *const[]){"text", "json", NULL}},
     {0},
 };
 
@@ -50,7 +51,7 @@ static bool explain_inconclusive(const struct findings *findings, struct error *
     return error_advise(err, "Record the native heap or Java dumps, at intervals.");
 }
 
-static bool print_leaks(const struct settings *settings, const struct input *input,
+static bool print_leaks(const struct leaks_settings *settings, const struct input *input,
                         const struct catalog *catalog, struct error *err)
 {
     const struct heap_query *heaps = &settings->query.scope.heaps;
@@ -77,7 +78,7 @@ static bool print_leaks(const struct settings *settings, const struct input *inp
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    const struct settings *settings = context;
+    const struct leaks_settings *settings = context;
     struct input input;
     struct catalog catalog = {0};
     if (input_open(&input, arguments->operands.at[0], &settings->input, err) &&
@@ -106,10 +107,10 @@ const struct command leaks_command = {
     .max_operands = 1,
     .groups = (const struct option_group[]){{"Options", options, 0},
                                             {"Heaps (all by default)", heap_option_table,
-                                             offsetof(struct settings, query.scope.heaps)},
+                                             offsetof(struct leaks_settings, query.scope.heaps)},
                                             {"Input", input_option_table,
-                                             offsetof(struct settings, input)},
+                                             offsetof(struct leaks_settings, input)},
                                             {0}},
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct leaks_settings),
     .run = run,
 };

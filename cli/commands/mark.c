@@ -3,22 +3,22 @@
 #include "cli/terminal/console.h"
 #include "record/sources/mark_socket.h"
 
-enum format { FORMAT_TEXT, FORMAT_JSON };
+enum mark_format { FORMAT_TEXT, FORMAT_JSON };
 
-struct settings {
+struct mark_settings {
     bool dumps;
     const char *recording;
-    enum format format;
+    enum mark_format format;
 };
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    const struct settings *settings = context;
+    const struct mark_settings *settings = context;
     struct mark_request request;
     struct mark_receipt receipt;
     if (!mark_request_init(&request, arguments->operands.at[0], settings->dumps, err))
         return EXIT_DONE;
-    if (!mailbox_send(settings->recording, &request, &receipt, err)) {
+    if (!mark_socket_send(settings->recording, &request, &receipt, err)) {
         if (receipt.ts)
             error_prefix(err, "the mark is stored, but not its dump");
         return EXIT_DONE;
@@ -41,12 +41,12 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
 }
 
 static const struct option options[] = {
-    {OPTION("dump", FLAG, struct settings, dumps), NULL,
+    {OPTION("dump", FLAG, struct mark_settings, dumps), NULL,
      "also take a Java dump, and return when it is whole"},
-    {OPTION("recording", TEXT, struct settings, recording), "FILE",
+    {OPTION("recording", TEXT, struct mark_settings, recording), "FILE",
      "the trace of the recording that is meant, when several run"},
-    {OPTION("format", CHOICE, struct settings, format), NULL, "how to tell the mark's time (text)",
-     .choices = (const char *const[]){"text", "json", NULL}},
+    {OPTION("format", CHOICE, struct mark_settings, format), NULL,
+     "how to tell the mark's time (text)", .choices = (const char *const[]){"text", "json", NULL}},
     {0},
 };
 
@@ -64,6 +64,6 @@ const struct command mark_command = {
     .min_operands = 1,
     .max_operands = 1,
     .groups = (const struct option_group[]){{"Options", options, 0}, {0}},
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct mark_settings),
     .run = run,
 };

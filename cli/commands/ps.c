@@ -4,15 +4,15 @@
 #include "cli/devices/device_json.h"
 #include "cli/devices/watch.h"
 #include "cli/terminal/console.h"
-#include "record/preflight.h"
+#include "record/preflight/preflight.h"
 
-enum format { FORMAT_TABLE, FORMAT_JSON };
-enum order { ORDER_RSS, ORDER_NAME, ORDER_PID };
+enum ps_format { FORMAT_TABLE, FORMAT_JSON };
+enum ps_order { ORDER_RSS, ORDER_NAME, ORDER_PID };
 
-struct settings {
+struct ps_settings {
     struct connect_settings connect;
-    enum format format;
-    enum order order;
+    enum ps_format format;
+    enum ps_order order;
     bool only_profileable, watches;
     struct amount interval;
     const char *text;
@@ -45,7 +45,7 @@ static int compare_sizes(const void *a, const void *b)
     return order ? order : compare_pids(a, b);
 }
 
-static bool offer_row(row_vec *rows, struct row row, const struct settings *settings,
+static bool offer_row(row_vec *rows, struct row row, const struct ps_settings *settings,
                       struct error *err)
 {
     bool is_wanted = strstr(row.process->name, settings->text) &&
@@ -53,7 +53,7 @@ static bool offer_row(row_vec *rows, struct row row, const struct settings *sett
     return !is_wanted || vec_push(rows, row, err);
 }
 
-static void sort_rows(row_vec *rows, enum order order)
+static void sort_rows(row_vec *rows, enum ps_order order)
 {
     static int (*const orders[])(const void *, const void *) = {
         [ORDER_RSS] = compare_sizes, [ORDER_NAME] = compare_names, [ORDER_PID] = compare_pids};
@@ -109,7 +109,7 @@ static void add_table(struct buf *out, const row_vec *rows, bool is_watched)
     table_destroy(&table);
 }
 
-static void list_once(const struct settings *settings, struct error *err)
+static void list_once(const struct ps_settings *settings, struct error *err)
 {
     struct preflight preflight = {0};
     const struct process_list *list = &preflight.processes;
@@ -142,7 +142,7 @@ static void list_once(const struct settings *settings, struct error *err)
 
 static void add_roster(struct buf *out, const struct roster *roster, const void *context)
 {
-    const struct settings *settings = context;
+    const struct ps_settings *settings = context;
     struct error failure = {0};
     row_vec rows = {0};
     for (size_t i = 0; i < roster->members.count; i++) {
@@ -160,7 +160,7 @@ static void add_roster(struct buf *out, const struct roster *roster, const void 
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    struct settings *settings = context;
+    struct ps_settings *settings = context;
     settings->text = arguments->operands.count ? arguments->operands.at[0] : "";
     struct watch watch = {add_roster, settings, settings->interval,
                           settings->format == FORMAT_JSON};
@@ -175,14 +175,14 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
 }
 
 static const struct option options[] = {
-    {OPTION("profileable", FLAG, struct settings, only_profileable), NULL,
+    {OPTION("profileable", FLAG, struct ps_settings, only_profileable), NULL,
      "leave out those that cannot be profiled"},
-    {OPTION("sort", CHOICE, struct settings, order), NULL, "the order (rss)",
+    {OPTION("sort", CHOICE, struct ps_settings, order), NULL, "the order (rss)",
      .choices = (const char *const[]){"rss", "name", "pid", NULL}},
-    {OPTION("watch", FLAG, struct settings, watches), NULL,
+    {OPTION("watch", FLAG, struct ps_settings, watches), NULL,
      "keep the list up to date until Ctrl-C; as JSON, a line each time"},
-    {OPTION("interval", DURATION, struct settings, interval), "TIME", "between updates (1s)"},
-    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print the list (table)",
+    {OPTION("interval", DURATION, struct ps_settings, interval), "TIME", "between updates (1s)"},
+    {OPTION("format", CHOICE, struct ps_settings, format), NULL, "how to print the list (table)",
      .choices = (const char *const[]){"table", "json", NULL}},
     {0},
 };
@@ -201,9 +201,9 @@ const struct command ps_command = {
     .groups =
         (const struct option_group[]){
             {"Options", options, 0},
-            {"Device", connect_options, offsetof(struct settings, connect)},
+            {"Device", connect_options, offsetof(struct ps_settings, connect)},
             {0},
         },
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct ps_settings),
     .run = run,
 };

@@ -10,19 +10,19 @@
 
 enum { SCRIPT_SIZE_LIMIT = 64 << 20 };
 
-struct settings {
+struct query_settings {
     const char *file, *output;
     enum query_format format;
     struct input_options input;
 };
 
 static const struct option options[] = {
-    {OPTION("file", TEXT, struct settings, file), "FILE", "read the SQL from a file",
+    {OPTION("file", TEXT, struct query_settings, file), "FILE", "read the SQL from a file",
      .letter = 'f'},
-    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print results (table)",
+    {OPTION("format", CHOICE, struct query_settings, format), NULL, "how to print results (table)",
      .choices = query_format_names},
-    {OPTION("output", TEXT, struct settings, output), "FILE", "write them to a file", .letter = 'o',
-     .writes = true},
+    {OPTION("output", TEXT, struct query_settings, output), "FILE", "write them to a file",
+     .letter = 'o', .writes = true},
     {0},
 };
 
@@ -62,7 +62,7 @@ static bool run_script(struct shell *shell, struct bytes script, struct error *e
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    const struct settings *settings = context;
+    const struct query_settings *settings = context;
     const char *path = arguments->operands.at[0];
     const char *sql = arguments->operands.count > 1 ? arguments->operands.at[1] : NULL;
     bool prompts = !sql && !settings->file && isatty(STDIN_FILENO);
@@ -107,8 +107,8 @@ const struct command query_command = {
     .max_operands = 2,
     .groups = (const struct option_group[]){{"Options", options, 0},
                                             {"Input", input_option_table,
-                                             offsetof(struct settings, input)},
+                                             offsetof(struct query_settings, input)},
                                             {0}},
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct query_settings),
     .run = run,
 };

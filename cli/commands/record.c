@@ -2,7 +2,7 @@
 #include "cli/options/config_options.h"
 #include "cli/recording/recording_console.h"
 
-struct settings {
+struct record_settings {
     struct connect_settings connect;
     struct recording_job job;
     enum recording_format format;
@@ -10,7 +10,7 @@ struct settings {
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    struct settings *settings = context;
+    struct record_settings *settings = context;
     struct recording_options *options = &settings->job.recording;
     settings->job.named = arguments->files;
     options->config.names = arguments->operands;
@@ -20,7 +20,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
 }
 
 static const struct option options[] = {
-    {OPTION("format", CHOICE, struct settings, format), NULL,
+    {OPTION("format", CHOICE, struct record_settings, format), NULL,
      "json gives progress and the verdict as JSON lines (text)",
      .choices = recording_format_choices},
     {0},
@@ -45,15 +45,15 @@ const struct command record_command = {
     .wraps_command = true,
     .groups =
         (const struct option_group[]){
-            {"Output", recording_output_options, offsetof(struct settings, job)},
+            {"Output", recording_output_options, offsetof(struct record_settings, job)},
             {"Messages", options, 0},
-            {"Device", connect_options, offsetof(struct settings, connect)},
-            {"Unattended", recording_course_options, offsetof(struct settings, job)},
-            CONFIG_OPTION_GROUPS(offsetof(struct settings, job.recording.config)),
-            {"Names", NAMES_OPTION_TABLE, offsetof(struct settings, job.input)},
-            {"Budgets", budget_option_table, offsetof(struct settings, job.budgets)},
+            {"Device", connect_options, offsetof(struct record_settings, connect)},
+            {"Unattended", recording_course_options, offsetof(struct record_settings, job)},
+            CONFIG_OPTION_GROUPS(offsetof(struct record_settings, job.recording.config)),
+            {"Names", NAMES_OPTION_TABLE, offsetof(struct record_settings, job.input)},
+            {"Budgets", budget_option_table, offsetof(struct record_settings, job.budgets)},
             {0},
         },
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct record_settings),
     .run = run,
 };

@@ -6,17 +6,17 @@
 #include "cli/terminal/console.h"
 #include "report/page/page.h"
 
-struct settings {
+struct report_settings {
     const char *output;
     struct page_options page;
     struct input_options input;
 };
 
 static const struct option options[] = {
-    {OPTION("output", TEXT, struct settings, output), "FILE",
+    {OPTION("output", TEXT, struct report_settings, output), "FILE",
      "where to write, or - for standard output (INPUT's name with .html)", .letter = 'o',
      .writes = true},
-    {OPTION("source", LIST, struct settings, page.source_folders), "DIR",
+    {OPTION("source", LIST, struct report_settings, page.source_folders), "DIR",
      "show the lines around each allocation site, from files under DIR"},
     {0},
 };
@@ -59,7 +59,7 @@ static void tell(const struct page_options *page, const struct page_outcome *out
 
 static enum exit_code run(void *raw_settings, const struct arguments *arguments, struct error *err)
 {
-    struct settings *settings = raw_settings;
+    struct report_settings *settings = raw_settings;
     const char *path = arguments->operands.at[0];
     char *output = choose_output(settings->output, arguments, err);
     if (!output)
@@ -99,9 +99,9 @@ const struct command report_command = {
     .groups =
         (const struct option_group[]){
             {"Output", options, 0},
-            {"Input", input_option_table, offsetof(struct settings, input)},
+            {"Input", input_option_table, offsetof(struct report_settings, input)},
             {0},
         },
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct report_settings),
     .run = run,
 };

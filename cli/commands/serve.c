@@ -15,17 +15,17 @@
 #define OPENER "xdg-open"
 #endif
 
-enum format { FORMAT_TEXT, FORMAT_JSON };
+enum serve_format { FORMAT_TEXT, FORMAT_JSON };
 
-struct settings {
+struct serve_settings {
     struct connect_settings connect;
     struct input_options input;
     struct amount port, interval, query_timeout, query_rows;
     bool opens, never_opens;
-    enum format format;
+    enum serve_format format;
 };
 
-static bool check_settings(const struct settings *settings, struct error *err)
+static bool check_settings(const struct serve_settings *settings, struct error *err)
 {
     if (settings->port.value > UINT16_MAX)
         return error_set(err, ERROR_USAGE, "--port must be at most %d", UINT16_MAX);
@@ -45,7 +45,7 @@ static struct url url_of(const struct http_server *server, const char *secret)
     return url;
 }
 
-static bool announce(const struct dashboard *dashboard, enum format format, struct error *err)
+static bool announce(const struct dashboard *dashboard, enum serve_format format, struct error *err)
 {
     const struct http_server *server = &dashboard->server;
     struct url url = url_of(server, server->token);
@@ -61,7 +61,7 @@ static bool announce(const struct dashboard *dashboard, enum format format, stru
 }
 
 /* With no desktop, the opener would start a text browser in this terminal. */
-static bool wants_browser(const struct settings *settings)
+static bool wants_browser(const struct serve_settings *settings)
 {
     bool has_desktop =
         strcmp(OPENER, "open") == 0 || getenv("DISPLAY") || getenv("WAYLAND_DISPLAY");
@@ -83,7 +83,7 @@ static void open_browser(struct http_server *server)
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    const struct settings *settings = context;
+    const struct serve_settings *settings = context;
     struct dashboard dashboard = {
         .server.port = (int)MIN_OF(settings->port.value, UINT16_MAX),
         .folder = arguments->operands.count ? arguments->operands.at[0] : ".",
@@ -113,7 +113,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     return cancel_is_requested(control.cancel) ? EXIT_CANCELLED : EXIT_DONE;
 }
 
-#define ROW(name, type, field) OPTION(name, type, struct settings, field)
+#define ROW(name, type, field) OPTION(name, type, struct serve_settings, field)
 
 static const struct option options[] = {
     {ROW("port", NUMBER, port), "N", "where to listen on 127.0.0.1 (any free port)"},
@@ -141,10 +141,10 @@ const struct command serve_command = {
     .groups =
         (const struct option_group[]){
             {"Options", options, 0},
-            {"Device", connect_options, offsetof(struct settings, connect)},
-            {"Names", NAMES_OPTION_TABLE, offsetof(struct settings, input)},
+            {"Device", connect_options, offsetof(struct serve_settings, connect)},
+            {"Names", NAMES_OPTION_TABLE, offsetof(struct serve_settings, input)},
             {0},
         },
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct serve_settings),
     .run = run,
 };

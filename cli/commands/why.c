@@ -4,23 +4,24 @@
 #include "cli/terminal/problems.h"
 #include "report/leaks/holders.h"
 
-enum format { FORMAT_TEXT, FORMAT_JSON };
+enum why_format { FORMAT_TEXT, FORMAT_JSON };
 enum { DEFAULT_TOP = 10, DEFAULT_JSON_TOP = 1000 };
 
-struct settings {
+struct why_settings {
     const char *process, *dump;
     struct amount top;
-    enum format format;
+    enum why_format format;
     struct input_options input;
 };
 
 static const struct option options[] = {
-    {OPTION("process", TEXT, struct settings, process), "NAME|PID",
+    {OPTION("process", TEXT, struct why_settings, process), "NAME|PID",
      "the process (the one with the most Java dumps)"},
-    {OPTION("dump", TEXT, struct settings, dump), "N|MARK",
+    {OPTION("dump", TEXT, struct why_settings, dump), "N|MARK",
      "a number, first, last, peak, a mark or a time (last)", .suggestions = "first last peak"},
-    {OPTION("top", NUMBER, struct settings, top), "N", "how many paths to show (10; 1000 in JSON)"},
-    {OPTION("format", CHOICE, struct settings, format), NULL, "how to print the result (text)",
+    {OPTION("top", NUMBER, struct why_settings, top), "N",
+     "how many paths to show (10; 1000 in JSON)"},
+    {OPTION("format", CHOICE, struct why_settings, format), NULL, "how to print the result (text)",
      .choices = (const char *const[]){"text", "json", NULL}},
     {0},
 };
@@ -39,7 +40,7 @@ static bool refuse_class(sqlite3 *db, const struct dump *dump, const char *class
     return false;
 }
 
-static bool print_holders(const struct settings *settings, sqlite3 *db,
+static bool print_holders(const struct why_settings *settings, sqlite3 *db,
                           const struct catalog *catalog, const char *class, struct error *err)
 {
     struct heap_choice choice;
@@ -76,7 +77,7 @@ static bool print_holders(const struct settings *settings, sqlite3 *db,
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
-    const struct settings *settings = context;
+    const struct why_settings *settings = context;
     struct input input;
     struct catalog catalog = {0};
     if (input_open(&input, arguments->operands.at[0], &settings->input, err) &&
@@ -104,8 +105,8 @@ const struct command why_command = {
     .max_operands = 2,
     .groups = (const struct option_group[]){{"Options", options, 0},
                                             {"Input", input_option_table,
-                                             offsetof(struct settings, input)},
+                                             offsetof(struct why_settings, input)},
                                             {0}},
-    .settings_size = sizeof(struct settings),
+    .settings_size = sizeof(struct why_settings),
     .run = run,
 };

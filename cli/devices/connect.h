@@ -9,7 +9,7 @@ struct connect_settings {
 };
 
 /* Fills a `struct connect_settings`:
- *     {"Device", connect_options, offsetof(struct settings, connect)} */
+ *     {"Device", connect_options, offsetof(struct my_settings, connect)} */
 extern const struct option connect_options[];
 
 /* The route that the settings and the environment name. Its notices go to the console. */

@@ -7,7 +7,7 @@
  *     self_test_destroy(&test); */
 #pragma once
 
-#include "record/preflight.h"
+#include "record/preflight/preflight.h"
 #include "record/recording.h"
 
 #include <pthread.h>

@@ -14,7 +14,7 @@
 
 enum { MOST_WORKERS = 4 }; /* each needs memory for a tree */
 
-struct job {
+struct graph_job {
     const char *folder;
     const struct filter_plan *plan;
     struct graph_index index;
@@ -24,14 +24,15 @@ struct job {
     atomic_uint written;
 };
 
-struct worker {
-    struct job *job;
+struct graph_worker {
+    struct graph_job *job;
     pthread_t thread;
     struct error err;
 };
 
 /* Appends the path of a dump's file, or for 0 of the index. */
-static bool add_path(struct buf *path, const struct job *job, uint32_t dump, struct error *err)
+static bool add_path(struct buf *path, const struct graph_job *job, uint32_t dump,
+                     struct error *err)
 {
     buf_printf(path, "%s/%s", job->folder, dump ? "" : "index.html");
     if (dump)
@@ -39,7 +40,7 @@ static bool add_path(struct buf *path, const struct job *job, uint32_t dump, str
     return buf_check(path, err);
 }
 
-static bool draw_dump(struct job *job, uint32_t dump, struct error *err)
+static bool draw_dump(struct graph_job *job, uint32_t dump, struct error *err)
 {
     struct graph graph = *job->index.graph;
     const struct heap *heap = graph.now.source.history->heap;
@@ -64,8 +65,8 @@ static bool draw_dump(struct job *job, uint32_t dump, struct error *err)
 
 static void *work(void *argument)
 {
-    struct worker *worker = argument;
-    struct job *job = worker->job;
+    struct graph_worker *worker = argument;
+    struct graph_job *job = worker->job;
     for (uint32_t dump; (dump = job->next_dump++) <= job->index.last;)
         if (!draw_dump(job, dump, &worker->err))
             job->next_dump = job->index.last + 1;
@@ -73,11 +74,11 @@ static void *work(void *argument)
 }
 
 /* This thread works too, so it is no failure if no other can be started. */
-static bool run_round(struct job *job, bool only_totals, struct error *err)
+static bool run_round(struct graph_job *job, bool only_totals, struct error *err)
 {
     job->only_totals = only_totals;
     job->next_dump = job->index.first;
-    struct worker workers[MOST_WORKERS] = {{job}};
+    struct graph_worker workers[MOST_WORKERS] = {{job}};
     long wanted = sysconf(_SC_NPROCESSORS_ONLN), count = 1;
     for (; count < MIN_OF(wanted, MOST_WORKERS); count++) {
         workers[count].job = job;
@@ -94,7 +95,7 @@ static bool run_round(struct job *job, bool only_totals, struct error *err)
     return !error_is_set(err);
 }
 
-static bool save_index(const struct job *job, struct error *err)
+static bool save_index(const struct graph_job *job, struct error *err)
 {
     struct buf path = {0};
     struct out_file out = {0};
@@ -121,10 +122,11 @@ bool graph_output_all(const struct graph_options *options, struct frame_table *f
     struct graph graph = graph_of_options(options, side, NULL);
     struct filter_plan plan = {0};
     int64_t *totals = mem_new((size_t)span.to + 1, sizeof *totals, err);
-    struct job job = {.folder = options->output,
-                      .plan = &plan,
-                      .index = {&graph, options->format, MAX_OF(span.from, 1), span.to, totals},
-                      .totals = totals};
+    struct graph_job job = {
+        .folder = options->output,
+        .plan = &plan,
+        .index = {&graph, options->format, MAX_OF(span.from, 1), span.to, totals},
+        .totals = totals};
     struct intern stale = {0};
     bool ok = totals && graph_options_plan(options, frames, &plan, err) &&
               directory_create(job.folder, err) &&

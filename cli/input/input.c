@@ -70,14 +70,14 @@ bool input_check_options(const struct input_options *options, struct error *err)
     return names_check_options(&(struct names_options){options->symbols, options->mappings}, err);
 }
 
-struct progress {
+struct ingest_progress_line {
     const char *name;
     int64_t next_drawing;
 };
 
 static void progress_draw(void *context, uint64_t done, uint64_t total)
 {
-    struct progress *progress = context;
+    struct ingest_progress_line *progress = context;
     int64_t now = clock_now();
     if (now < progress->next_drawing)
         return;
@@ -104,7 +104,8 @@ static bool run_ingest(const struct input *input, struct ingest_options *ingesti
         error_set(err, ERROR_USAGE, "'-' means a trace on standard input, but that is a terminal");
         return error_advise(err, "Pipe a trace in, or name a file.");
     }
-    struct progress progress = {text_base_name(input->name), clock_now() + 300 * MILLISECOND};
+    struct ingest_progress_line progress = {text_base_name(input->name),
+                                            clock_now() + 300 * MILLISECOND};
     ingestion->progress = progress_draw;
     ingestion->context = &progress;
     bool ok = ingest(ingestion, report, err);

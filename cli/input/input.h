@@ -26,7 +26,7 @@ struct input_options {
 };
 
 /* --input-format, --symbols and --mapping:
- *     {"Input", input_option_table, offsetof(struct settings, input)} */
+ *     {"Input", input_option_table, offsetof(struct my_settings, input)} */
 extern const struct option input_option_table[];
 /* The last two alone, for a command that makes its own trace. */
 #define NAMES_OPTION_TABLE (input_option_table + 1)

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/manual/manual.h"
 
-struct entry {
+struct man_entry {
     const char *term, *meaning;
 };
 
@@ -16,7 +16,7 @@ static const char description[] =
     "Defaults are in parentheses.\n"
     "Results go to standard output, and progress and messages to standard error.";
 
-static const struct entry exit_codes[] = {
+static const struct man_entry exit_codes[] = {
     {"0", "Done."},
     {"1", "A budget is broken."},
     {"2", "Wrong usage."},
@@ -30,7 +30,7 @@ static const struct entry exit_codes[] = {
     {0},
 };
 
-static const struct entry environment[] = {
+static const struct man_entry environment[] = {
     {"ANDROID_SERIAL", "The device to use, as in adb."},
     {"ADB_SERVER_SOCKET, ANDROID_ADB_SERVER_ADDRESS, ANDROID_ADB_SERVER_PORT",
      "Where the adb server is, as in adb."},
@@ -44,7 +44,7 @@ static const struct entry environment[] = {
     {0},
 };
 
-static const struct entry files[] = {
+static const struct man_entry files[] = {
     {"$XDG_CACHE_HOME/heaplapse", "Ingested traces (~/.cache). It can be deleted at any time."},
     {"$XDG_STATE_HOME/heaplapse/sql_history", "The history of the SQL prompt (~/.local/state)."},
     {"~/.android/adbkey", "The key that adb and heaplapse show to a device."},
@@ -87,7 +87,7 @@ static void add_lines(struct buf *out, const char *text, const char *between)
     }
 }
 
-static void add_entries(struct buf *out, const char *title, const struct entry *entry)
+static void add_entries(struct buf *out, const char *title, const struct man_entry *entry)
 {
     buf_printf(out, ".SH %s\n", title);
     for (; entry->term; entry++) {

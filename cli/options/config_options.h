@@ -1,9 +1,9 @@
 /* The options that say what to record, shared by the commands that build a config.
  *
- *     struct settings { struct tracecfg_options config; ... };
+ *     struct my_settings { struct tracecfg_options config; ... };
  *     static const struct option_group groups[] = {
  *         {"Options", own_options, 0},
- *         CONFIG_OPTION_GROUPS(offsetof(struct settings, config)),
+ *         CONFIG_OPTION_GROUPS(offsetof(struct my_settings, config)),
  *         {0}};
  *
  * The APP operands are not options: `settings->config.names = arguments->operands` borrows them. */

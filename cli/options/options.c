@@ -7,7 +7,7 @@
 
 enum { MAX_FILES = 64 }; /* ends a settings file that names itself */
 
-struct parser {
+struct option_parser {
     const struct option_group *groups;
     char *settings;
     struct arguments *arguments;
@@ -16,7 +16,7 @@ struct parser {
     int files_read;
 };
 
-static bool push_words(struct parser *parser, const char *const *words, size_t count,
+static bool push_words(struct option_parser *parser, const char *const *words, size_t count,
                        struct error *err)
 {
     while (count > 0) {
@@ -27,12 +27,12 @@ static bool push_words(struct parser *parser, const char *const *words, size_t c
     return true;
 }
 
-static const char *next_word(struct parser *parser)
+static const char *next_word(struct option_parser *parser)
 {
     return parser->pending.count ? parser->pending.at[--parser->pending.count] : NULL;
 }
 
-static bool push_lines(struct parser *parser, struct bytes rest, struct error *err)
+static bool push_lines(struct option_parser *parser, struct bytes rest, struct error *err)
 {
     struct intern *texts = &parser->arguments->texts;
     text_vec words = {0};
@@ -49,7 +49,7 @@ static bool push_lines(struct parser *parser, struct bytes rest, struct error *e
     return ok;
 }
 
-static bool push_file(struct parser *parser, const char *path, struct error *err)
+static bool push_file(struct option_parser *parser, const char *path, struct error *err)
 {
     if (!parser->reads_files) {
         error_set(err, ERROR_USAGE, "these settings cannot name another file, as @%s does", path);
@@ -145,7 +145,7 @@ static bool store(const struct option *option, const char *value, void *field, s
     }
 }
 
-static bool refuse_unknown(const struct parser *parser, const char *word, struct error *err)
+static bool refuse_unknown(const struct option_parser *parser, const char *word, struct error *err)
 {
     const char *nearest = NULL;
     size_t least = 3;
@@ -165,7 +165,7 @@ static bool refuse_unknown(const struct parser *parser, const char *word, struct
 }
 
 /* The option that a word such as "--name=value" or "-xVALUE" begins with, and its group. */
-static const struct option *find_option(const struct parser *parser, const char *word,
+static const struct option *find_option(const struct option_parser *parser, const char *word,
                                         const struct option_group **group)
 {
     bool is_long = word[1] == '-';
@@ -183,7 +183,7 @@ static bool is_help(const char *word)
 }
 
 /* An empty shell variable leaves "--label --no-leaks", and the budget must not become the label. */
-static bool is_no_value(const struct parser *parser, const char *word)
+static bool is_no_value(const struct option_parser *parser, const char *word)
 {
     const struct option_group *group;
     if (word[0] == '@')
@@ -192,7 +192,7 @@ static bool is_no_value(const struct parser *parser, const char *word)
            (strcmp(word, "--") == 0 || is_help(word) || find_option(parser, word, &group));
 }
 
-static bool parse_option(struct parser *parser, const char *word, struct error *err)
+static bool parse_option(struct option_parser *parser, const char *word, struct error *err)
 {
     const struct option_group *group;
     const struct option *option = find_option(parser, word, &group);
@@ -214,7 +214,7 @@ static bool parse_option(struct parser *parser, const char *word, struct error *
            error_prefix(err, "--%s", option->name);
 }
 
-static bool take_the_rest(struct parser *parser, struct error *err)
+static bool take_the_rest(struct option_parser *parser, struct error *err)
 {
     text_vec *rest = &parser->arguments->after_dashes;
     if (!vec_reserve(rest, parser->pending.count + 1, err))
@@ -224,7 +224,7 @@ static bool take_the_rest(struct parser *parser, struct error *err)
     return true;
 }
 
-static bool parse_word(struct parser *parser, const char *word, struct error *err)
+static bool parse_word(struct option_parser *parser, const char *word, struct error *err)
 {
     if (strcmp(word, "--") == 0)
         return take_the_rest(parser, err);
@@ -237,7 +237,7 @@ static bool parse_word(struct parser *parser, const char *word, struct error *er
     return vec_push(&parser->arguments->operands, word, err);
 }
 
-static bool parse_pending(struct parser *parser, struct error *err)
+static bool parse_pending(struct option_parser *parser, struct error *err)
 {
     for (const char *word; err->kind != ERROR_MEMORY && (word = next_word(parser));)
         parse_word(parser, word, error_is_set(err) ? &(struct error){0} : err);
@@ -249,7 +249,7 @@ bool options_parse(const struct option_group *groups, const char *const *words, 
                    void *settings, struct arguments *arguments, struct error *err)
 {
     *arguments = (struct arguments){0};
-    struct parser parser = {groups, settings, arguments, .reads_files = true};
+    struct option_parser parser = {groups, settings, arguments, .reads_files = true};
     push_words(&parser, words, count, err);
     return parse_pending(&parser, err);
 }
@@ -258,7 +258,7 @@ bool options_parse_text(const struct option_group *groups, struct bytes text, vo
                         struct arguments *arguments, struct error *err)
 {
     *arguments = (struct arguments){0};
-    struct parser parser = {groups, settings, arguments, .reads_files = false};
+    struct option_parser parser = {groups, settings, arguments, .reads_files = false};
     struct buf lines = {0};
     if (text_decode(&lines, text, err))
         push_lines(&parser, buf_bytes(&lines), err);

@@ -32,7 +32,8 @@ struct option {
 };
 
 /* The start of a table's row:
- *     {OPTION("output", TEXT, struct settings, output), "FILE", "where to write", .letter = 'o'} */
+ *     {OPTION("output", TEXT, struct my_settings, output), "FILE", "where to write", .letter = 'o'}
+ */
 #define OPTION(name_, type_, owner, field)                                                         \
     .name = (name_), .type = OPTION_##type_, .offset = offsetof(owner, field)
 

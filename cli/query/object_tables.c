@@ -24,14 +24,14 @@ enum form {
 };
 
 /* How to find the rows that have a given id in a column. The best come last. */
-enum search { BY_SCAN, BY_INDEX, BY_SIBLINGS, BY_REFERENCES, BY_OWNER, BY_ROW };
+enum row_search { BY_SCAN, BY_INDEX, BY_SIBLINGS, BY_REFERENCES, BY_OWNER, BY_ROW };
 
 struct object_column {
     const char *name;
     enum form form;
     enum heapgraph_column packed;
     enum id_kind ids;
-    enum search search;
+    enum row_search search;
 };
 
 enum { MOST_COLUMNS = 12 };
@@ -251,7 +251,7 @@ static void take_rows_with_key(struct object_cursor *cursor)
     const struct heapgraph_packed *packed = &cursor->dump->columns.packed;
     const int64_t counts[ID_KINDS] = {packed->object_count, packed->reference_count,
                                       MAX_OF(packed->class_count, 1)};
-    enum search search = cursor->key->search;
+    enum row_search search = cursor->key->search;
     int64_t key = seeks_class_0(cursor)
                       ? 0
                       : cursor->arguments[KEY] - cursor->dump->first_id[cursor->key->ids];

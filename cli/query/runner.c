@@ -8,7 +8,7 @@
 /* Few, since a step that calls a function on a large value takes milliseconds. */
 enum { STEPS_BETWEEN_CHECKS = 100 };
 
-struct run {
+struct query_run {
     struct query *query;
     int64_t deadline;
 };
@@ -41,7 +41,7 @@ static int authorize(void *context, int action, const char *first, const char *s
 {
     static const char *const per_object[] = {"_object", "_reference"};
     (void)database, (void)view;
-    struct run *run = context;
+    struct query_run *run = context;
     if (action == SQLITE_ATTACH || (action == SQLITE_PRAGMA && !pragma_only_reads(first, second)))
         return SQLITE_DENY;
     if (action == SQLITE_READ && is_among(first, per_object, COUNT_OF(per_object)))
@@ -49,7 +49,7 @@ static int authorize(void *context, int action, const char *first, const char *s
     return SQLITE_OK;
 }
 
-static bool is_over(const struct run *run)
+static bool is_over(const struct query_run *run)
 {
     const struct query *query = run->query;
     return cancel_is_requested(query->cancel) || (query->time_limit && clock_now() > run->deadline);
@@ -68,7 +68,7 @@ static int line_of(const char *script, const char *place)
     return line;
 }
 
-static bool fail_as_over(const struct run *run, struct error *err)
+static bool fail_as_over(const struct query_run *run, struct error *err)
 {
     if (cancel_is_requested(run->query->cancel))
         return error_set(err, ERROR_CANCELLED, "the query was interrupted");
@@ -78,7 +78,7 @@ static bool fail_as_over(const struct run *run, struct error *err)
 }
 
 /* `statement` runs from where the failed statement starts to the end of the script. */
-static bool fail(const struct run *run, const char *statement, struct error *err)
+static bool fail(const struct query_run *run, const char *statement, struct error *err)
 {
     sqlite3 *db = run->query->db;
     if (is_over(run)) /* whatever a virtual table made of the interruption */
@@ -100,7 +100,7 @@ static bool fail(const struct run *run, const char *statement, struct error *err
     }
 }
 
-static bool send_rows(const struct run *run, sqlite3_stmt *statement, const char *text,
+static bool send_rows(const struct query_run *run, sqlite3_stmt *statement, const char *text,
                       struct error *err)
 {
     struct query *query = run->query;
@@ -138,7 +138,7 @@ static const char *place_of_fault(sqlite3 *db, const char *text)
 }
 
 /* Runs the statement at `*rest`, and moves past it; on failure, to the fault. */
-static bool run_statement(const struct run *run, const char **rest, struct error *err)
+static bool run_statement(const struct query_run *run, const char **rest, struct error *err)
 {
     sqlite3 *db = run->query->db;
     const char *text = *rest;
@@ -157,7 +157,7 @@ static bool run_statement(const struct run *run, const char **rest, struct error
     return ok;
 }
 
-static bool run_script(const struct run *run, char *script, struct error *err)
+static bool run_script(const struct query_run *run, char *script, struct error *err)
 {
     const char *rest = script;
     while (*(rest = dialect_skip_space(rest)) && dialect_translate(script + (rest - script), err)) {
@@ -178,7 +178,7 @@ bool query_run(struct query *query, const char *sql, struct error *err)
     if (!script)
         return false;
     dialect_mend_spaces(script);
-    struct run run = {query, clock_now() + query->time_limit};
+    struct query_run run = {query, clock_now() + query->time_limit};
     query->cut_short = query->read_objects = false;
     sqlite3_set_authorizer(query->db, authorize, &run);
     sqlite3_progress_handler(query->db, STEPS_BETWEEN_CHECKS, must_stop, &run);

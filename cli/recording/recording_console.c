@@ -13,7 +13,7 @@ enum { GAUGE_WIDTH = 20 };
 
 const char *const recording_format_choices[] = {"text", "json", NULL};
 
-struct view {
+struct console_view {
     enum recording_format format;
     bool is_live;
     uint64_t poll_count;
@@ -29,7 +29,7 @@ static void print_json(json_t *value, struct error *err)
 
 static void on_event(void *context, const struct recording_event *event)
 {
-    struct view *view = context;
+    struct console_view *view = context;
     bool is_final = event->kind == EVENT_STATE && event->state >= RECORDING_FINISHED;
     if (is_final)
         recording_signals_hasten();
@@ -110,7 +110,7 @@ static void add_gauges(struct buf *out, const struct recording_progress *progres
                           : "\nCtrl-C stops, and keeps the final dumps.");
 }
 
-static void draw_progress(struct view *view, const struct recording_progress *progress)
+static void draw_progress(struct console_view *view, const struct recording_progress *progress)
 {
     struct buf status = {0};
     if (progress->state > RECORDING_STARTING && progress->state < RECORDING_FINISHED)
@@ -123,7 +123,7 @@ static void draw_progress(struct view *view, const struct recording_progress *pr
 
 static void on_progress(void *context, const struct recording_progress *progress)
 {
-    struct view *view = context;
+    struct console_view *view = context;
     bool is_new = progress->poll_count != view->poll_count && progress->state > RECORDING_STARTING;
     if (is_new)
         view->poll_count = progress->poll_count;
@@ -206,8 +206,9 @@ enum exit_code recording_console_run(const struct connect_settings *connect, str
         return EXIT_DONE;
 
     /* A gauge would draw over the command's output. */
-    struct view view = {format, format == RECORDING_FORMAT_TEXT && !job->recording.command &&
-                                    console_is_live(STDERR_FILENO)};
+    struct console_view view = {format, format == RECORDING_FORMAT_TEXT &&
+                                            !job->recording.command &&
+                                            console_is_live(STDERR_FILENO)};
     struct recording_observer observer = {&view, on_event, on_progress};
     struct recording_outcome outcome = {.result.state = RECORDING_FAILED};
     enum exit_code code = EXIT_DONE;

@@ -78,7 +78,7 @@ static void run(struct thread *thread)
     struct recording_outcome outcome;
     struct error failure = {0};
     enum exit_code code =
-        recording_job_run(job->device, &job->order.job, &observer, &control, &outcome, &failure);
+        recording_job_run(job->device, &job->request.job, &observer, &control, &outcome, &failure);
     monitor_give_back(job->monitor);
 
     pthread_mutex_lock(&job->lock);
@@ -111,7 +111,7 @@ static void clear(struct job *job)
         return;
     thread_stop(&job->thread);
     cancel_destroy(&job->cancel);
-    order_destroy(&job->order);
+    record_request_destroy(&job->request);
     job->device = NULL;
     pthread_mutex_lock(&job->lock);
     json_decref(job->settings);
@@ -122,20 +122,21 @@ static void clear(struct job *job)
     pthread_mutex_unlock(&job->lock);
 }
 
-static bool launch(struct job *job, struct device *device, struct order *order, struct error *err)
+static bool launch(struct job *job, struct device *device, struct record_request *request,
+                   struct error *err)
 {
     if (!cancel_init(&job->cancel, err))
         return false;
     struct route route = monitor_route(job->monitor);
     job->device = device;
-    job->order = *order;
-    *order = (struct order){0};
+    job->request = *request;
+    *request = (struct record_request){0};
 
     pthread_mutex_lock(&job->lock);
     job->number++;
     job->is_running = true;
     job->is_discarded = false;
-    job->settings = json_of_order(&job->order, &route);
+    job->settings = json_of_record_request(&job->request, &route);
     job->log = json_array();
     job->progress = (struct recording_progress){0};
     job->curve_count = 0;
@@ -143,7 +144,7 @@ static bool launch(struct job *job, struct device *device, struct order *order, 
     bool ok = (job->settings && job->log) || error_out_of_memory(err);
     pthread_mutex_unlock(&job->lock);
 
-    struct amount *poll = &job->order.job.recording.poll;
+    struct amount *poll = &job->request.job.recording.poll;
     *poll = (struct amount){true, amount_or(*poll, POLL_PERIOD)};
     ok = ok && thread_start(&job->thread, run, err);
     if (!ok)
@@ -151,7 +152,7 @@ static bool launch(struct job *job, struct device *device, struct order *order, 
     return ok;
 }
 
-bool job_start(struct job *job, struct order *order, struct error *err)
+bool job_start(struct job *job, struct record_request *request, struct error *err)
 {
     pthread_mutex_lock(&job->control);
     struct device *device = NULL;
@@ -160,7 +161,7 @@ bool job_start(struct job *job, struct order *order, struct error *err)
         error_advise(err, "Stop it or cancel it first.");
     } else if ((device = monitor_borrow(job->monitor, err))) {
         clear(job);
-        if (!launch(job, device, order, err))
+        if (!launch(job, device, request, err))
             monitor_give_back(job->monitor);
     }
     pthread_mutex_unlock(&job->control);

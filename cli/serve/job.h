@@ -11,7 +11,7 @@ struct job {
     pthread_mutex_t control; /* for starting and ending; taken before `lock` */
     struct monitor *monitor;
     struct device *device;
-    struct order order;
+    struct record_request request;
     struct thread thread; /* its `stop` ends the recording in order */
     struct cancel cancel;
 
@@ -31,8 +31,8 @@ void job_init(struct job *job, struct monitor *monitor);
 /* Stops a recording in order, and waits for its files unless `impatience` is requested. */
 void job_finish(struct job *job, const struct cancel *impatience);
 
-/* Takes over the order. ERROR_BUSY while one runs. */
-bool job_start(struct job *job, struct order *order, struct error *err);
+/* Takes over the request. ERROR_BUSY while one runs. */
+bool job_start(struct job *job, struct record_request *request, struct error *err);
 /* These do nothing unless one runs. */
 void job_stop(struct job *job);
 void job_discard(struct job *job);

@@ -95,15 +95,15 @@ void route_choose_device(struct call *call, struct error *err)
         route_monitor(call, err);
 }
 
-static bool take_order(const struct call *call, struct order *order, const struct route *route,
-                       struct error *err)
+static bool take_record_request(const struct call *call, struct record_request *wanted,
+                                const struct route *route, struct error *err)
 {
-    if (!order_parse(order, buf_bytes(&call->request->body), err))
+    if (!record_request_parse(wanted, buf_bytes(&call->request->body), err))
         return false;
-    order->job.folder = call->dashboard->folder;
-    order->job.recording.is_monitored = true;
-    order->job.input = call->dashboard->input;
-    return !route || recording_job_check(&order->job, route, err);
+    wanted->job.folder = call->dashboard->folder;
+    wanted->job.recording.is_monitored = true;
+    wanted->job.input = call->dashboard->input;
+    return !route || recording_job_check(&wanted->job, route, err);
 }
 
 /* Settings that parse are described even if they could not be recorded, so that the page can load a
@@ -111,15 +111,15 @@ static bool take_order(const struct call *call, struct order *order, const struc
 void route_settings(struct call *call, struct error *err)
 {
     struct route route = monitor_route(&call->dashboard->monitor);
-    struct order order;
+    struct record_request wanted;
     struct error objection = {0};
-    if (take_order(call, &order, NULL, err)) {
-        recording_job_check_options(&order.job, &route, &objection);
+    if (take_record_request(call, &wanted, NULL, err)) {
+        recording_job_check_options(&wanted.job, &route, &objection);
         json_add_line(&call->reply->body,
-                      json_pack("{so so}", "settings", json_of_order(&order, &route), "objection",
-                                json_of_failure(&objection)));
+                      json_pack("{so so}", "settings", json_of_record_request(&wanted, &route),
+                                "objection", json_of_failure(&objection)));
     }
-    order_destroy(&order);
+    record_request_destroy(&wanted);
 }
 
 void route_job(struct call *call, struct error *err)
@@ -131,10 +131,11 @@ void route_job(struct call *call, struct error *err)
 void route_job_start(struct call *call, struct error *err)
 {
     struct route route = monitor_route(&call->dashboard->monitor);
-    struct order order;
-    if (take_order(call, &order, &route, err) && job_start(&call->dashboard->job, &order, err))
+    struct record_request wanted;
+    if (take_record_request(call, &wanted, &route, err) &&
+        job_start(&call->dashboard->job, &wanted, err))
         route_job(call, err);
-    order_destroy(&order);
+    record_request_destroy(&wanted);
 }
 
 void route_job_end(struct call *call, struct error *err)

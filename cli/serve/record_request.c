@@ -11,12 +11,12 @@ static const struct option_group groups[] = {
     {0},
 };
 
-bool order_parse(struct order *order, struct bytes text, struct error *err)
+bool record_request_parse(struct record_request *request, struct bytes text, struct error *err)
 {
-    *order = (struct order){0};
-    const struct arguments *arguments = &order->arguments;
-    struct recording_options *options = &order->job.recording;
-    if (!options_parse_text(groups, text, &order->job, &order->arguments, err))
+    *request = (struct record_request){0};
+    const struct arguments *arguments = &request->arguments;
+    struct recording_options *options = &request->job.recording;
+    if (!options_parse_text(groups, text, &request->job, &request->arguments, err))
         return error_advise(err, "The dashboard takes the options of 'record' that say what to "
                                  "record, and none about files, the device or budgets.");
     options->config.names = arguments->operands;
@@ -32,18 +32,18 @@ bool order_parse(struct order *order, struct bytes text, struct error *err)
     return error_advise(err, "Leave it out, or use 'heaplapse record'.");
 }
 
-void order_destroy(struct order *order)
+void record_request_destroy(struct record_request *request)
 {
-    options_release(groups, &order->job, &order->arguments);
+    options_release(groups, &request->job, &request->arguments);
 }
 
-struct unit {
+struct option_unit {
     const char *name;
     int64_t size;
 };
 
 /* In the largest unit that loses nothing. `units` ends with one of size 1. */
-static void add_exactly(struct buf *out, int64_t value, const struct unit *units)
+static void add_exactly(struct buf *out, int64_t value, const struct option_unit *units)
 {
     while (value % units->size)
         units++;
@@ -52,10 +52,10 @@ static void add_exactly(struct buf *out, int64_t value, const struct unit *units
 
 static void add_value(struct buf *out, const struct option *option, const void *field, size_t index)
 {
-    static const struct unit sizes[] = {{"GiB", GIB}, {"MiB", MIB}, {"KiB", KIB}, {"B", 1}};
-    static const struct unit times[] = {{"h", HOUR},         {"m", MINUTE}, {"s", SECOND},
-                                        {"ms", MILLISECOND}, {"us", 1000},  {"ns", 1}};
-    static const struct unit numbers[] = {{"", 1}};
+    static const struct option_unit sizes[] = {{"GiB", GIB}, {"MiB", MIB}, {"KiB", KIB}, {"B", 1}};
+    static const struct option_unit times[] = {{"h", HOUR},         {"m", MINUTE}, {"s", SECOND},
+                                               {"ms", MILLISECOND}, {"us", 1000},  {"ns", 1}};
+    static const struct option_unit numbers[] = {{"", 1}};
     switch (option->type) {
     case OPTION_TEXT:
         buf_add_text(out, *(const char *const *)field);
@@ -103,19 +103,19 @@ static json_t *add_option(json_t *words, struct buf *command, const struct optio
     return words;
 }
 
-json_t *json_of_order(const struct order *order, const struct route *route)
+json_t *json_of_record_request(const struct record_request *request, const struct route *route)
 {
     json_t *apps = json_array(), *options = json_array();
     struct buf command = {0};
     buf_add_text(&command, "heaplapse record");
-    for (size_t i = 0; i < order->arguments.operands.count; i++) {
-        add_word(&command, order->arguments.operands.at[i]);
-        apps = json_push(apps, json_of_text(order->arguments.operands.at[i]));
+    for (size_t i = 0; i < request->arguments.operands.count; i++) {
+        add_word(&command, request->arguments.operands.at[i]);
+        apps = json_push(apps, json_of_text(request->arguments.operands.at[i]));
     }
     for (const struct option_group *group = groups; group->options; group++)
         for (const struct option *option = group->options; option->name; option++)
             options =
-                add_option(options, &command, option, (const char *)&order->job + group->offset);
+                add_option(options, &command, option, (const char *)&request->job + group->offset);
     if (route->kind != ROUTE_DEFAULT) {
         add_word(&command, "--via");
         add_word(&command, route_label(route).text);

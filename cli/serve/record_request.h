@@ -4,14 +4,14 @@
 
 #include "cli/recording/recording_job.h"
 
-struct order {
+struct record_request {
     struct recording_job job;
     struct arguments arguments;
 };
 
 /* Destroy it after a failure too. */
-bool order_parse(struct order *order, struct bytes text, struct error *err);
-void order_destroy(struct order *order);
+bool record_request_parse(struct record_request *request, struct bytes text, struct error *err);
+void record_request_destroy(struct record_request *request);
 
 /* Its apps, its options each spelt as "--name=value", and the command that does the same. */
-json_t *json_of_order(const struct order *order, const struct route *route);
+json_t *json_of_record_request(const struct record_request *request, const struct route *route);

@@ -61,7 +61,7 @@ struct pending {
     struct profile_call call;
 };
 
-struct walk {
+struct luau_walk {
     struct profile *profile;
     VEC(struct pending) pending;
     const json_t *nodes, *functions; /* version 2's tables */
@@ -69,7 +69,7 @@ struct walk {
 };
 
 /* Returns the child's total. */
-static double push(struct walk *walk, json_t *node, struct profile_call caller,
+static double push(struct luau_walk *walk, json_t *node, struct profile_call caller,
                    struct function function)
 {
     struct profile *profile = walk->profile;
@@ -82,7 +82,7 @@ static double push(struct walk *walk, json_t *node, struct profile_call caller,
     return json_member_number(node, "TotalDuration");
 }
 
-static double push_keyed_children(struct walk *walk, struct pending parent)
+static double push_keyed_children(struct luau_walk *walk, struct pending parent)
 {
     double total = 0;
     json_t *children = json_object_get(parent.node, "Children");
@@ -102,7 +102,7 @@ static json_t *look_up(const json_t *table, const json_t *id)
     return json_array_get(table, (size_t)(profile_number(json_number_value(id)) - 1));
 }
 
-static double push_listed_children(struct walk *walk, struct pending parent)
+static double push_listed_children(struct luau_walk *walk, struct pending parent)
 {
     double total = 0;
     const json_t *node_ids = json_object_get(parent.node, "NodeIds");
@@ -120,7 +120,7 @@ static double push_listed_children(struct walk *walk, struct pending parent)
     return total;
 }
 
-static void push_categories(struct walk *walk, const json_t *root)
+static void push_categories(struct luau_walk *walk, const json_t *root)
 {
     enum { MOST_USES_OF_A_NODE = 16 };
     walk->nodes = json_object_get(root, "Nodes");
@@ -141,7 +141,7 @@ void luau_json_read(struct profile *profile)
     uint32_t metric = profile_time_metric(profile);
     json_t *root = document_load(profile);
     double version = json_member_number(root, "Version");
-    struct walk walk = {.profile = profile};
+    struct luau_walk walk = {.profile = profile};
     if (version == 1)
         push_keyed_children(&walk, (struct pending){root, NO_CALL});
     else if (version == 2)

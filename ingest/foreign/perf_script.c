@@ -17,7 +17,7 @@ struct header {
     int64_t pid, tid, ts, period;
 };
 
-struct reader {
+struct perf_script_reader {
     struct profile *profile;
     u32_vec frames; /* of the open sample */
     bool is_open;
@@ -139,7 +139,7 @@ static bool parse_frame(struct bytes line, struct function *function)
     return true;
 }
 
-static void end_sample(struct reader *reader)
+static void end_sample(struct perf_script_reader *reader)
 {
     struct profile *profile = reader->profile;
     if (reader->is_open) {
@@ -155,7 +155,7 @@ static void end_sample(struct reader *reader)
     reader->is_open = false;
 }
 
-static void begin_sample(struct reader *reader, const struct header *header)
+static void begin_sample(struct perf_script_reader *reader, const struct header *header)
 {
     struct profile *profile = reader->profile;
     end_sample(reader);
@@ -191,7 +191,7 @@ static bool is_source_line(struct bytes line)
 void perf_script_read(struct profile *profile)
 {
     profile_sample_metric(profile);
-    struct reader reader = {.profile = profile};
+    struct perf_script_reader reader = {.profile = profile};
     struct intern seen = {0}; /* frame lines: nearly all of them come again and again */
     u32_vec seen_frames = {0};
     struct lines lines = lines_open(profile);

@@ -6,7 +6,7 @@
 
 enum { FIELD_SAMPLE_TYPE = 1, FIELD_COMMENTS = 13, LAST_FIELD = 15 };
 
-struct reader {
+struct pprof_reader {
     struct profile *profile;
     const Foreign__Pprof *pprof;
     struct map mappings, functions, locations; /* by id, to an index */
@@ -43,7 +43,7 @@ bool pprof_matches(struct bytes head)
     return has_type_and_more || (count == ENOUGH_FIELDS && (seen & MESSAGE_FIELDS) > 2);
 }
 
-static struct bytes text_of(const struct reader *reader, uint64_t index)
+static struct bytes text_of(const struct pprof_reader *reader, uint64_t index)
 {
     if (index < reader->pprof->n_strings)
         return proto_bytes(reader->pprof->strings[index]);
@@ -53,7 +53,7 @@ static struct bytes text_of(const struct reader *reader, uint64_t index)
     return bytes_of_text("");
 }
 
-static void add_location(struct reader *reader, const Foreign__Location *location)
+static void add_location(struct pprof_reader *reader, const Foreign__Location *location)
 {
     struct error *err = reader->profile->err;
     struct function place = {.address = location->address};
@@ -79,7 +79,8 @@ static void add_location(struct reader *reader, const Foreign__Location *locatio
         map_set(&reader->locations, location->id, (uint32_t)reader->frame_ends.count - 1, err);
 }
 
-static struct profile_call stack_of(const struct reader *reader, const Foreign__Sample *sample)
+static struct profile_call stack_of(const struct pprof_reader *reader,
+                                    const Foreign__Sample *sample)
 {
     struct profile_call call = NO_CALL;
     for (size_t i = sample->n_location_ids; i-- > 0 && !error_is_set(reader->profile->err);) {
@@ -95,7 +96,7 @@ static struct profile_call stack_of(const struct reader *reader, const Foreign__
     return call;
 }
 
-static uint32_t metric_of(const struct reader *reader, size_t index)
+static uint32_t metric_of(const struct pprof_reader *reader, size_t index)
 {
     const Foreign__SampleType *type = reader->pprof->sample_types[index];
     struct bytes name = text_of(reader, type->name);
@@ -103,7 +104,7 @@ static uint32_t metric_of(const struct reader *reader, size_t index)
                           text_of(reader, type->unit));
 }
 
-static void add_samples(const struct reader *reader)
+static void add_samples(const struct pprof_reader *reader)
 {
     const Foreign__Pprof *pprof = reader->pprof;
     struct profile *profile = reader->profile;
@@ -139,7 +140,7 @@ void pprof_read(struct profile *profile)
         proto_free(pprof);
         return;
     }
-    struct reader reader = {profile, pprof};
+    struct pprof_reader reader = {profile, pprof};
     for (uint32_t i = 0; i < pprof->n_mappings; i++)
         map_set(&reader.mappings, pprof->mappings[i]->id, i, err);
     for (uint32_t i = 0; i < pprof->n_functions; i++)

@@ -11,7 +11,7 @@ struct open_slice {
     int64_t end;
 };
 
-struct walk {
+struct slice_walk {
     struct profile *profile;
     uint32_t metric, thread;
     VEC(struct open_slice) open;
@@ -60,7 +60,7 @@ static void pair_ends(slice_events *events, struct error *err)
 }
 
 /* Gives the time up to `until` to the innermost open slice. */
-static void spend(struct walk *walk, int64_t until)
+static void spend(struct slice_walk *walk, int64_t until)
 {
     int64_t piece = MAX_OF(PIECE, (until - walk->now) / MAX_PIECES);
     while (walk->open.count && walk->now < until) {
@@ -72,7 +72,7 @@ static void spend(struct walk *walk, int64_t until)
     walk->now = until;
 }
 
-static void close_until(struct walk *walk, int64_t until)
+static void close_until(struct slice_walk *walk, int64_t until)
 {
     for (; walk->open.count && vec_last(&walk->open).end <= until; walk->open.count--)
         spend(walk, vec_last(&walk->open).end);
@@ -82,7 +82,7 @@ void slices_add(struct profile *profile, slice_events *events)
 {
     pair_ends(events, profile->err);
     vec_sort(events, compare_outermost_first);
-    struct walk walk = {.profile = profile, .thread = NONE};
+    struct slice_walk walk = {.profile = profile, .thread = NONE};
     for (size_t i = 0; i < events->count && !error_is_set(profile->err); i++) {
         const struct slice_event *event = &events->at[i];
         if (event->kind == SLICE_END || event->end <= event->start)

@@ -7,7 +7,7 @@
 #include "ingest/foreign/slices.h"
 #include "ingest/foreign/v8.h"
 
-struct reader {
+struct trace_event_reader {
     struct profile *profile;
     struct document document;
     slice_events slices;
@@ -26,7 +26,7 @@ static struct bytes name_of(const json_t *event, const char *key)
 }
 
 /* Texts get numbers that no real process has. */
-static int32_t id_of(struct reader *reader, const json_t *event, const char *key)
+static int32_t id_of(struct trace_event_reader *reader, const json_t *event, const char *key)
 {
     struct bytes text = name_of(event, key);
     if (!text.size)
@@ -35,7 +35,7 @@ static int32_t id_of(struct reader *reader, const json_t *event, const char *key
 }
 
 /* Here one tid can be a thread in each of several processes. */
-static uint32_t thread_of(struct reader *reader, const json_t *event)
+static uint32_t thread_of(struct trace_event_reader *reader, const json_t *event)
 {
     struct profile *profile = reader->profile;
     int32_t pid = id_of(reader, event, "pid"), tid = id_of(reader, event, "tid");
@@ -51,7 +51,7 @@ static uint32_t thread_of(struct reader *reader, const json_t *event)
     return thread;
 }
 
-static void read_slice(struct reader *reader, const json_t *event, char phase)
+static void read_slice(struct trace_event_reader *reader, const json_t *event, char phase)
 {
     struct profile *profile = reader->profile;
     struct slice_event slice = {
@@ -68,7 +68,7 @@ static void read_slice(struct reader *reader, const json_t *event, char phase)
     (void)vec_push(&reader->slices, slice, profile->err);
 }
 
-static void keep_v8_chunk(struct reader *reader, const json_t *event, json_t *data)
+static void keep_v8_chunk(struct trace_event_reader *reader, const json_t *event, json_t *data)
 {
     struct v8_chunk chunk = {
         .key =
@@ -82,7 +82,7 @@ static void keep_v8_chunk(struct reader *reader, const json_t *event, json_t *da
         json_incref(data);
 }
 
-static void read_event(struct reader *reader, const json_t *event)
+static void read_event(struct trace_event_reader *reader, const json_t *event)
 {
     struct bytes phase = json_member_text(event, "ph"), name = json_member_text(event, "name");
     struct bytes given_name = json_member_text(json_object_get(event, "args"), "name");
@@ -101,7 +101,7 @@ static void read_event(struct reader *reader, const json_t *event)
 }
 
 /* The format lets a writer leave the array open, after a comma or not. */
-static void read_events(struct reader *reader)
+static void read_events(struct trace_event_reader *reader)
 {
     struct document *document = &reader->document;
     while (!document_take(document, ']') && !document_has_ended(document)) {
@@ -115,7 +115,7 @@ static void read_events(struct reader *reader)
 }
 
 /* False if none is the list of events. The file may end anywhere in that list. */
-static bool read_members(struct reader *reader)
+static bool read_members(struct trace_event_reader *reader)
 {
     struct document *document = &reader->document;
     bool found = false;
@@ -142,7 +142,7 @@ static bool read_members(struct reader *reader)
 }
 
 /* A sample names its innermost frame as "sf", and each frame names its parent. */
-static void add_listed_samples(struct reader *reader)
+static void add_listed_samples(struct trace_event_reader *reader)
 {
     struct profile *profile = reader->profile;
     struct call_tree tree = {0};
@@ -169,7 +169,7 @@ static void add_listed_samples(struct reader *reader)
 
 void trace_events_read(struct profile *profile)
 {
-    struct reader reader = {.profile = profile, .document = document_open(profile)};
+    struct trace_event_reader reader = {.profile = profile, .document = document_open(profile)};
     if (document_take(&reader.document, '['))
         read_events(&reader);
     else if (!document_take(&reader.document, '{') || !read_members(&reader))

@@ -5,15 +5,15 @@
 /* The longest run of steps that folds when it repeats. */
 enum { MAX_PERIOD = 8 };
 
-struct node_totals {
+struct path_totals {
     struct heapgraph_size self;
     struct heapgraph_retained retained;
 };
 
-struct builder {
+struct path_tree_builder {
     const struct summary *summary;
     struct rows nodes;
-    VEC(struct node_totals) totals; /* by node */
+    VEC(struct path_totals) totals; /* by node */
 };
 
 /* If the path to `parent`, and then `step`, ends in the same run of steps twice: the node where the
@@ -34,7 +34,7 @@ static uint32_t find_repeat(const struct java_catalog *catalog, uint32_t parent,
     return NONE;
 }
 
-static uint32_t find_node(struct builder *builder, uint32_t parent, uint32_t field,
+static uint32_t find_node(struct path_tree_builder *builder, uint32_t parent, uint32_t field,
                           const struct heapgraph_object *object)
 {
     struct java_catalog *catalog = builder->summary->catalog;
@@ -64,7 +64,7 @@ static uint32_t find_node(struct builder *builder, uint32_t parent, uint32_t fie
 }
 
 /* An object that was never defined has no class, no size and no children, and gets no node. */
-static bool place_objects(struct builder *builder, uint32_t *node_of)
+static bool place_objects(struct path_tree_builder *builder, uint32_t *node_of)
 {
     const struct heapgraph *graph = &builder->summary->graph;
     for (uint32_t i = 0; i < graph->reachable_count; i++) {
@@ -90,7 +90,7 @@ static bool place_objects(struct builder *builder, uint32_t *node_of)
     return true;
 }
 
-static void write_sizes(const struct builder *builder, struct error *err)
+static void write_sizes(const struct path_tree_builder *builder, struct error *err)
 {
     struct rows rows = rows_open(builder->summary->store, "java_path_size", "nnnnnn", err);
     for (uint32_t id = 0; id < builder->totals.count; id++) {
@@ -106,7 +106,8 @@ static void write_sizes(const struct builder *builder, struct error *err)
 bool summary_write_paths(const struct summary *summary, struct error *err)
 {
     size_t known_nodes = summary->catalog->path_nodes.count;
-    struct builder builder = {summary, rows_open(summary->store, "java_path_node", "#nnnnt", err)};
+    struct path_tree_builder builder = {summary,
+                                        rows_open(summary->store, "java_path_node", "#nnnnt", err)};
     builder.nodes.next_id = (int64_t)known_nodes;
     uint32_t *node_of = mem_resize(NULL, summary->graph.objects.count, sizeof *node_of, err);
     if (node_of && vec_resize(&builder.totals, known_nodes, err) &&

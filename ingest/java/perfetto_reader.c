@@ -48,7 +48,7 @@ struct raw_object {
     size_t target_count; /* in the run's `targets` */
 };
 
-struct run {
+struct object_run {
     struct raw_object objects[RUN_LENGTH];
     size_t count;
     u64_vec targets;
@@ -66,8 +66,8 @@ static bool add_targets(u64_vec *targets, const struct wire_field *field, struct
     return !in.failed;
 }
 
-static bool decode_object(struct perfetto_reader *reader, struct run *run, struct bytes message,
-                          struct error *err)
+static bool decode_object(struct perfetto_reader *reader, struct object_run *run,
+                          struct bytes message, struct error *err)
 {
     struct raw_object *raw = &run->objects[run->count];
     size_t first = run->targets.count;
@@ -168,7 +168,7 @@ static void add_object(struct perfetto_reader *reader, const struct raw_object *
         (int64_t)MIN_OF(raw->values[OBJECT_SIZE], MAX_OBJECT_SIZE), reader->heap_type);
 }
 
-static void add_run(struct perfetto_reader *reader, struct run *run, struct error *err)
+static void add_run(struct perfetto_reader *reader, struct object_run *run, struct error *err)
 {
     size_t first_target = 0;
     for (size_t i = 0; i < run->count && !error_is_set(err); i++) {
@@ -270,7 +270,7 @@ void perfetto_reader_add(struct perfetto_reader *reader, struct bytes packet)
             context_text(reader->context, bytes_of_text("runtimeInternalObjects"))};
         (void)vec_push(&reader->builder.graph.field_names, runtime, err);
     }
-    struct run run = {.count = 0};
+    struct object_run run = {.count = 0};
     uint64_t index = 0;
     reader->has_ended = true;
 

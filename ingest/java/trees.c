@@ -10,14 +10,14 @@ struct node_totals {
     int64_t native_count, total_count, total_bytes;
 };
 
-struct builder {
+struct class_tree_builder {
     const struct summary *summary;
     bool by_dominator;
     struct rows nodes;
     VEC(struct node_totals) totals; /* by node */
 };
 
-static uint32_t add_node(struct builder *builder, struct tree_row node, bool is_native)
+static uint32_t add_node(struct class_tree_builder *builder, struct tree_row node, bool is_native)
 {
     struct java_catalog *catalog = builder->summary->catalog;
     struct error *err = builder->nodes.err;
@@ -31,7 +31,7 @@ static uint32_t add_node(struct builder *builder, struct tree_row node, bool is_
     return (uint32_t)catalog->tree_nodes.count - 1;
 }
 
-static uint32_t find_node(struct builder *builder, uint32_t parent,
+static uint32_t find_node(struct class_tree_builder *builder, uint32_t parent,
                           const struct heapgraph_object *object)
 {
     struct java_catalog *catalog = builder->summary->catalog;
@@ -47,7 +47,7 @@ static uint32_t find_node(struct builder *builder, uint32_t parent,
     return node == next ? add_node(builder, fresh, false) : node;
 }
 
-static bool place_objects(struct builder *builder, uint32_t *node_of)
+static bool place_objects(struct class_tree_builder *builder, uint32_t *node_of)
 {
     const struct heapgraph *graph = &builder->summary->graph;
     const uint32_t *order = builder->by_dominator ? graph->by_dominator : graph->by_distance;
@@ -70,7 +70,7 @@ static bool place_objects(struct builder *builder, uint32_t *node_of)
     return true;
 }
 
-static bool place_native_bytes(struct builder *builder)
+static bool place_native_bytes(struct class_tree_builder *builder)
 {
     struct java_catalog *catalog = builder->summary->catalog;
     for (uint32_t id = 0; id < catalog->tree_nodes.count; id++) {
@@ -91,7 +91,7 @@ static bool place_native_bytes(struct builder *builder)
     return true;
 }
 
-static void write_sizes(struct builder *builder, struct error *err)
+static void write_sizes(struct class_tree_builder *builder, struct error *err)
 {
     const struct summary *summary = builder->summary;
     struct node_totals *totals = builder->totals.at;
@@ -119,8 +119,8 @@ bool summary_write_tree(const struct summary *summary, bool by_dominator, struct
         error_set(err, ERROR_INPUT, "the trace has more than 67 million Java classes");
         return error_advise(err, "Record fewer processes at a time.");
     }
-    struct builder builder = {summary, by_dominator,
-                              rows_open(summary->store, "java_tree_node", "#nnnnntt", err)};
+    struct class_tree_builder builder = {
+        summary, by_dominator, rows_open(summary->store, "java_tree_node", "#nnnnntt", err)};
     builder.nodes.next_id = (int64_t)catalog->tree_nodes.count;
     uint32_t *node_of = mem_resize(NULL, summary->graph.objects.count, sizeof *node_of, err);
     if (node_of && vec_resize(&builder.totals, catalog->tree_nodes.count, err) &&

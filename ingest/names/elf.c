@@ -17,36 +17,36 @@ enum {
 };
 
 /* Where a field lies in its header, and its size: in a 32-bit file, then in a 64-bit one. */
-struct place {
+struct elf_field {
     uint8_t offset[2], size[2];
 };
 
 /* Of the file's header. */
 static const struct table_places {
-    struct place offset, entry_size, count;
+    struct elf_field offset, entry_size, count;
 } SEGMENTS = {{{28, 32}, {4, 8}}, {{42, 54}, {2, 2}}, {{44, 56}, {2, 2}}},
   SECTIONS = {{{32, 40}, {4, 8}}, {{46, 58}, {2, 2}}, {{48, 60}, {2, 2}}};
-static const struct place NAMES_SECTION = {{50, 62}, {2, 2}};
+static const struct elf_field NAMES_SECTION = {{50, 62}, {2, 2}};
 
-static const struct place P_TYPE = {{0, 0}, {4, 4}};
-static const struct place P_FLAGS = {{24, 4}, {4, 4}};
-static const struct place P_OFFSET = {{4, 8}, {4, 8}};
-static const struct place P_VADDR = {{8, 16}, {4, 8}};
-static const struct place P_FILESZ = {{16, 32}, {4, 8}};
-static const struct place P_MEMSZ = {{20, 40}, {4, 8}};
-static const struct place P_ALIGN = {{28, 48}, {4, 8}};
+static const struct elf_field P_TYPE = {{0, 0}, {4, 4}};
+static const struct elf_field P_FLAGS = {{24, 4}, {4, 4}};
+static const struct elf_field P_OFFSET = {{4, 8}, {4, 8}};
+static const struct elf_field P_VADDR = {{8, 16}, {4, 8}};
+static const struct elf_field P_FILESZ = {{16, 32}, {4, 8}};
+static const struct elf_field P_MEMSZ = {{20, 40}, {4, 8}};
+static const struct elf_field P_ALIGN = {{28, 48}, {4, 8}};
 
-static const struct place SH_NAME = {{0, 0}, {4, 4}};
-static const struct place SH_TYPE = {{4, 4}, {4, 4}};
-static const struct place SH_OFFSET = {{16, 24}, {4, 8}};
-static const struct place SH_SIZE = {{20, 32}, {4, 8}};
-static const struct place SH_ALIGN = {{32, 48}, {4, 8}};
+static const struct elf_field SH_NAME = {{0, 0}, {4, 4}};
+static const struct elf_field SH_TYPE = {{4, 4}, {4, 4}};
+static const struct elf_field SH_OFFSET = {{16, 24}, {4, 8}};
+static const struct elf_field SH_SIZE = {{20, 32}, {4, 8}};
+static const struct elf_field SH_ALIGN = {{32, 48}, {4, 8}};
 
-static const struct place N_NAMESZ = {{0, 0}, {4, 4}};
-static const struct place N_DESCSZ = {{4, 4}, {4, 4}};
-static const struct place N_TYPE = {{8, 8}, {4, 4}};
+static const struct elf_field N_NAMESZ = {{0, 0}, {4, 4}};
+static const struct elf_field N_DESCSZ = {{4, 4}, {4, 4}};
+static const struct elf_field N_TYPE = {{8, 8}, {4, 4}};
 
-struct reader {
+struct elf_reader {
     struct bytes file;
     bool is_wide, is_big_endian;
 };
@@ -60,7 +60,7 @@ static struct bytes slice(struct bytes whole, uint64_t offset, uint64_t size)
 }
 
 /* Zero if it is cut off. */
-static uint64_t field(const struct reader *in, struct bytes header, struct place place)
+static uint64_t field(const struct elf_reader *in, struct bytes header, struct elf_field place)
 {
     struct bytes bytes = slice(header, place.offset[in->is_wide], place.size[in->is_wide]);
     uint64_t value = 0;
@@ -70,7 +70,8 @@ static uint64_t field(const struct reader *in, struct bytes header, struct place
 }
 
 /* Empty past the last one. */
-static struct bytes entry(const struct reader *in, const struct table_places *table, uint64_t index)
+static struct bytes entry(const struct elf_reader *in, const struct table_places *table,
+                          uint64_t index)
 {
     uint64_t size = field(in, in->file, table->entry_size);
     uint64_t count = field(in, in->file, table->count);
@@ -83,7 +84,7 @@ static uint64_t round_up(uint64_t value, uint64_t unit)
     return (value + unit - 1) / unit * unit;
 }
 
-static void find_build_id(const struct reader *in, struct bytes notes, uint64_t alignment,
+static void find_build_id(const struct elf_reader *in, struct bytes notes, uint64_t alignment,
                           struct elf *elf)
 {
     enum { MOST_NOTES = 64 }; /* or else many headers over one long run would take for ever */
@@ -99,7 +100,7 @@ static void find_build_id(const struct reader *in, struct bytes notes, uint64_t 
     }
 }
 
-static void read_segments(const struct reader *in, struct elf *elf)
+static void read_segments(const struct elf_reader *in, struct elf *elf)
 {
     struct bytes header;
     for (uint64_t i = 0; (header = entry(in, &SEGMENTS, i)).size; i++) {
@@ -114,13 +115,13 @@ static void read_segments(const struct reader *in, struct elf *elf)
     }
 }
 
-static struct bytes section_contents(const struct reader *in, struct bytes header)
+static struct bytes section_contents(const struct elf_reader *in, struct bytes header)
 {
     bool is_empty = field(in, header, SH_TYPE) == SECTION_EMPTY;
     return slice(in->file, field(in, header, SH_OFFSET), is_empty ? 0 : field(in, header, SH_SIZE));
 }
 
-static void read_sections(const struct reader *in, struct elf *elf)
+static void read_sections(const struct elf_reader *in, struct elf *elf)
 {
     struct bytes names =
         section_contents(in, entry(in, &SECTIONS, field(in, in->file, NAMES_SECTION)));
@@ -145,8 +146,8 @@ bool elf_read(struct bytes file, struct elf *elf)
     *elf = (struct elf){.code.alignment = 1};
     if (file.size < IDENT_SIZE || !bytes_start_with(file, ELF_MAGIC))
         return false;
-    struct reader in = {file, file.data[IDENT_CLASS] == CLASS_64,
-                        file.data[IDENT_ORDER] == ORDER_BIG};
+    struct elf_reader in = {file, file.data[IDENT_CLASS] == CLASS_64,
+                            file.data[IDENT_ORDER] == ORDER_BIG};
     read_segments(&in, elf);
     read_sections(&in, elf);
     return elf->build_id.size > 0;

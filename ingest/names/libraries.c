@@ -15,7 +15,7 @@
 enum { BLOCK_SIZE = 64 * 1024 };
 #define MAX_MEMBER_SIZE (8 * GIB)
 
-struct search {
+struct library_search {
     struct libraries *libraries;
     const struct cancel *cancel;
     struct intern archives; /* their paths */
@@ -52,7 +52,7 @@ static bool is_named_after(const char *path, const struct library *library)
     return strncmp(name, library->name, size) == 0 && (!name[size] || name[size] == '.');
 }
 
-static void consider(struct search *search, const struct elf *elf, const char *path,
+static void consider(struct library_search *search, const struct elf *elf, const char *path,
                      const char *member)
 {
     struct libraries *libraries = search->libraries;
@@ -74,7 +74,8 @@ static void consider(struct search *search, const struct elf *elf, const char *p
 }
 
 /* The file is mapped, so that only its headers are ever read. */
-static void examine(struct search *search, const char *file, const char *path, const char *member)
+static void examine(struct library_search *search, const char *file, const char *path,
+                    const char *member)
 {
     int fd = open(file, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -148,7 +149,7 @@ static bool is_worth_unpacking(const struct libraries *libraries, const char *me
     return false;
 }
 
-static void search_archive(struct search *search, const char *path)
+static void search_archive(struct library_search *search, const char *path)
 {
     struct archive *zip = zip_open(path);
     for (const char *member; !error_is_set(search->err) && (member = zip_next(zip));) {
@@ -192,7 +193,7 @@ static bool is_archive(const char *path)
 
 static bool visit(void *context, const struct walk_entry *entry)
 {
-    struct search *search = context;
+    struct library_search *search = context;
     if (!cancel_check(search->cancel, search->err) || S_ISDIR(entry->status->st_mode))
         return entry->is_root || strcmp(entry->name, ".git") != 0;
     if (is_archive(entry->path))
@@ -205,7 +206,7 @@ static bool visit(void *context, const struct walk_entry *entry)
 bool libraries_search(struct libraries *libraries, const text_vec *roots,
                       const struct cancel *cancel, struct error *err)
 {
-    struct search search = {.libraries = libraries, .cancel = cancel, .err = err};
+    struct library_search search = {.libraries = libraries, .cancel = cancel, .err = err};
     for (size_t i = 0; i < roots->count; i++)
         walk(roots->at[i], WALK_FOLLOW_LINKS, visit, &search, err);
     /* Last, so that nothing is unpacked that also lies loose with its debug info. */

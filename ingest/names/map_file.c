@@ -17,7 +17,7 @@ enum {
     FIELD_METHODS = 4
 };
 
-struct reader {
+struct map_file_reader {
     struct map_file *map;
     const struct java_names *names;
     struct error *err;
@@ -34,20 +34,20 @@ void map_file_destroy(struct map_file *map)
     intern_destroy(&map->texts);
 }
 
-static bool remember(struct reader *in, struct map *map, uint32_t key, struct bytes text)
+static bool remember(struct map_file_reader *in, struct map *map, uint32_t key, struct bytes text)
 {
     uint32_t index = intern_add(&in->map->texts, text, in->err);
     return index != NONE && map_set(map, key, index, in->err);
 }
 
-static void end_class(struct reader *in)
+static void end_class(struct map_file_reader *in)
 {
     if (in->class.size)
         wire_add_bytes(&in->map->message, FIELD_CLASSES, buf_bytes(&in->class));
     in->class.size = in->key.size = 0;
 }
 
-static bool start_class(struct reader *in, const struct proguard_line *line)
+static bool start_class(struct map_file_reader *in, const struct proguard_line *line)
 {
     end_class(in);
     in->map->class_count++;
@@ -69,7 +69,7 @@ static bool start_class(struct reader *in, const struct proguard_line *line)
     return remember(in, &in->map->class_names, class, line->name);
 }
 
-static bool add_member(struct reader *in, const struct proguard_line *line)
+static bool add_member(struct map_file_reader *in, const struct proguard_line *line)
 {
     in->key.size = in->key_start;
     buf_add_bytes(&in->key, line->short_name);
@@ -93,7 +93,7 @@ static bool add_member(struct reader *in, const struct proguard_line *line)
     return line->kind != PROGUARD_FIELD || remember(in, &in->map->field_types, text, line->type);
 }
 
-static bool read_line(struct reader *in, struct bytes text)
+static bool read_line(struct map_file_reader *in, struct bytes text)
 {
     if (!in->class.size && in->map->class_count && proguard_is_indented(text))
         return true;
@@ -117,7 +117,7 @@ bool map_file_read(struct map_file *map, const char *path, const struct java_nam
     struct line_reader lines = {source_open_file(path, err)};
     if (!lines.source)
         return false;
-    struct reader in = {.map = map, .names = names, .err = err};
+    struct map_file_reader in = {.map = map, .names = names, .err = err};
     for (struct bytes line; (lines.number % LINES_PER_CHECK || cancel_check(cancel, err)) &&
                             line_reader_next(&lines, &line, err);)
         if (!read_line(&in, line)) {

@@ -17,7 +17,7 @@ struct module {
     u64_vec rel_pcs; /* sorted, so that a batch touches little debug info */
 };
 
-struct lookup {
+struct symbol_lookup {
     struct naming *naming;
     VEC(struct module) modules;
     struct libraries libraries;
@@ -31,7 +31,7 @@ static bool is_same_module(const struct module *a, const struct module *b)
            a->load_bias == b->load_bias;
 }
 
-static bool load_modules(struct lookup *lookup)
+static bool load_modules(struct symbol_lookup *lookup)
 {
     struct error *err = lookup->naming->err;
     sqlite3_stmt *rows = sql_query(
@@ -100,7 +100,8 @@ static void add_build_id(struct buf *message, const char *hex)
 }
 
 /* A symbolizer that fails costs some names, not the database. */
-static void report_failure(struct lookup *lookup, const char *library, const struct error *failure)
+static void report_failure(struct symbol_lookup *lookup, const char *library,
+                           const struct error *failure)
 {
     struct naming *naming = lookup->naming;
     naming->report->worth_retrying = true;
@@ -112,7 +113,7 @@ static void report_failure(struct lookup *lookup, const char *library, const str
                     "%s failed on %s: %s", lookup->program, library, failure->cause);
 }
 
-static void symbolize(struct lookup *lookup, const struct module *module,
+static void symbolize(struct symbol_lookup *lookup, const struct module *module,
                       const struct library *library, struct buf *modules)
 {
     struct naming *naming = lookup->naming;
@@ -139,7 +140,7 @@ static void symbolize(struct lookup *lookup, const struct module *module,
 }
 
 /* Says which libraries were near misses. Returns how many can be used. */
-static size_t report_libraries(struct lookup *lookup)
+static size_t report_libraries(struct symbol_lookup *lookup)
 {
     struct naming *naming = lookup->naming;
     size_t usable = 0, missed = 0;
@@ -167,7 +168,7 @@ static size_t report_libraries(struct lookup *lookup)
     return usable;
 }
 
-static void symbolize_all(struct lookup *lookup, struct buf *modules)
+static void symbolize_all(struct symbol_lookup *lookup, struct buf *modules)
 {
     struct naming *naming = lookup->naming;
     lookup->program = symbolizer_find(naming->err);
@@ -194,7 +195,7 @@ static void symbolize_all(struct lookup *lookup, struct buf *modules)
 
 bool symbol_files_resolve(struct naming *naming, const text_vec *dirs, struct buf *modules)
 {
-    struct lookup lookup = {.naming = naming};
+    struct symbol_lookup lookup = {.naming = naming};
     if (load_modules(&lookup) && lookup.modules.count &&
         libraries_search(&lookup.libraries, dirs, naming->cancel, naming->err) &&
         report_libraries(&lookup))

@@ -6,13 +6,13 @@
 
 enum { TEXT_BUILD_ID_SIZE = 33 }; /* Chrome writes its build ids as text already */
 
-struct frame_row {
+struct frame_address {
     uint32_t id, address;
 };
 
 /* Processes have their own mappings of one library, so many frames can share an address. */
 struct frames {
-    VEC(struct frame_row) all;
+    VEC(struct frame_address) all;
     struct intern modules;   /* a path, a NUL and a build id in hex */
     struct intern addresses; /* a module's index and a rel_pc */
     u32_vec sets;            /* by address: the latest symbol set, or NONE */
@@ -39,8 +39,8 @@ static bool load_frames(struct naming *naming, struct frames *frames)
         buf_add_bytes(start_module_key(frames, sql_bytes(rows, 1)), sql_bytes(rows, 2));
         uint64_t key[] = {intern_add(&frames->modules, buf_bytes(&frames->key), err),
                           (uint64_t)sqlite3_column_int64(rows, 3)};
-        struct frame_row frame = {sql_index(rows, 0),
-                                  intern_add(&frames->addresses, bytes_of(key, sizeof key), err)};
+        struct frame_address frame = {
+            sql_index(rows, 0), intern_add(&frames->addresses, bytes_of(key, sizeof key), err)};
         if (!vec_push(&frames->all, frame, err) ||
             (frame.address == frames->sets.count && !vec_push(&frames->sets, NONE, err)))
             break;

@@ -6,7 +6,7 @@
 #include "base/units.h"
 
 enum { BITS = 64, MOST_LISTED = 3 };
-enum measure { LIVE, ALLOCATED, SAMPLES, MEASURE_COUNT };
+enum unnamed_measure { LIVE, ALLOCATED, SAMPLES, MEASURE_COUNT };
 
 struct totals {
     uint64_t of[MEASURE_COUNT]; /* unsigned, so that absurd sizes wrap */

@@ -13,7 +13,7 @@ struct resolver {
 };
 
 /* One definition, as seen by one process. */
-struct lookup {
+struct definition_lookup {
     uint32_t index; /* NONE if it was never defined */
     uint32_t row;   /* NONE if it has none yet */
 };
@@ -29,20 +29,21 @@ static struct bytes message_of(const struct resolver *resolver, uint32_t index)
                     definition->size);
 }
 
-static inline struct lookup look_up(const struct resolver *resolver, enum definition_kind kind,
-                                    uint64_t id, enum stat_id missing)
+static inline struct definition_lookup look_up(const struct resolver *resolver,
+                                               enum definition_kind kind, uint64_t id,
+                                               enum stat_id missing)
 {
     const struct dictionary *dictionary = resolver->dictionary;
     uint32_t index = map_get(&dictionary->by_id[kind], id);
     if (index == NONE) {
         stats_add(&resolver->context->stats, missing, STAT_NO_INDEX, 1);
-        return (struct lookup){NONE, NONE};
+        return (struct definition_lookup){NONE, NONE};
     }
     const struct definition *definition = &dictionary->definitions.at[index];
     if (definition->upid == resolver->upid || dictionary->is_inline)
-        return (struct lookup){index, definition->row};
-    return (struct lookup){index,
-                           map_get(&dictionary->other_rows, map_pair(resolver->upid, index))};
+        return (struct definition_lookup){index, definition->row};
+    return (struct definition_lookup){
+        index, map_get(&dictionary->other_rows, map_pair(resolver->upid, index))};
 }
 
 static uint32_t remember(const struct resolver *resolver, uint32_t index, uint32_t row)
@@ -110,7 +111,7 @@ static uint32_t resolve_mapping(const struct resolver *resolver, uint64_t id)
 {
     struct context *context = resolver->context;
     const struct dictionary *dictionary = resolver->dictionary;
-    struct lookup found = look_up(resolver, DEFINE_MAPPING, id, STAT_INVALID_MAPPING);
+    struct definition_lookup found = look_up(resolver, DEFINE_MAPPING, id, STAT_INVALID_MAPPING);
     if (found.index == NONE || found.row != NONE)
         return found.row;
 
@@ -180,7 +181,7 @@ static uint32_t define_frame(const struct resolver *resolver, uint32_t index)
 
 static uint32_t resolve_frame(const struct resolver *resolver, uint64_t id)
 {
-    struct lookup found = look_up(resolver, DEFINE_FRAME, id, STAT_INVALID_FRAME);
+    struct definition_lookup found = look_up(resolver, DEFINE_FRAME, id, STAT_INVALID_FRAME);
     return found.index == NONE || found.row != NONE ? found.row
                                                     : define_frame(resolver, found.index);
 }
@@ -189,7 +190,7 @@ uint32_t dictionary_resolve(struct stacks *stacks, struct dictionary *dictionary
                             uint64_t callstack_id)
 {
     const struct resolver resolver = {stacks->context, stacks, dictionary, upid};
-    struct lookup found =
+    struct definition_lookup found =
         look_up(&resolver, DEFINE_CALLSTACK, callstack_id, STAT_INVALID_CALLSTACK);
     if (found.index == NONE || found.row != NONE)
         return found.row;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "protos/trace.pb-c.h"
 #include "record/android/android.h"
+#include "record/output/notes.h"
 #include "record/traced/session.h"
 
 #define SCAN_TIME_LIMIT (3 * SECOND)
@@ -75,6 +76,21 @@ static void add_tree(struct process_list *list, struct bytes payload, struct err
                         err);
     }
     proto_free(tree);
+}
+
+void note_add_process(struct buf *out, const struct process *process, int64_t ts)
+{
+    ProtobufCBinaryData name = proto_borrow(bytes_of_text(process->name));
+    Trace__Process entry = TRACE__PROCESS__INIT, *entries = &entry;
+    PROTO_SET(&entry, pid, process->pid);
+    entry.has_ppid = (entry.ppid = process->ppid) != 0;
+    entry.has_uid = (entry.uid = process->uid) != 0;
+    entry.n_cmdline = 1;
+    entry.cmdline = &name;
+    Trace__ProcessTree tree = TRACE__PROCESS_TREE__INIT;
+    tree.n_processes = 1;
+    tree.processes = &entries;
+    note_add_packet(out, PACKET_PROCESS_TREE, &tree.base, ts);
 }
 
 static void add_counters(struct process_list *list, struct bytes payload, struct error *err)

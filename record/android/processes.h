@@ -40,6 +40,9 @@ bool process_list_add_packet(struct process_list *list, const struct packet *pac
                              struct error *err);
 bool process_list_add_ps(struct process_list *list, struct bytes output, struct error *err);
 
+/* Appends a packet that names it, as traced_probes would. */
+void note_add_process(struct buf *out, const struct process *process, int64_t ts);
+
 /* Each is NULL if there is none. */
 const struct process *process_list_find(const struct process_list *list, int32_t pid);
 const struct package *process_list_package(const struct process_list *list, const char *name);

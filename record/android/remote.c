@@ -136,7 +136,7 @@ static bool list_files(struct device *device, const struct cancel *cancel, remot
 }
 
 /* One look at the device's processes and sessions. */
-struct survey {
+struct session_survey {
     struct device *device;
     struct wait wait;
     struct buf processes;
@@ -144,10 +144,10 @@ struct survey {
 };
 
 /* Destroy it after a failure too. */
-static bool survey_take(struct survey *survey, struct device *device, struct wait wait,
+static bool survey_take(struct session_survey *survey, struct device *device, struct wait wait,
                         struct error *err)
 {
-    *survey = (struct survey){device, wait};
+    *survey = (struct session_survey){device, wait};
     struct buf state = {0};
     const struct bytes none = {0};
     if (run(device, "ps -A -w -o PID,ARGS", none, wait, false, &survey->processes, err) >= 0 &&
@@ -162,14 +162,14 @@ static bool survey_take(struct survey *survey, struct device *device, struct wai
     return !error_is_set(err) && buf_check(&survey->processes, err);
 }
 
-static void survey_destroy(struct survey *survey)
+static void survey_destroy(struct session_survey *survey)
 {
     buf_destroy(&survey->processes);
     proto_free(survey->service);
 }
 
 /* The pid of a perfetto command that has this argument; or 0. */
-static int32_t find_command(const struct survey *survey, const char *argument)
+static int32_t find_command(const struct session_survey *survey, const char *argument)
 {
     for (struct bytes rest = buf_bytes(&survey->processes); rest.size;) {
         struct bytes line = text_trim(bytes_cut(&rest, '\n'));
@@ -193,7 +193,7 @@ struct session_state {
     bool has_stopped; /* by itself, as at its size limit; traced keeps it until it is freed */
 };
 
-static struct session_state state_of(const struct survey *survey, const char *key,
+static struct session_state state_of(const struct session_survey *survey, const char *key,
                                      struct error *err)
 {
     struct session_state state = {find_command(survey, with_name(TRACES "%s" SUFFIX, key).text),
@@ -212,7 +212,7 @@ static struct session_state state_of(const struct survey *survey, const char *ke
     return state;
 }
 
-static bool is_recording(const struct survey *survey, const char *name, struct error *err)
+static bool is_recording(const struct session_survey *survey, const char *name, struct error *err)
 {
     struct session_state state = state_of(survey, name, err);
     return state.exists && !state.has_stopped;
@@ -226,7 +226,7 @@ static int compare_names(const void *a, const void *b)
 bool remote_list(struct device *device, const struct cancel *cancel, remote_vec *remotes,
                  struct error *err)
 {
-    struct survey survey;
+    struct session_survey survey;
     if (survey_take(&survey, device, wait_for(DEVICE_PATIENCE, cancel), err))
         list_files(device, cancel, remotes, err);
     for (size_t i = 0; !error_is_set(err) && i < remotes->count; i++)
@@ -258,7 +258,7 @@ bool remote_measure(struct remote *remote, struct device *device, const struct c
 bool remote_refresh(struct remote *remote, struct device *device, const struct cancel *cancel,
                     struct error *err)
 {
-    struct survey survey;
+    struct session_survey survey;
     bool records = survey_take(&survey, device, wait_for(DEVICE_PATIENCE, cancel), err) &&
                    is_recording(&survey, remote->name, err);
     survey_destroy(&survey);
@@ -337,7 +337,7 @@ bool remote_read_handover(const struct remote *remote, struct device *device,
  * The command that stops it runs in the background, so that a lost link does not hang it up in the
  * middle of the final dump. On a session that has stopped by itself it waits for ever, and killing
  * it is what frees that session. A writer handles only its first signal. */
-static bool step_to_end(struct remote *remote, int number, const struct survey *survey,
+static bool step_to_end(struct remote *remote, int number, const struct session_survey *survey,
                         bool by_force, struct error *err)
 {
     struct session_key key = key_of(remote->name, number);
@@ -359,7 +359,7 @@ static bool step_to_end(struct remote *remote, int number, const struct survey *
 static bool step_all(struct remote *remote, enum remote_scope scope, struct device *device,
                      struct wait wait, bool by_force, bool *any_exists, struct error *err)
 {
-    struct survey survey;
+    struct session_survey survey;
     *any_exists = false;
     if (survey_take(&survey, device, wait, err) && remote->java_files)
         *any_exists = step_to_end(remote, remote->java_files, &survey, by_force, err);

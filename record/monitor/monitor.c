@@ -7,7 +7,7 @@
 #include "record/monitor/monitor.h"
 
 #include "adb/bridge_lock.h"
-#include "record/preflight.h"
+#include "record/preflight/preflight.h"
 #include "record/traced/session.h"
 
 #include <stdio.h>
@@ -19,7 +19,7 @@
 enum { RECORDING_LIFE = 60, ANDROID_10_RECORDING_LIFE = 15 };
 
 /* One stretch of time with a working link. */
-struct visit {
+struct monitor_connection {
     struct monitor *monitor;
     const struct cancel *stop;
     struct preflight preflight;
@@ -32,34 +32,34 @@ struct visit {
     int64_t end;
 };
 
-static bool lacks_uids(const struct visit *visit)
+static bool lacks_uids(const struct monitor_connection *connection)
 {
-    return visit->preflight.android.api_level == ANDROID_10;
+    return connection->preflight.android.api_level == ANDROID_10;
 }
 
-static bool publish_processes(struct visit *visit, const struct process_list *uids,
-                              struct error *err)
+static bool publish_processes(struct monitor_connection *connection,
+                              const struct process_list *uids, struct error *err)
 {
-    struct monitor_view *view = &visit->monitor->view;
-    const struct android *android = &visit->preflight.android;
-    pthread_mutex_lock(&visit->monitor->lock);
-    bool ok = roster_update(&view->roster, &visit->list, uids, android->build_type, err);
+    struct monitor_view *view = &connection->monitor->view;
+    const struct android *android = &connection->preflight.android;
+    pthread_mutex_lock(&connection->monitor->lock);
+    bool ok = roster_update(&view->roster, &connection->list, uids, android->build_type, err);
     view->is_live = true;
     view->api_level = android->api_level;
     memcpy(view->build_type, android->build_type, sizeof view->build_type);
     error_clear(&view->trouble);
-    pthread_mutex_unlock(&visit->monitor->lock);
+    pthread_mutex_unlock(&connection->monitor->lock);
     return ok;
 }
 
-static bool publish_system(struct visit *visit, struct error *err)
+static bool publish_system(struct monitor_connection *connection, struct error *err)
 {
-    struct monitor *monitor = visit->monitor;
-    struct system_sample sample = visit->meter.latest;
+    struct monitor *monitor = connection->monitor;
+    struct system_sample sample = connection->meter.latest;
     sample.time = clock_now() - monitor->start;
-    sample.follows_gap = !visit->has_sampled;
-    visit->has_sampled = true;
-    visit->meter.is_fresh = false;
+    sample.follows_gap = !connection->has_sampled;
+    connection->has_sampled = true;
+    connection->meter.is_fresh = false;
     pthread_mutex_lock(&monitor->lock);
     bool ok = roster_add_system(&monitor->view.roster, sample, err);
     pthread_mutex_unlock(&monitor->lock);
@@ -68,68 +68,72 @@ static bool publish_system(struct visit *visit, struct error *err)
 
 static bool on_packet(void *context, struct bytes bytes, struct error *err)
 {
-    struct visit *visit = context;
+    struct monitor_connection *connection = context;
     struct packet packet;
-    return !packet_parse(&packet, bytes) || (process_list_add_packet(&visit->list, &packet, err) &&
-                                             system_meter_add_packet(&visit->meter, &packet, err));
+    return !packet_parse(&packet, bytes) ||
+           (process_list_add_packet(&connection->list, &packet, err) &&
+            system_meter_add_packet(&connection->meter, &packet, err));
 }
 
 /* A new process's name follows its counters, so a poll is shown only once all of it is read. */
 static bool on_drained(void *context, bool *enough, struct error *err)
 {
-    struct visit *visit = context;
-    bool has_polled = visit->list.poll_count != visit->polls_shown;
-    visit->polls_shown = visit->list.poll_count;
-    *enough = clock_now() > visit->end;
-    return (!visit->meter.is_fresh || publish_system(visit, err)) &&
-           (!has_polled || publish_processes(visit, lacks_uids(visit) ? &visit->uids : NULL, err));
+    struct monitor_connection *connection = context;
+    bool has_polled = connection->list.poll_count != connection->polls_shown;
+    connection->polls_shown = connection->list.poll_count;
+    *enough = clock_now() > connection->end;
+    return (!connection->meter.is_fresh || publish_system(connection, err)) &&
+           (!has_polled ||
+            publish_processes(connection, lacks_uids(connection) ? &connection->uids : NULL, err));
 }
 
-static bool record_a_while(struct visit *visit, struct error *err)
+static bool record_a_while(struct monitor_connection *connection, struct error *err)
 {
-    struct device *device = visit->monitor->device;
-    int64_t interval = visit->monitor->interval;
+    struct device *device = connection->monitor->device;
+    int64_t interval = connection->monitor->interval;
     struct tracecfg config;
     struct session_plan plan = {.config = &config,
                                 .read_period = MIN_OF(interval / 2, 250 * MILLISECOND),
                                 .flush_period = interval,
                                 .patience = DEVICE_PATIENCE,
-                                .cancel = visit->stop};
-    struct session_listener listener = {visit, .packet = on_packet, .drained = on_drained};
+                                .cancel = connection->stop};
+    struct session_listener listener = {connection, .packet = on_packet, .drained = on_drained};
     struct session_result result;
-    visit->polls_shown = 0;
-    visit->end =
-        clock_now() + interval * (lacks_uids(visit) ? ANDROID_10_RECORDING_LIFE : RECORDING_LIFE);
-    bool ok = tracecfg_build_monitor(&config, interval, &visit->preflight.traits, err) &&
-              (!lacks_uids(visit) || process_list_ask(&visit->uids, device, visit->stop, err)) &&
+    connection->polls_shown = 0;
+    connection->end = clock_now() + interval * (lacks_uids(connection) ? ANDROID_10_RECORDING_LIFE
+                                                                       : RECORDING_LIFE);
+    bool ok = tracecfg_build_monitor(&config, interval, &connection->preflight.traits, err) &&
+              (!lacks_uids(connection) ||
+               process_list_ask(&connection->uids, device, connection->stop, err)) &&
               session_run(device, &plan, &listener, &result, err);
     tracecfg_destroy(&config);
-    return ok && (visit->polls_shown ||
+    return ok && (connection->polls_shown ||
                   error_set(err, ERROR_DEVICE, "traced has stopped listing processes"));
 }
 
 /* Where traced's socket is out of reach, the shell still tells each process's RSS. */
-static bool ask_once(struct visit *visit, struct error *err)
+static bool ask_once(struct monitor_connection *connection, struct error *err)
 {
-    return process_list_ask(&visit->list, visit->monitor->device, visit->stop, err) &&
-           publish_processes(visit, NULL, err) &&
-           wait_out(wait_for(visit->monitor->interval, visit->stop), err);
+    return process_list_ask(&connection->list, connection->monitor->device, connection->stop,
+                            err) &&
+           publish_processes(connection, NULL, err) &&
+           wait_out(wait_for(connection->monitor->interval, connection->stop), err);
 }
 
 /* It ends only with an error. */
-static void visit_device(struct monitor *monitor, struct error *err)
+static void connection_device(struct monitor *monitor, struct error *err)
 {
-    struct visit visit = {.monitor = monitor, .stop = &monitor->thread.stop};
-    struct preflight *preflight = &visit.preflight;
-    struct preflight_request request = {.cancel = visit.stop};
+    struct monitor_connection connection = {.monitor = monitor, .stop = &monitor->thread.stop};
+    struct preflight *preflight = &connection.preflight;
+    struct preflight_request request = {.cancel = connection.stop};
     bool goes_on = preflight_run(preflight, monitor->device, &request, err) &&
                    preflight_require(preflight, err);
     while (goes_on) {
-        goes_on =
-            preflight->processes.poll_count ? record_a_while(&visit, err) : ask_once(&visit, err);
-        process_list_destroy(&visit.list);
-        process_list_destroy(&visit.uids);
-        visit.list = visit.uids = (struct process_list){0};
+        goes_on = preflight->processes.poll_count ? record_a_while(&connection, err)
+                                                  : ask_once(&connection, err);
+        process_list_destroy(&connection.list);
+        process_list_destroy(&connection.uids);
+        connection.list = connection.uids = (struct process_list){0};
     }
     preflight_destroy(preflight);
 }
@@ -184,7 +188,7 @@ static void run(struct thread *thread)
     do {
         struct error trouble = {0};
         if (monitor->device || open_device(monitor, &trouble))
-            visit_device(monitor, &trouble);
+            connection_device(monitor, &trouble);
         leave_device(monitor, &trouble);
     } while (nap(RETRY_PERIOD, &thread->stop));
 }

@@ -18,8 +18,8 @@ static void add_record(struct buf *out, struct buf *packet)
     buf_destroy(packet);
 }
 
-static void add_packet(struct buf *out, enum packet_kind kind, const ProtobufCMessage *payload,
-                       int64_t ts)
+void note_add_packet(struct buf *out, enum packet_kind kind, const ProtobufCMessage *payload,
+                     int64_t ts)
 {
     struct buf packet = {0};
     if (ts > 0)
@@ -34,7 +34,7 @@ static void add_fact(struct buf *out, const char *name, Note__Fact *fact)
     fact->name = (char *)name;
     note.n_facts = 1;
     note.facts = &fact;
-    add_packet(out, PACKET_NOTE, &note.base, 0);
+    note_add_packet(out, PACKET_NOTE, &note.base, 0);
 }
 
 void note_add_text_fact(struct buf *out, const char *name, const char *text)
@@ -61,7 +61,7 @@ void note_add_request(struct buf *out, const char *heap, int64_t expected_dumps)
     Note__Note note = NOTE__NOTE__INIT;
     note.n_requests = 1;
     note.requests = &requests;
-    add_packet(out, PACKET_NOTE, &note.base, 0);
+    note_add_packet(out, PACKET_NOTE, &note.base, 0);
 }
 
 void note_add_exit(struct buf *out, int32_t pid, int64_t ts, const char *reason, const char *detail)
@@ -74,7 +74,7 @@ void note_add_exit(struct buf *out, int32_t pid, int64_t ts, const char *reason,
     exit.has_detail = exit.detail.len > 0;
     Note__Note note = NOTE__NOTE__INIT;
     note.exit = &exit;
-    add_packet(out, PACKET_NOTE, &note.base, 0);
+    note_add_packet(out, PACKET_NOTE, &note.base, 0);
 }
 
 void note_add_survivor(struct buf *out, int32_t pid)
@@ -82,7 +82,7 @@ void note_add_survivor(struct buf *out, int32_t pid)
     Note__Note note = NOTE__NOTE__INIT;
     note.n_survivors = 1;
     note.survivors = &pid;
-    add_packet(out, PACKET_NOTE, &note.base, 0);
+    note_add_packet(out, PACKET_NOTE, &note.base, 0);
 }
 
 void note_add_gap(struct buf *out, int64_t start_ts, int64_t end_ts)
@@ -92,7 +92,7 @@ void note_add_gap(struct buf *out, int64_t start_ts, int64_t end_ts)
     PROTO_SET(&gap, end_ts, (uint64_t)end_ts);
     Note__Note note = NOTE__NOTE__INIT;
     note.gap = &gap;
-    add_packet(out, PACKET_NOTE, &note.base, 0);
+    note_add_packet(out, PACKET_NOTE, &note.base, 0);
 }
 
 void note_add_problem(struct buf *out, const struct problem *problem)
@@ -108,29 +108,14 @@ void note_add_problem(struct buf *out, const struct problem *problem)
     body.has_remedy = body.remedy.len > 0;
     Note__Note note = NOTE__NOTE__INIT;
     note.problem = &body;
-    add_packet(out, PACKET_NOTE, &note.base, 0);
+    note_add_packet(out, PACKET_NOTE, &note.base, 0);
 }
 
 void note_add_mark(struct buf *out, const char *name, int64_t ts)
 {
     Trace__Trigger trigger = TRACE__TRIGGER__INIT;
     PROTO_SET(&trigger, name, borrow_text(name));
-    add_packet(out, PACKET_TRIGGER, &trigger.base, ts);
-}
-
-void note_add_process(struct buf *out, const struct process *process, int64_t ts)
-{
-    ProtobufCBinaryData name = borrow_text(process->name);
-    Trace__Process entry = TRACE__PROCESS__INIT, *entries = &entry;
-    PROTO_SET(&entry, pid, process->pid);
-    entry.has_ppid = (entry.ppid = process->ppid) != 0;
-    entry.has_uid = (entry.uid = process->uid) != 0;
-    entry.n_cmdline = 1;
-    entry.cmdline = &name;
-    Trace__ProcessTree tree = TRACE__PROCESS_TREE__INIT;
-    tree.n_processes = 1;
-    tree.processes = &entries;
-    add_packet(out, PACKET_PROCESS_TREE, &tree.base, ts);
+    note_add_packet(out, PACKET_TRIGGER, &trigger.base, ts);
 }
 
 void note_add_stats(struct buf *out, struct bytes trace_stats, bool is_final)

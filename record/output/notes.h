@@ -3,11 +3,16 @@
 #pragma once
 
 #include "base/buf.h"
-#include "record/android/processes.h"
+#include "base/proto.h"
 #include "trace/audit.h"
+#include "trace/packet.h"
 
 /* A file is a run of field 1, each a packet. Sequence 1 is traced's own. */
 enum { FIELD_PACKET = 1, FIELD_TIMESTAMP = 8, FIELD_SEQUENCE = 10, SERVICE_SEQUENCE = 1 };
+
+/* A `ts` of 0 is left out. */
+void note_add_packet(struct buf *out, enum packet_kind kind, const ProtobufCMessage *payload,
+                     int64_t ts);
 
 /* An empty or NULL text adds nothing. */
 void note_add_text_fact(struct buf *out, const char *name, const char *text);
@@ -21,6 +26,5 @@ void note_add_problem(struct buf *out, const struct problem *problem);
 
 /* These are Perfetto's own packets, so its tools show them too. */
 void note_add_mark(struct buf *out, const char *name, int64_t ts);
-void note_add_process(struct buf *out, const struct process *process, int64_t ts);
 /* Final statistics are what shows a reader that the recording ended in order. */
 void note_add_stats(struct buf *out, struct bytes trace_stats, bool is_final);

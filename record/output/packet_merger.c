@@ -30,96 +30,96 @@ enum {
     EVENT_FLUSH_STARTED = 9
 };
 
-void splice_destroy(struct splice *splice)
+void packet_merger_destroy(struct packet_merger *merger)
 {
-    buf_destroy(&splice->batch);
-    buf_destroy(&splice->expanded);
-    buf_destroy(&splice->compressed);
-    buf_destroy(&splice->record);
+    buf_destroy(&merger->batch);
+    buf_destroy(&merger->expanded);
+    buf_destroy(&merger->compressed);
+    buf_destroy(&merger->record);
 }
 
-static bool write_packet(struct splice *splice, struct bytes packet, struct error *err)
+static bool write_packet(struct packet_merger *merger, struct bytes packet, struct error *err)
 {
-    splice->record.size = 0;
-    wire_add_bytes(&splice->record, FIELD_PACKET, packet);
-    return buf_check(&splice->record, err) &&
-           spool_append(splice->spool, buf_bytes(&splice->record), err);
+    merger->record.size = 0;
+    wire_add_bytes(&merger->record, FIELD_PACKET, packet);
+    return buf_check(&merger->record, err) &&
+           trace_writer_append(merger->writer, buf_bytes(&merger->record), err);
 }
 
-static bool write_compressed(struct splice *splice, struct bytes records, struct error *err)
+static bool write_compressed(struct packet_merger *merger, struct bytes records, struct error *err)
 {
-    bool zstd = splice->spool->has_zstd;
+    bool zstd = merger->writer->has_zstd;
     uLongf size = zstd ? ZSTD_compressBound(records.size) : compressBound(records.size);
-    splice->record.size = splice->compressed.size = 0;
-    uint8_t *room = (uint8_t *)buf_reserve(&splice->record, size);
+    merger->record.size = merger->compressed.size = 0;
+    uint8_t *room = (uint8_t *)buf_reserve(&merger->record, size);
     if (!room)
         return error_out_of_memory(err);
     if (zstd)
         size = ZSTD_compress(room, size, records.data, records.size, ZSTD_CLEVEL_DEFAULT);
     if (zstd ? ZSTD_isError(size) : compress2(room, &size, records.data, records.size, 2) != Z_OK)
         return error_out_of_memory(err);
-    wire_add_bytes(&splice->compressed, zstd ? PACKET_ZSTD : PACKET_DEFLATED, bytes_of(room, size));
-    return buf_check(&splice->compressed, err) &&
-           write_packet(splice, buf_bytes(&splice->compressed), err);
+    wire_add_bytes(&merger->compressed, zstd ? PACKET_ZSTD : PACKET_DEFLATED, bytes_of(room, size));
+    return buf_check(&merger->compressed, err) &&
+           write_packet(merger, buf_bytes(&merger->compressed), err);
 }
 
-bool splice_flush(struct splice *splice, struct error *err)
+bool packet_merger_flush(struct packet_merger *merger, struct error *err)
 {
-    if (!buf_check(&splice->batch, err))
+    if (!buf_check(&merger->batch, err))
         return false;
-    struct bytes records = buf_bytes(&splice->batch);
-    splice->batch.size = 0;
+    struct bytes records = buf_bytes(&merger->batch);
+    merger->batch.size = 0;
     int64_t start = clock_now();
-    splice->credit = splice->credited_at
-                         ? MIN_OF(splice->credit + (start - splice->credited_at) / 3, CREDIT_LIMIT)
+    merger->credit = merger->credited_at
+                         ? MIN_OF(merger->credit + (start - merger->credited_at) / 3, CREDIT_LIMIT)
                          : CREDIT_LIMIT;
-    splice->credited_at = start;
-    if (!splice->compresses || records.size < WORTH_COMPRESSING ||
-        (splice->credit <= 0 && !splice->may_be_slow))
-        return records.size == 0 || spool_append(splice->spool, records, err);
-    bool ok = write_compressed(splice, records, err);
-    splice->credit -= clock_now() - start;
+    merger->credited_at = start;
+    if (!merger->compresses || records.size < WORTH_COMPRESSING ||
+        (merger->credit <= 0 && !merger->may_be_slow))
+        return records.size == 0 || trace_writer_append(merger->writer, records, err);
+    bool ok = write_compressed(merger, records, err);
+    merger->credit -= clock_now() - start;
     return ok;
 }
 
-static bool is_window_event(struct splice *splice, const struct packet *packet)
+static bool is_window_event(struct packet_merger *merger, const struct packet *packet)
 {
     struct wire in = wire_open(packet->payload);
     struct wire_field event;
     if (packet->kind != PACKET_SERVICE_EVENT || !wire_next(&in, &event))
         return false;
     if (event.number == EVENT_STARTED && packet->timestamp <= INT64_MAX)
-        splice->first_ts = (int64_t)packet->timestamp;
+        merger->first_ts = (int64_t)packet->timestamp;
     if (event.number == EVENT_READ && packet->timestamp <= INT64_MAX)
-        splice->read_ts = (int64_t)packet->timestamp;
-    splice->has_ended |= event.number == EVENT_DISABLED;
+        merger->read_ts = (int64_t)packet->timestamp;
+    merger->has_ended |= event.number == EVENT_DISABLED;
     return event.number == EVENT_READ || event.number == EVENT_FLUSHED ||
            event.number == EVENT_FLUSH_STARTED;
 }
 
 /* Adds a plain packet to the batch, unless it is left out. Tells whether it went in unchanged. */
-static bool keep(struct splice *splice, const struct packet *packet)
+static bool keep(struct packet_merger *merger, const struct packet *packet)
 {
-    if (is_window_event(splice, packet))
+    if (is_window_event(merger, packet))
         return false;
     if (packet->has_timestamp && !packet->clock && packet->timestamp <= INT64_MAX)
-        splice->last_ts = MAX_OF(splice->last_ts, (int64_t)packet->timestamp);
+        merger->last_ts = MAX_OF(merger->last_ts, (int64_t)packet->timestamp);
     bool is_service = packet->sequence <= SERVICE_SEQUENCE;
-    if (splice->role == SPLICE_MAIN ||
-        (is_service && splice->role == SPLICE_RESUMED && packet->kind == PACKET_CLOCK_SNAPSHOT)) {
-        wire_add_bytes(&splice->batch, FIELD_PACKET, packet->bytes);
+    if (merger->role == MERGE_MAIN ||
+        (is_service && merger->role == MERGE_RESUMED && packet->kind == PACKET_CLOCK_SNAPSHOT)) {
+        wire_add_bytes(&merger->batch, FIELD_PACKET, packet->bytes);
         return true;
     }
     if (is_service)
         return false;
 
-    if (!splice->first_sequence)
-        splice->first_sequence = ++splice->spool->splice_count * SEQUENCES_EACH;
-    splice->record.size = 0;
-    buf_add_bytes(&splice->record, packet->bytes);
-    wire_add_number(&splice->record, FIELD_SEQUENCE, splice->first_sequence + packet->sequence);
-    wire_add_bytes(&splice->batch, FIELD_PACKET, buf_bytes(&splice->record));
-    splice->batch.failed |= splice->record.failed;
+    if (!merger->first_sequence)
+        merger->first_sequence = ++merger->writer->merged_count * SEQUENCES_EACH;
+    merger->record.size = 0;
+    buf_add_bytes(&merger->record, packet->bytes);
+    wire_add_number(&merger->record, FIELD_SEQUENCE, merger->first_sequence + packet->sequence);
+    wire_add_bytes(&merger->batch, FIELD_PACKET, buf_bytes(&merger->record));
+    merger->batch.failed |= merger->record.failed;
     return false;
 }
 
@@ -129,50 +129,51 @@ static bool refuse_packet(struct error *err)
     return error_advise(err, "Try another cable, or another route with --via.");
 }
 
-static bool take_compressed(struct splice *splice, const struct packet *outer, struct error *err)
+static bool take_compressed(struct packet_merger *merger, const struct packet *outer,
+                            struct error *err)
 {
     if (outer->kind == PACKET_ZSTD)
-        splice->spool->has_zstd = true;
-    splice->expanded.size = 0;
+        merger->writer->has_zstd = true;
+    merger->expanded.size = 0;
     struct error failure = {0};
-    if (!packet_expand(outer, &splice->expanded, &failure))
+    if (!packet_expand(outer, &merger->expanded, &failure))
         return failure.kind == ERROR_MEMORY ? error_copy(err, &failure) : refuse_packet(err);
 
-    size_t held = splice->batch.size;
+    size_t held = merger->batch.size;
     bool unchanged = true;
-    struct wire in = wire_open(buf_bytes(&splice->expanded));
+    struct wire in = wire_open(buf_bytes(&merger->expanded));
     for (struct wire_field record; wire_next(&in, &record);) {
         struct packet packet;
         if (!packet_parse(&packet, record.bytes))
             return refuse_packet(err);
-        unchanged &= keep(splice, &packet);
+        unchanged &= keep(merger, &packet);
     }
     if (in.failed)
         return refuse_packet(err);
     if (!unchanged)
         return true;
-    splice->batch.size = held;
-    return splice_flush(splice, err) && write_packet(splice, outer->bytes, err);
+    merger->batch.size = held;
+    return packet_merger_flush(merger, err) && write_packet(merger, outer->bytes, err);
 }
 
-bool splice_packet(struct splice *splice, struct bytes bytes, struct error *err)
+bool packet_merger_add_packet(struct packet_merger *merger, struct bytes bytes, struct error *err)
 {
     struct packet packet;
     if (!packet_parse(&packet, bytes))
         return refuse_packet(err);
     if (!packet_is_compressed(&packet))
-        keep(splice, &packet);
-    else if (!take_compressed(splice, &packet, err))
+        keep(merger, &packet);
+    else if (!take_compressed(merger, &packet, err))
         return false;
-    return splice->batch.size < BATCH_SIZE || splice_flush(splice, err);
+    return merger->batch.size < BATCH_SIZE || packet_merger_flush(merger, err);
 }
 
-bool splice_records(struct splice *splice, struct buf *records, struct error *err)
+bool packet_merger_add_records(struct packet_merger *merger, struct buf *records, struct error *err)
 {
     struct wire in = wire_open(buf_bytes(records));
     size_t taken = 0;
     for (struct wire_field record; wire_next(&in, &record);) {
-        if (record.number == FIELD_PACKET && !splice_packet(splice, record.bytes, err))
+        if (record.number == FIELD_PACKET && !packet_merger_add_packet(merger, record.bytes, err))
             return false;
         taken = (size_t)(in.next - (const uint8_t *)records->data);
     }

@@ -1,19 +1,19 @@
 /* Puts one recording's packets into a trace that other recordings write to as well.
  *
- * Fill in the first members and leave the rest zero. One thread uses a splice. */
+ * Fill in the first members and leave the rest zero. One thread uses a merger. */
 #pragma once
 
 #include "record/output/trace_writer.h"
 
-enum splice_role {
-    SPLICE_MAIN,    /* keeps its sequence ids */
-    SPLICE_RESUMED, /* follows the main one after a gap: gets new ids, and keeps its clocks */
-    SPLICE_SIDE,    /* gets new ids, and loses what traced says about itself */
+enum merge_role {
+    MERGE_MAIN,    /* keeps its sequence ids */
+    MERGE_RESUMED, /* follows the main one after a gap: gets new ids, and keeps its clocks */
+    MERGE_SIDE,    /* gets new ids, and loses what traced says about itself */
 };
 
-struct splice {
-    struct spool *spool;
-    enum splice_role role;
+struct packet_merger {
+    struct trace_writer *writer;
+    enum merge_role role;
     bool compresses;  /* what traced has not */
     bool may_be_slow; /* nothing on the device waits for this */
 
@@ -26,10 +26,11 @@ struct splice {
     struct buf batch, expanded, compressed, record;
 };
 
-void splice_destroy(struct splice *splice);
+void packet_merger_destroy(struct packet_merger *merger);
 
-/* A packet as traced sends it. It may be held back until splice_flush(). */
-bool splice_packet(struct splice *splice, struct bytes packet, struct error *err);
+/* A packet as traced sends it. It may be held back until packet_merger_flush(). */
+bool packet_merger_add_packet(struct packet_merger *merger, struct bytes packet, struct error *err);
 /* Takes the whole records off the front of a trace file's bytes, and leaves the rest. */
-bool splice_records(struct splice *splice, struct buf *records, struct error *err);
-bool splice_flush(struct splice *splice, struct error *err);
+bool packet_merger_add_records(struct packet_merger *merger, struct buf *records,
+                               struct error *err);
+bool packet_merger_flush(struct packet_merger *merger, struct error *err);

@@ -1,27 +1,29 @@
 #include "record/output/trace_tailer.h"
 
+#include "base/units.h"
+
 #include <stdio.h>
 
 static bool await_more(void *context)
 {
-    struct follower *follower = context;
-    follower->reached = follower->goal;
+    struct trace_tailer *tailer = context;
+    tailer->reached = tailer->goal;
     for (;;) {
-        bool is_final = cancel_is_requested(&follower->thread.stop);
-        follower->goal = follower->spool->size;
-        if (follower->goal > follower->reached || is_final)
-            return follower->goal > follower->reached;
-        nap(40 * MILLISECOND, &follower->thread.stop);
+        bool is_final = cancel_is_requested(&tailer->thread.stop);
+        tailer->goal = tailer->writer->size;
+        if (tailer->goal > tailer->reached || is_final)
+            return tailer->goal > tailer->reached;
+        nap(40 * MILLISECOND, &tailer->thread.stop);
     }
 }
 
-static bool announce_dumps(struct follower *follower, const struct packet *packet,
+static bool announce_dumps(struct trace_tailer *tailer, const struct packet *packet,
                            struct error *err)
 {
-    const struct audit *audit = follower->audit;
-    u32_vec *open = &follower->open_dumps;
-    for (; follower->dumps_seen < audit->dumps.count; follower->dumps_seen++)
-        if (!vec_push(open, (uint32_t)follower->dumps_seen, err))
+    const struct audit *audit = tailer->audit;
+    u32_vec *open = &tailer->open_dumps;
+    for (; tailer->dumps_seen < audit->dumps.count; tailer->dumps_seen++)
+        if (!vec_push(open, (uint32_t)tailer->dumps_seen, err))
             return false;
 
     size_t kept = 0;
@@ -34,8 +36,8 @@ static bool announce_dumps(struct follower *follower, const struct packet *packe
         struct recording_event event = {EVENT_DUMP, .ts = (int64_t)packet->timestamp,
                                         .pid = dump->pid};
         snprintf(event.name, sizeof event.name, "%s", dump->heap);
-        news_add_dumps(follower->news, dump->heap, 1);
-        news_post(follower->news, &event, "%s dump of pid %d", dump->heap, dump->pid);
+        events_add_dumps(tailer->events, dump->heap, 1);
+        events_post(tailer->events, &event, "%s dump of pid %d", dump->heap, dump->pid);
     }
     open->count = kept;
     return true;
@@ -43,44 +45,45 @@ static bool announce_dumps(struct follower *follower, const struct packet *packe
 
 static void follow(struct thread *thread)
 {
-    struct follower *follower = CONTAINER_OF(thread, struct follower, thread);
-    struct error *err = &follower->failure;
-    struct trace_reader *reader = trace_reader_follow(spool_path(follower->spool), follower->audit,
-                                                      await_more, follower, err);
+    struct trace_tailer *tailer = CONTAINER_OF(thread, struct trace_tailer, thread);
+    struct error *err = &tailer->failure;
+    struct trace_reader *reader = trace_reader_follow(trace_writer_path(tailer->writer),
+                                                      tailer->audit, await_more, tailer, err);
     struct packet packet;
-    while (reader && cancel_check(follower->cancel, err) &&
-           trace_reader_next(reader, &packet, err) && announce_dumps(follower, &packet, err))
+    while (reader && cancel_check(tailer->cancel, err) && trace_reader_next(reader, &packet, err) &&
+           announce_dumps(tailer, &packet, err))
         continue;
     trace_reader_close(reader);
-    follower->reached = INT64_MAX;
+    tailer->reached = INT64_MAX;
 }
 
-bool follower_start(struct follower *follower, struct spool *spool, struct news *news,
-                    struct audit *audit, const struct cancel *cancel, struct error *err)
+bool trace_tailer_start(struct trace_tailer *tailer, struct trace_writer *writer,
+                        struct event_queue *events, struct audit *audit,
+                        const struct cancel *cancel, struct error *err)
 {
-    *follower = (struct follower){.spool = spool, .news = news, .audit = audit, .cancel = cancel};
-    return thread_start(&follower->thread, follow, err);
+    *tailer =
+        (struct trace_tailer){.writer = writer, .events = events, .audit = audit, .cancel = cancel};
+    return thread_start(&tailer->thread, follow, err);
 }
 
-bool follower_has_read(const struct follower *follower, int64_t size)
+bool trace_tailer_has_read(const struct trace_tailer *tailer, int64_t size)
 {
-    return !follower->thread.running || follower->reached >= size;
+    return !tailer->thread.running || tailer->reached >= size;
 }
 
-void follower_catch_up(struct follower *follower)
+void trace_tailer_catch_up(struct trace_tailer *tailer)
 {
-    int64_t size = follower->thread.running ? follower->spool->size : 0;
-    while (!follower_has_read(follower, size))
+    int64_t size = tailer->thread.running ? tailer->writer->size : 0;
+    while (!trace_tailer_has_read(tailer, size))
         nap(5 * MILLISECOND, NULL);
 }
 
-bool follower_finish(struct follower *follower, struct error *err)
+bool trace_tailer_finish(struct trace_tailer *tailer, struct error *err)
 {
-    if (!follower->thread.running)
+    if (!tailer->thread.running)
         return false;
-    thread_stop(&follower->thread);
-    vec_free(&follower->open_dumps);
-    return (!error_is_set(&follower->failure) &&
-            audit_finish(follower->audit, &follower->failure)) ||
-           error_copy(err, &follower->failure);
+    thread_stop(&tailer->thread);
+    vec_free(&tailer->open_dumps);
+    return (!error_is_set(&tailer->failure) && audit_finish(tailer->audit, &tailer->failure)) ||
+           error_copy(err, &tailer->failure);
 }

@@ -7,9 +7,9 @@
 #include "record/output/trace_writer.h"
 #include "trace/reader.h"
 
-struct follower {
-    struct spool *spool;
-    struct news *news;
+struct trace_tailer {
+    struct trace_writer *writer;
+    struct event_queue *events;
     const struct cancel *cancel;
 
     struct audit *audit;
@@ -21,12 +21,13 @@ struct follower {
     struct error failure;
 };
 
-/* The spool must have been published. */
-bool follower_start(struct follower *follower, struct spool *spool, struct news *news,
-                    struct audit *audit, const struct cancel *cancel, struct error *err);
-/* Whether the news counts every dump in the first `size` bytes. */
-bool follower_has_read(const struct follower *follower, int64_t size);
+/* The writer must have been published. */
+bool trace_tailer_start(struct trace_tailer *tailer, struct trace_writer *writer,
+                        struct event_queue *events, struct audit *audit,
+                        const struct cancel *cancel, struct error *err);
+/* Whether the progress counts every dump in the first `size` bytes. */
+bool trace_tailer_has_read(const struct trace_tailer *tailer, int64_t size);
 /* Waits until it counts all that has been written. Until more is, the audit stands still. */
-void follower_catch_up(struct follower *follower);
+void trace_tailer_catch_up(struct trace_tailer *tailer);
 /* Reads to the end, and finishes the audit. False, with no error, if it never started. */
-bool follower_finish(struct follower *follower, struct error *err);
+bool trace_tailer_finish(struct trace_tailer *tailer, struct error *err);

@@ -6,72 +6,72 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-bool spool_open(struct spool *spool, const char *path, struct error *err)
+bool trace_writer_open(struct trace_writer *writer, const char *path, struct error *err)
 {
     struct out_file file;
     out_file_open(&file, path, err);
-    return spool_take(spool, &file, err);
+    return trace_writer_take(writer, &file, err);
 }
 
-bool spool_take(struct spool *spool, struct out_file *file, struct error *err)
+bool trace_writer_take(struct trace_writer *writer, struct out_file *file, struct error *err)
 {
-    *spool = (struct spool){*file, .fd = -1};
+    *writer = (struct trace_writer){*file, .fd = -1};
     *file = (struct out_file){0};
-    pthread_mutex_init(&spool->lock, NULL);
+    pthread_mutex_init(&writer->lock, NULL);
     if (error_is_set(err))
         return false;
-    spool->fd = fcntl(spool->file.fd, F_DUPFD_CLOEXEC, 0);
-    return spool->fd >= 0 ||
-           error_set_errno(err, ERROR_OUTPUT, "cannot write %s", spool->file.path);
+    writer->fd = fcntl(writer->file.fd, F_DUPFD_CLOEXEC, 0);
+    return writer->fd >= 0 ||
+           error_set_errno(err, ERROR_OUTPUT, "cannot write %s", writer->file.path);
 }
 
-bool spool_publish(struct spool *spool, struct error *err)
+bool trace_writer_publish(struct trace_writer *writer, struct error *err)
 {
-    if (!spool->is_published)
-        spool->is_published = out_file_commit(&spool->file, err);
-    return spool->is_published;
+    if (!writer->is_published)
+        writer->is_published = out_file_commit(&writer->file, err);
+    return writer->is_published;
 }
 
-void spool_close(struct spool *spool)
+void trace_writer_close(struct trace_writer *writer)
 {
-    if (spool->fd >= 0)
-        close(spool->fd);
-    out_file_destroy(&spool->file);
-    pthread_mutex_destroy(&spool->lock);
+    if (writer->fd >= 0)
+        close(writer->fd);
+    out_file_destroy(&writer->file);
+    pthread_mutex_destroy(&writer->lock);
 }
 
-bool spool_append(struct spool *spool, struct bytes records, struct error *err)
+bool trace_writer_append(struct trace_writer *writer, struct bytes records, struct error *err)
 {
-    pthread_mutex_lock(&spool->lock);
-    bool ok = !error_is_set(&spool->failure) &&
-              file_write(spool->fd, records.data, records.size, spool->file.path, &spool->failure);
+    pthread_mutex_lock(&writer->lock);
+    bool ok = !error_is_set(&writer->failure) && file_write(writer->fd, records.data, records.size,
+                                                            writer->file.path, &writer->failure);
     if (ok) {
-        spool->size += (int64_t)records.size;
+        writer->size += (int64_t)records.size;
     } else {
-        error_copy(err, &spool->failure);
+        error_copy(err, &writer->failure);
         /* If this fails too, readers still cope with the half packet at the end. */
-        if (ftruncate(spool->fd, (off_t)spool->size) != 0)
+        if (ftruncate(writer->fd, (off_t)writer->size) != 0)
             error_advise(err, "The trace ends in half a packet.");
     }
-    pthread_mutex_unlock(&spool->lock);
+    pthread_mutex_unlock(&writer->lock);
     return ok;
 }
 
-bool spool_sync(struct spool *spool, struct error *err)
+bool trace_writer_sync(struct trace_writer *writer, struct error *err)
 {
-    return fsync(spool->fd) == 0 ||
-           error_set_errno(err, ERROR_OUTPUT, "cannot write %s", spool->file.path);
+    return fsync(writer->fd) == 0 ||
+           error_set_errno(err, ERROR_OUTPUT, "cannot write %s", writer->file.path);
 }
 
-const char *spool_path(const struct spool *spool)
+const char *trace_writer_path(const struct trace_writer *writer)
 {
-    return spool->is_published ? spool->file.path : spool->file.temporary;
+    return writer->is_published ? writer->file.path : writer->file.temporary;
 }
 
-int64_t spool_free_space(const struct spool *spool)
+int64_t trace_writer_free_space(const struct trace_writer *writer)
 {
     struct statvfs disk;
-    if (fstatvfs(spool->fd, &disk) != 0)
+    if (fstatvfs(writer->fd, &disk) != 0)
         return -1;
     return (int64_t)disk.f_bavail * (int64_t)disk.f_frsize;
 }

@@ -1,9 +1,15 @@
 /* What the device's log tells: marks from a test, crashes and kills, and the profilers' complaints.
  */
 #include "base/text.h"
-#include "record/recorder.h"
+#include "record/sources/marks.h"
+#include "record/sources/source.h"
 
 #include <stdio.h>
+
+/* It has been read up to `count` lines of the time `wall`. */
+struct log_position {
+    int64_t wall, count;
+};
 
 /* The line is the name, or "NAME --dump". */
 static void take_logged_mark(struct recorder *recorder, struct bytes text, int64_t ts)
@@ -22,56 +28,84 @@ static void take_logged_mark(struct recorder *recorder, struct bytes text, int64
     struct error failure = {0};
     dumps &= !recorder->end_ts && !recorder->options->collects;
     if (mark_request_init(&request, name, dumps, &failure))
-        attend_mark(recorder, &request, ts, &receipt, &failure);
+        marks_add(recorder, &request, ts, &receipt, &failure);
     if (error_is_set(&failure))
-        news_warn(&recorder->news, &failure);
+        events_warn(&recorder->events, &failure);
+}
+
+/* For when Android has no record of it. */
+static void take_logged_exit(struct recorder *recorder, const struct android_exit *exit, int64_t ts)
+{
+    struct tracked_process *tracked = tracked_find(recorder, exit->pid);
+    if (!tracked && exit->process.size && (tracked = tracked_add_unseen(recorder, exit, ts)))
+        tracked->end_ts = ts;
+    if (!tracked || tracked->exit_is_noted || tracked->logged_ts ||
+        (exit->process.size && !bytes_is(exit->process, tracked->process.name)))
+        return;
+    tracked->logged_ts = MAX_OF(ts, tracked->start_ts);
+    /* A kill that follows a crash only clears up. */
+    if (tracked->logged_end && strcmp(exit->reason, "low_memory") != 0)
+        return;
+    tracked->logged_end = exit->reason;
+    uint32_t detail = exit->description.size
+                          ? intern_add(&recorder->texts, exit->description, recorder->err)
+                          : NONE;
+    tracked->logged_detail = detail == NONE ? NULL : intern_text(&recorder->texts, detail);
 }
 
 static void take_log_line(struct recorder *recorder, const struct log_line *line)
 {
     int64_t ts = android_boot_time(&recorder->clock, line->wall);
-    struct life *life = lives_find(recorder, line->pid);
+    struct tracked_process *tracked = tracked_find(recorder, line->pid);
     struct android_exit exit;
     if (android_parse_logged_exit(line, &exit)) {
-        exits_take_logged(recorder, &exit, ts);
+        take_logged_exit(recorder, &exit, ts);
     } else if (bytes_is(line->tag, MARK_LOG_TAG)) {
         if (line->text.size && (!recorder->end_ts || ts <= recorder->end_ts + SECOND))
             take_logged_mark(recorder, line->text, MAX_OF(ts, recorder->start_ts));
     } else if (bytes_is(line->tag, "AndroidRuntime")) {
-        if (life && text_contains(line->text, "java.lang.OutOfMemoryError"))
-            life->logged_end = "out_of_memory";
-        else if (life && !life->logged_end)
-            life->logged_end = "crash";
-        else if (!life && text_contains(line->text, "java.lang.OutOfMemoryError"))
+        if (tracked && text_contains(line->text, "java.lang.OutOfMemoryError"))
+            tracked->logged_end = "out_of_memory";
+        else if (tracked && !tracked->logged_end)
+            tracked->logged_end = "crash";
+        else if (!tracked && text_contains(line->text, "java.lang.OutOfMemoryError"))
             (void)vec_push(&recorder->out_of_memory_pids, (uint32_t)line->pid, recorder->err);
     } else {
-        recorder->logged.not_profileable |= text_contains(line->text, "not profileable");
-        recorder->logged.malloc_debug |= text_contains(line->text, "not enabling heapprofd");
-        recorder->logged.stop_timed_out |= text_contains(line->text, "Final dump timed out");
+        recorder->ending.not_profileable |= text_contains(line->text, "not profileable");
+        recorder->ending.malloc_debug |= text_contains(line->text, "not enabling heapprofd");
+        recorder->ending.stop_timed_out |= text_contains(line->text, "Final dump timed out");
     }
 }
 
 /* logcat's times are in milliseconds, so lines of the last one read are told apart by count. */
-void logcat_read(struct recorder *recorder)
+static void poll_log(void *state, struct recorder *recorder, enum poll_moment moment)
 {
+    (void)moment;
+    struct log_position *position = state;
+    if (!recorder->is_reachable || !device_has_shell(recorder->device))
+        return;
     struct buf output = {0};
     struct error failure = {0};
-    recorder->log_wall -= recorder->log_wall % MILLISECOND;
-    if (!android_read_log(recorder->device, recorder->log_wall, recorder->control.cancel, &output,
+    if (!position->wall)
+        position->wall = recorder->start_wall - recorder->start_wall % MILLISECOND;
+    if (!android_read_log(recorder->device, position->wall, recorder->control.cancel, &output,
                           &failure))
         output.size = 0;
     recorder_tolerate(recorder, &failure);
 
-    int64_t since = recorder->log_wall, repeats = recorder->log_count;
+    int64_t since = position->wall, repeats = position->count;
     struct log_line line;
     for (struct bytes rest = buf_bytes(&output); android_next_log_line(&rest, &line);) {
         if (line.wall < since || (line.wall == since && repeats-- > 0))
             continue;
-        if (line.wall >= recorder->log_wall) {
-            recorder->log_count = line.wall == recorder->log_wall ? recorder->log_count + 1 : 1;
-            recorder->log_wall = line.wall;
+        if (line.wall >= position->wall) {
+            position->count = line.wall == position->wall ? position->count + 1 : 1;
+            position->wall = line.wall;
         }
         take_log_line(recorder, &line);
     }
     buf_destroy(&output);
 }
+
+const struct polled_source logcat_source = {POLL_WITH_PROCESSES, poll_log,
+                                            sizeof(struct log_position)};

@@ -68,53 +68,53 @@ static char *open_folder(struct error *err)
     return NULL;
 }
 
-static bool listen_on(struct mailbox *mailbox, struct error *err)
+static bool listen_on(struct mark_socket *listener, struct error *err)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "%s", mailbox->path);
-    mailbox->fd = socket(AF_UNIX, SOCK_STREAM, 0);
-    return (mailbox->fd >= 0 && fcntl(mailbox->fd, F_SETFD, FD_CLOEXEC) == 0 &&
-            fcntl(mailbox->fd, F_SETFL, O_NONBLOCK) == 0 &&
-            bind(mailbox->fd, (struct sockaddr *)&address, sizeof address) == 0 &&
-            listen(mailbox->fd, SOMAXCONN) == 0) ||
-           error_set_errno(err, ERROR_OUTPUT, "cannot listen on %s", mailbox->path);
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", listener->path);
+    listener->fd = socket(AF_UNIX, SOCK_STREAM, 0);
+    return (listener->fd >= 0 && fcntl(listener->fd, F_SETFD, FD_CLOEXEC) == 0 &&
+            fcntl(listener->fd, F_SETFL, O_NONBLOCK) == 0 &&
+            bind(listener->fd, (struct sockaddr *)&address, sizeof address) == 0 &&
+            listen(listener->fd, SOMAXCONN) == 0) ||
+           error_set_errno(err, ERROR_OUTPUT, "cannot listen on %s", listener->path);
 }
 
-bool mailbox_open(struct mailbox *mailbox, const char *trace, struct error *err)
+bool mark_socket_open(struct mark_socket *listener, const char *trace, struct error *err)
 {
     static atomic_uint serial;
-    *mailbox = (struct mailbox){.fd = -1};
+    *listener = (struct mark_socket){.fd = -1};
     char *folder = open_folder(err), *target = realpath(trace, NULL);
     if (folder)
-        mailbox->path = mem_format(err, "%s/%ld-%u", folder, (long)getpid(), serial++);
-    if (mailbox->path)
-        mailbox->link = mem_format(err, "%s.trace", mailbox->path);
-    bool ok = mailbox->path && mailbox->link;
+        listener->path = mem_format(err, "%s/%ld-%u", folder, (long)getpid(), serial++);
+    if (listener->path)
+        listener->link = mem_format(err, "%s.trace", listener->path);
+    bool ok = listener->path && listener->link;
     if (ok) {
-        unlink(mailbox->path); /* left by a process that had our pid */
-        unlink(mailbox->link);
-        ok = listen_on(mailbox, err) &&
-             (symlink(target ? target : trace, mailbox->link) == 0 ||
-              error_set_errno(err, ERROR_OUTPUT, "cannot create %s", mailbox->link));
+        unlink(listener->path); /* left by a process that had our pid */
+        unlink(listener->link);
+        ok = listen_on(listener, err) &&
+             (symlink(target ? target : trace, listener->link) == 0 ||
+              error_set_errno(err, ERROR_OUTPUT, "cannot create %s", listener->link));
     }
     free(folder);
     free(target);
     if (!ok)
-        mailbox_close(mailbox);
+        mark_socket_close(listener);
     return ok;
 }
 
-void mailbox_close(struct mailbox *mailbox)
+void mark_socket_close(struct mark_socket *listener)
 {
-    if (mailbox->path && mailbox->link) {
-        unlink(mailbox->link);
-        unlink(mailbox->path);
+    if (listener->path && listener->link) {
+        unlink(listener->link);
+        unlink(listener->path);
     }
-    if (mailbox->path && mailbox->fd >= 0)
-        close(mailbox->fd);
-    free(mailbox->path);
-    free(mailbox->link);
-    *mailbox = (struct mailbox){0};
+    if (listener->path && listener->fd >= 0)
+        close(listener->fd);
+    free(listener->path);
+    free(listener->link);
+    *listener = (struct mark_socket){0};
 }
 
 static bool write_line(struct stream *stream, json_t *value, struct error *err)
@@ -143,13 +143,13 @@ static json_t *read_line(struct stream *stream, struct wait wait)
     return NULL;
 }
 
-struct stream *mailbox_receive(struct mailbox *mailbox, struct wait wait,
-                               struct mark_request *request)
+struct stream *mark_socket_receive(struct mark_socket *listener, struct wait wait,
+                                   struct mark_request *request)
 {
     struct error ignored = {0};
-    if (!wait_until_ready(wait, mailbox->path ? mailbox->fd : -1, POLLIN, &ignored))
+    if (!wait_until_ready(wait, listener->path ? listener->fd : -1, POLLIN, &ignored))
         return NULL;
-    int fd = accept(mailbox->fd, NULL, NULL);
+    int fd = accept(listener->fd, NULL, NULL);
     struct stream *sender = fd >= 0 ? socket_adopt(fd, &ignored) : NULL;
     json_t *line = sender ? read_line(sender, wait_for(5 * SECOND, wait.cancel)) : NULL;
     const char *name;
@@ -163,8 +163,8 @@ struct stream *mailbox_receive(struct mailbox *mailbox, struct wait wait,
     return sender;
 }
 
-void mailbox_answer(struct stream *sender, const struct mark_receipt *receipt,
-                    const struct error *failure)
+void mark_socket_answer(struct stream *sender, const struct mark_receipt *receipt,
+                        const struct error *failure)
 {
     struct error ignored = {0};
     write_line(sender,
@@ -243,11 +243,11 @@ static bool read_answer(struct stream *stream, struct mark_receipt *receipt, str
     return ok;
 }
 
-bool mailbox_send(const char *trace, const struct mark_request *request,
-                  struct mark_receipt *receipt, struct error *err)
+bool mark_socket_send(const char *trace, const struct mark_request *request,
+                      struct mark_receipt *receipt, struct error *err)
 {
     struct buf path = {0};
-    const char *ours = getenv(MAILBOX_VARIABLE);
+    const char *ours = getenv(MARK_SOCKET_VARIABLE);
     *receipt = (struct mark_receipt){0};
     if (!trace && ours && *ours)
         buf_add_text(&path, ours);

@@ -7,7 +7,7 @@
 #include "base/stream.h"
 
 /* Names the socket to the command that a recording wraps. */
-#define MAILBOX_VARIABLE "HEAPLAPSE_RECORDING"
+#define MARK_SOCKET_VARIABLE "HEAPLAPSE_RECORDING"
 
 enum { MARK_NAME_LIMIT = 255 };
 
@@ -27,21 +27,21 @@ bool mark_request_init(struct mark_request *request, const char *name, bool dump
                        struct error *err);
 
 /* The recording's side. A zeroed one is closed. */
-struct mailbox {
+struct mark_socket {
     int fd;
     char *path, *link;
 };
 
-bool mailbox_open(struct mailbox *mailbox, const char *trace, struct error *err);
-void mailbox_close(struct mailbox *mailbox);
+bool mark_socket_open(struct mark_socket *listener, const char *trace, struct error *err);
+void mark_socket_close(struct mark_socket *listener);
 /* Someone who has sent a request, or NULL once the wait has ended. */
-struct stream *mailbox_receive(struct mailbox *mailbox, struct wait wait,
-                               struct mark_request *request);
+struct stream *mark_socket_receive(struct mark_socket *listener, struct wait wait,
+                                   struct mark_request *request);
 /* Closes the stream. `failure` may be unset. */
-void mailbox_answer(struct stream *sender, const struct mark_receipt *receipt,
-                    const struct error *failure);
+void mark_socket_answer(struct stream *sender, const struct mark_receipt *receipt,
+                        const struct error *failure);
 
 /* The sender's side. The recording is the one that writes `trace` if that is not NULL, or else the
  * one that runs this command, or else the only one. */
-bool mailbox_send(const char *trace, const struct mark_request *request,
-                  struct mark_receipt *receipt, struct error *err);
+bool mark_socket_send(const char *trace, const struct mark_request *request,
+                      struct mark_receipt *receipt, struct error *err);

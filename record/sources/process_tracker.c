@@ -1,46 +1,23 @@
 /* Follows the targets as they start and end. The trace alone will not do for that: it names a
  * process once, often while it is still a nameless child of zygote, and never says that one ended.
  */
-#include "record/recorder.h"
+#include "record/sources/source.h"
 
 #include <stdio.h>
 
-size_t lives_running(const struct recorder *recorder)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < recorder->lives.count; i++)
-        count += !recorder->lives.at[i].end_ts;
-    return count;
-}
-
-struct life *lives_find(struct recorder *recorder, int32_t pid)
-{
-    for (size_t i = recorder->lives.count; i > 0; i--)
-        if (recorder->lives.at[i - 1].process.pid == pid)
-            return &recorder->lives.at[i - 1];
-    return NULL;
-}
-
-struct life *lives_add(struct recorder *recorder, const struct process *process, int64_t ts)
-{
-    struct life life = {*process, .start_ts = ts};
-    uint32_t name = intern_add_text(&recorder->names, process->name, recorder->err);
-    if (name == NONE)
-        return NULL;
-    life.process.name = intern_text(&recorder->names, name);
-    if (!vec_push(&recorder->lives, life, recorder->err))
-        return NULL;
-    note_add_process(&recorder->notes, process, ts);
-    return &vec_last(&recorder->lives);
-}
+struct process_tracker {
+    struct intern checked_names;
+    struct intern siblings; /* of a target's package, and yet no targets */
+};
 
 /* The app may have been installed since the pre-flight checks, so this looks afresh. */
-static void check_newcomer(struct recorder *recorder, const struct process *process)
+static void check_new_process(struct process_tracker *tracker, struct recorder *recorder,
+                              const struct process *process)
 {
     struct preflight *preflight = &recorder->preflight;
-    uint32_t known = intern_count(&recorder->checked_names);
+    uint32_t known = intern_count(&tracker->checked_names);
     if (!preflight->android.api_level || preflight->socket_refused ||
-        intern_add_text(&recorder->checked_names, process->name, recorder->err) != known)
+        intern_add_text(&tracker->checked_names, process->name, recorder->err) != known)
         return;
     struct process_list list = {0};
     struct error failure = {0};
@@ -52,71 +29,74 @@ static void check_newcomer(struct recorder *recorder, const struct process *proc
     process_list_destroy(&list);
 }
 
-static void note_start(struct recorder *recorder, const struct process *process, bool is_first)
+static void note_start(struct process_tracker *tracker, struct recorder *recorder,
+                       const struct process *process, bool is_first)
 {
     int64_t ts = recorder_time(recorder);
     const struct process *before = process_list_find(&recorder->preflight.processes, process->pid);
     bool was_checked = before && strcmp(before->name, process->name) == 0;
-    struct life *life = lives_add(recorder, process, was_checked ? recorder->start_ts : ts);
-    if (!life)
+    struct tracked_process *tracked =
+        tracked_add(recorder, process, was_checked ? recorder->start_ts : ts);
+    if (!tracked)
         return;
     if (was_checked && is_first)
         return;
     struct recording_event event = {EVENT_START, .ts = ts, .pid = process->pid};
     snprintf(event.name, sizeof event.name, "%s", process->name);
-    news_post(&recorder->news, &event, "%s started, as pid %d", process->name, process->pid);
-    check_newcomer(recorder, process);
+    events_post(&recorder->events, &event, "%s started, as pid %d", process->name, process->pid);
+    check_new_process(tracker, recorder, process);
 }
 
-static bool still_runs(const struct life *life, const struct process_list *list)
+static bool still_runs(const struct tracked_process *tracked, const struct process_list *list)
 {
-    const struct process *now = process_list_find(list, life->process.pid);
-    return now && strcmp(now->name, life->process.name) == 0;
+    const struct process *now = process_list_find(list, tracked->process.pid);
+    return now && strcmp(now->name, tracked->process.name) == 0;
 }
 
 static void note_ends(struct recorder *recorder, const struct process_list *list)
 {
-    for (size_t i = 0; i < recorder->lives.count; i++) {
-        struct life *life = &recorder->lives.at[i];
-        if (!life->end_ts && !still_runs(life, list))
-            life->end_ts = MAX_OF(recorder_time(recorder), 1);
+    for (size_t i = 0; i < recorder->tracked.count; i++) {
+        struct tracked_process *tracked = &recorder->tracked.at[i];
+        if (!tracked->end_ts && !still_runs(tracked, list))
+            tracked->end_ts = MAX_OF(recorder_time(recorder), 1);
     }
 }
 
-static void note_running(struct recorder *recorder, const struct process_list *list, bool is_first)
+static void note_running(struct process_tracker *tracker, struct recorder *recorder,
+                         const struct process_list *list, bool is_first)
 {
     const struct targets *targets = &recorder->preflight.targets;
     int64_t rss = 0;
     for (size_t i = 0; i < list->processes.count; i++) {
         const struct process *process = &list->processes.at[i];
         if (targets_leave_out(targets, process))
-            intern_add_text(&recorder->siblings, process->name, recorder->err);
+            intern_add_text(&tracker->siblings, process->name, recorder->err);
         /* ps shows a process that has died, but not been reaped, as [name]. */
         if (!targets_include(targets, process) || !process_is_listed(list, process) ||
             *process->name == '[')
             continue;
-        struct life *life = lives_find(recorder, process->pid);
-        if (!life || life->end_ts)
-            note_start(recorder, process, is_first);
+        struct tracked_process *tracked = tracked_find(recorder, process->pid);
+        if (!tracked || tracked->end_ts)
+            note_start(tracker, recorder, process, is_first);
         rss += MIN_OF(process->rss.value, INT64_C(1) << 40);
     }
-    struct recording_progress *progress = news_lock(&recorder->news);
-    progress->process_count = (int64_t)lives_running(recorder);
+    struct recording_progress *progress = events_lock(&recorder->events);
+    progress->process_count = (int64_t)tracked_running(recorder);
     progress->rss = rss;
-    news_unlock(&recorder->news);
+    events_unlock(&recorder->events);
 }
 
 /* A profile that ended although its process did not is a loss, and an exit is not. */
 static void note_survivors(struct recorder *recorder, const struct process_list *list)
 {
-    for (size_t i = 0; i < recorder->lives.count; i++) {
-        const struct life *life = &recorder->lives.at[i];
-        if (!life->end_ts && still_runs(life, list))
-            note_add_survivor(&recorder->notes, life->process.pid);
+    for (size_t i = 0; i < recorder->tracked.count; i++) {
+        const struct tracked_process *tracked = &recorder->tracked.at[i];
+        if (!tracked->end_ts && still_runs(tracked, list))
+            note_add_survivor(&recorder->notes, tracked->process.pid);
     }
 }
 
-static bool list_processes(struct recorder *recorder, enum poll_kind kind,
+static bool list_processes(struct recorder *recorder, enum poll_moment moment,
                            struct process_list *list, struct error *failure)
 {
     const struct cancel *cancel = recorder->control.cancel;
@@ -124,27 +104,44 @@ static bool list_processes(struct recorder *recorder, enum poll_kind kind,
         return false;
     if (device_has_shell(recorder->device))
         return process_list_ask(list, recorder->device, cancel, failure);
-    return kind != POLL_LAST && process_list_scan(list, recorder->device, cancel, failure);
+    return moment != POLL_LAST && process_list_scan(list, recorder->device, cancel, failure);
 }
 
-void lives_poll(struct recorder *recorder, enum poll_kind kind)
+static void poll_processes(void *state, struct recorder *recorder, enum poll_moment moment)
 {
-    bool has_shell = device_has_shell(recorder->device);
     struct process_list list = {0};
     struct error failure = {0};
-    bool has_list = list_processes(recorder, kind, &list, &failure);
-    bool is_up = recorder_tolerate(recorder, &failure) && !error_is_link_loss(&failure) &&
-                 (!has_shell || recorder_ask_time(recorder));
+    bool has_list = list_processes(recorder, moment, &list, &failure);
+    recorder->is_reachable = recorder_tolerate(recorder, &failure) &&
+                             !error_is_link_loss(&failure) &&
+                             (!device_has_shell(recorder->device) || recorder_ask_time(recorder));
     recorder->polled_ts = recorder_time(recorder);
-    if (has_list && kind == POLL_LAST) {
+    if (has_list && moment == POLL_LAST) {
         note_survivors(recorder, &list);
     } else if (has_list) {
         note_ends(recorder, &list);
-        note_running(recorder, &list, kind == POLL_FIRST);
+        note_running(state, recorder, &list, moment == POLL_FIRST);
     }
     process_list_destroy(&list);
-    if (is_up && has_shell)
-        logcat_read(recorder);
-    if (is_up)
-        exits_note(recorder, kind == POLL_LAST);
 }
+
+static void close_processes(void *state, struct recorder *recorder)
+{
+    struct process_tracker *tracker = state;
+    struct buf names = {0};
+    uint32_t count = intern_count(&tracker->siblings);
+    for (uint32_t i = 0; i < count; i++)
+        buf_printf(&names, "%s%s", i ? ", " : "", intern_text(&tracker->siblings, i));
+    if (count && !recorder->summary->native.all_processes)
+        recorder_report(recorder,
+                        (struct problem){SEVERITY_NOTE, "siblings_unprofiled",
+                                         .remedy = "--package covers all of an app's processes."},
+                        "%s ran too, and %s not profiled", buf_text(&names),
+                        count == 1 ? "was" : "were");
+    buf_destroy(&names);
+    intern_destroy(&tracker->siblings);
+    intern_destroy(&tracker->checked_names);
+}
+
+const struct polled_source process_source = {POLL_WITH_PROCESSES, poll_processes,
+                                             sizeof(struct process_tracker), close_processes};

@@ -43,27 +43,27 @@ bool buffer_report_parse(struct buffer_report *report, struct bytes trace_stats,
     return stats != NULL;
 }
 
-void buffer_usage_show(const struct buffer_usage *usage, size_t gauge, struct news *news)
+void buffer_usage_show(const struct buffer_usage *usage, size_t gauge, struct event_queue *events)
 {
-    struct buffer_usage *shown = &news_lock(news)->buffers[gauge];
+    struct buffer_usage *shown = &events_lock(events)->buffers[gauge];
     bool is_newly_full = usage->lost_chunks && !shown->lost_chunks;
     *shown = *usage;
-    news_unlock(news);
+    events_unlock(events);
     if (is_newly_full)
-        news_post(news, &(struct recording_event){EVENT_WARNING}, "the %s buffer is losing data",
-                  usage->label);
+        events_post(events, &(struct recording_event){EVENT_WARNING},
+                    "the %s buffer is losing data", usage->label);
 }
 
 static void show_buffers(const struct drain *drain, const struct buffer_report *report)
 {
-    struct news *news = drain->plan.news;
+    struct event_queue *events = drain->plan.events;
     for (size_t i = 0; i < report->count; i++)
         if (i != drain->plan.unshown_buffer || !drain->read_count)
-            buffer_usage_show(&report->buffers[i], i, news);
-    struct recording_progress *progress = news_lock(news);
+            buffer_usage_show(&report->buffers[i], i, events);
+    struct recording_progress *progress = events_lock(events);
     progress->buffer_count = report->count;
     progress->poll_count++;
-    news_unlock(news);
+    events_unlock(events);
 }
 
 static bool on_stats(void *context, struct bytes stats, bool is_final, struct error *err)
@@ -74,7 +74,7 @@ static bool on_stats(void *context, struct bytes stats, bool is_final, struct er
         return false;
     bool lost_more = report.lost_chunks > drain->lost_chunks;
     drain->lost_chunks = report.lost_chunks;
-    if (drain->plan.role == SPLICE_SIDE)
+    if (drain->plan.role == MERGE_SIDE)
         return true;
     show_buffers(drain, &report);
 
@@ -83,7 +83,8 @@ static bool on_stats(void *context, struct bytes stats, bool is_final, struct er
         return true;
     struct buf record = {0};
     note_add_stats(&record, stats, is_final);
-    bool ok = buf_check(&record, err) && spool_append(drain->plan.spool, buf_bytes(&record), err);
+    bool ok =
+        buf_check(&record, err) && trace_writer_append(drain->plan.writer, buf_bytes(&record), err);
     buf_destroy(&record);
     return ok;
 }
@@ -91,7 +92,7 @@ static bool on_stats(void *context, struct bytes stats, bool is_final, struct er
 static bool on_started(void *context, struct error *err)
 {
     struct drain *drain = context;
-    drain->has_started = spool_publish(drain->plan.spool, err);
+    drain->has_started = trace_writer_publish(drain->plan.writer, err);
     return drain->has_started;
 }
 
@@ -104,20 +105,20 @@ static void on_armed(void *context)
 static bool on_packet(void *context, struct bytes packet, struct error *err)
 {
     struct drain *drain = context;
-    return splice_packet(&drain->splice, packet, err);
+    return packet_merger_add_packet(&drain->merger, packet, err);
 }
 
 static bool on_drained(void *context, bool *enough, struct error *err)
 {
     (void)enough;
     struct drain *drain = context;
-    if (!splice_flush(&drain->splice, err))
+    if (!packet_merger_flush(&drain->merger, err))
         return false;
-    drain->read_ts = drain->splice.read_ts;
-    drain->first_ts = drain->splice.first_ts;
+    drain->read_ts = drain->merger.read_ts;
+    drain->first_ts = drain->merger.first_ts;
     drain->read_count++;
-    news_set_size(drain->plan.news, drain->plan.spool->size);
-    news_set_time(drain->plan.news, drain->splice.read_ts);
+    events_set_size(drain->plan.events, drain->plan.writer->size);
+    events_set_time(drain->plan.events, drain->merger.read_ts);
     return true;
 }
 
@@ -137,14 +138,14 @@ static void run(struct thread *thread)
     if (!plan->awaits_arming)
         listener.armed = NULL;
     session_run(plan->device, &session, &listener, &drain->result, &drain->failure);
-    splice_flush(&drain->splice, &drain->failure); /* what came before a cut is kept */
-    splice_destroy(&drain->splice);
+    packet_merger_flush(&drain->merger, &drain->failure); /* what came before a cut is kept */
+    packet_merger_destroy(&drain->merger);
     drain->has_ended = true;
 }
 
 bool drain_start(struct drain *drain, const struct drain_plan *plan, struct error *err)
 {
-    *drain = (struct drain){.plan = *plan, .splice = {plan->spool, plan->role, plan->compresses}};
+    *drain = (struct drain){.plan = *plan, .merger = {plan->writer, plan->role, plan->compresses}};
     return thread_start(&drain->thread, run, err);
 }
 

@@ -9,9 +9,9 @@
 struct drain_plan {
     struct device *device;
     const struct tracecfg *config;
-    struct spool *spool; /* is published when the recording starts */
-    struct news *news;
-    enum splice_role role;
+    struct trace_writer *writer; /* is published when the recording starts */
+    struct event_queue *events;
+    enum merge_role role;
     bool compresses, awaits_arming;
     int64_t flush_period, poll_period;
     uint32_t unshown_buffer; /* whose gauge shows the session of the Java dumps; or NONE */
@@ -22,7 +22,7 @@ struct drain_plan {
 struct drain {
     struct drain_plan plan;
     struct thread thread;
-    struct splice splice;
+    struct packet_merger merger;
 
     /* Any thread may read these. */
     atomic_bool has_started, is_armed, has_ended;
@@ -52,4 +52,4 @@ struct buffer_report {
 bool buffer_report_parse(struct buffer_report *report, struct bytes trace_stats,
                          const struct tracecfg_summary *summary, struct error *err);
 /* Sets one gauge, and warns when its buffer first loses data. */
-void buffer_usage_show(const struct buffer_usage *usage, size_t gauge, struct news *news);
+void buffer_usage_show(const struct buffer_usage *usage, size_t gauge, struct event_queue *events);

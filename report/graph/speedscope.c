@@ -5,9 +5,9 @@
 
 #include <inttypes.h>
 
-enum part { PART_GREW, PART_SHRANK, PART_BASE, PART_NOW };
+enum diff_part { PART_GREW, PART_SHRANK, PART_BASE, PART_NOW };
 
-static int64_t part_weight(const struct tree_node *node, enum part part)
+static int64_t part_weight(const struct tree_node *node, enum diff_part part)
 {
     int64_t change = node->now.self - node->base.self;
     if (part == PART_BASE || part == PART_NOW)
@@ -40,7 +40,7 @@ static void add_frames(struct buf *out, const struct tree *tree, uint32_t *place
     }
 }
 
-static void add_samples(struct buf *out, const struct tree *tree, enum part part,
+static void add_samples(struct buf *out, const struct tree *tree, enum diff_part part,
                         const uint32_t *places, size_t *lengths)
 {
     struct buf stack = {0}, weights = {0};
@@ -100,7 +100,7 @@ bool graph_write_speedscope(const struct graph *graph, struct buf *out, struct e
         buf_add_text(out, ",\n\"shared\":{\"frames\":[");
         add_frames(out, tree, places);
         buf_add_text(out, "]},\n\"profiles\":[");
-        for (enum part part = tree->is_diff ? PART_GREW : PART_NOW; part <= PART_NOW; part++) {
+        for (enum diff_part part = tree->is_diff ? PART_GREW : PART_NOW; part <= PART_NOW; part++) {
             buf_printf(out, "{\"type\":\"sampled\",\"unit\":\"%s\",\"name\":",
                        unit_names[graph_unit(graph)]);
             if (tree->is_diff)

@@ -16,7 +16,7 @@ enum { CONTEXT_LINES = 4, LONGEST_LINE = 240 };
 #define LARGEST_FILE (16 * MIB)
 
 /* A file that sites name. */
-struct source {
+struct source_file {
     const char *named;
     uint32_t next; /* with the same base name, or NONE */
     u32_vec lines;
@@ -26,7 +26,7 @@ struct source {
 };
 
 struct source_search {
-    VEC(struct source) sources;
+    VEC(struct source_file) sources;
     struct intern paths, base_names; /* a path's index is that of its source */
     struct map first_by_base_name;
     size_t root_length; /* of the folder being walked, with the slash after it */
@@ -38,7 +38,7 @@ static bool add_site(struct source_search *search, const struct site *site, stru
     uint32_t index = intern_add_text(&search->paths, site->file, err);
     if (index == search->sources.count) {
         uint32_t base = intern_add_text(&search->base_names, text_base_name(site->file), err);
-        struct source source = {site->file, map_get(&search->first_by_base_name, base)};
+        struct source_file source = {site->file, map_get(&search->first_by_base_name, base)};
         if (!vec_push(&search->sources, source, err) ||
             !map_set(&search->first_by_base_name, base, index, err))
             return false;
@@ -64,7 +64,7 @@ static void offer_file(struct source_search *search, const char *path)
     uint32_t base = intern_find(&search->base_names, bytes_of_text(text_base_name(path)));
     for (uint32_t i = map_get(&search->first_by_base_name, base); i < search->sources.count;
          i = search->sources.at[i].next) {
-        struct source *source = &search->sources.at[i];
+        struct source_file *source = &search->sources.at[i];
         size_t overlap = count_overlap(source->named, path + search->root_length);
         if (overlap > source->overlap) {
             free(source->found);
@@ -104,7 +104,7 @@ static int compare_lines(const void *a, const void *b)
 }
 
 /* By line number. */
-static json_t *lines_json(struct source *source, struct error *err)
+static json_t *lines_json(struct source_file *source, struct error *err)
 {
     struct buf saved = {0}, text = {0};
     json_t *lines = file_load(source->found, LARGEST_FILE, &saved, err) ? json_object() : NULL;
@@ -143,7 +143,7 @@ json_t *page_sources(const struct frame_table *frames, const text_vec *folders,
 
     json_t *list = json_array();
     for (size_t i = 0; i < search.sources.count; i++) {
-        struct source *source = &search.sources.at[i];
+        struct source_file *source = &search.sources.at[i];
         if (source->found && !source->is_tied && !error_is_set(err))
             list = json_push(list, json_pack("{so so}", "file", json_of_text(source->named),
                                              "lines", lines_json(source, err)));

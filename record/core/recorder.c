@@ -1,6 +1,7 @@
-#include "record/recorder.h"
+#include "record/core/recorder.h"
 
 #define RECONNECT_TIMEOUT (10 * MINUTE)
+#define FLUSH_PERIOD (2 * SECOND)
 
 int64_t recorder_time(const struct recorder *recorder)
 {
@@ -36,15 +37,16 @@ bool recorder_ask_time(struct recorder *recorder)
         return false;
     }
     if (!recorder->end_ts)
-        news_set_time(&recorder->news, recorder->clock.boot);
+        events_set_time(&recorder->events, recorder->clock.boot);
     return true;
 }
 
 bool recorder_commit(struct recorder *recorder)
 {
     struct buf *notes = &recorder->notes;
-    bool ok = buf_check(notes, recorder->err) &&
-              (!notes->size || spool_append(recorder->target, buf_bytes(notes), recorder->err));
+    bool ok =
+        buf_check(notes, recorder->err) &&
+        (!notes->size || trace_writer_append(recorder->target, buf_bytes(notes), recorder->err));
     notes->size = 0;
     return ok;
 }
@@ -67,7 +69,7 @@ void recorder_announce_checks(struct recorder *recorder, size_t first)
     for (size_t i = first; i < recorder->preflight.checks.count; i++) {
         const struct check *check = &recorder->preflight.checks.at[i];
         if (check->status >= CHECK_WARNING)
-            news_warn(&recorder->news, &check->finding);
+            events_warn(&recorder->events, &check->finding);
     }
 }
 
@@ -86,8 +88,8 @@ static bool check_same_boot(struct recorder *recorder, const struct android_cloc
 bool recorder_reconnect(struct recorder *recorder, const struct error *loss)
 {
     int64_t timeout = amount_or(recorder->options->reconnect_timeout, RECONNECT_TIMEOUT);
-    news_state(&recorder->news, RECORDING_RECONNECTING, "%s; waiting up to %s for the device",
-               loss->cause, duration_label(timeout).text);
+    events_state(&recorder->events, RECORDING_RECONNECTING, "%s; waiting up to %s for the device",
+                 loss->cause, duration_label(timeout).text);
     struct android_clock before = recorder->clock;
     struct wait wait = wait_for(timeout, recorder->control.stop);
     struct error failure = {0};
@@ -98,7 +100,7 @@ bool recorder_reconnect(struct recorder *recorder, const struct error *loss)
             return check_same_boot(recorder, &before);
         nap(200 * MILLISECOND, wait.cancel);
     }
-    if (!recorder_is_sound(recorder))
+    if (!recorder_is_ok(recorder))
         return false;
     error_set(recorder->err, ERROR_GONE, "%s, and the device did not come back", loss->cause);
     return error_advise(
@@ -111,4 +113,73 @@ bool recorder_compresses(const struct recorder *recorder)
     const struct tracecfg_options *options = &recorder->options->config;
     return options->config_path ? recorder->summary->compressed
                                 : options->compression != TRACECFG_PLAIN;
+}
+
+bool recorder_expects_launch(const struct recorder *recorder)
+{
+    const struct recording_options *options = recorder->options;
+    return options->config.restart || options->command || options->waits;
+}
+
+struct drain_plan recorder_plan_drain(struct recorder *recorder, const struct tracecfg *config,
+                                      enum merge_role role)
+{
+    /* On Android 10 every flush is a heap dump. */
+    bool flushes =
+        role != MERGE_SIDE && !config->summary.has_triggers &&
+        !(recorder->preflight.android.api_level == ANDROID_10 && config->summary.native.on);
+    /* Outside Android heapprofd lives inside the app, and so cannot come before it. */
+    bool awaits_arming = role == MERGE_MAIN && recorder_expects_launch(recorder) &&
+                         config->summary.native.on && !config->summary.has_triggers &&
+                         device_has_shell(recorder->device);
+    return (struct drain_plan){.device = recorder->device,
+                               .config = config,
+                               .writer = &recorder->trace,
+                               .events = &recorder->events,
+                               .role = role,
+                               .compresses = recorder_compresses(recorder),
+                               .awaits_arming = awaits_arming,
+                               .flush_period = flushes ? FLUSH_PERIOD : 0,
+                               .poll_period = recorder_poll_period(recorder),
+                               .unshown_buffer = recorder->java.plan.session.gauge,
+                               .cancel = recorder->control.cancel};
+}
+
+int64_t recorder_count_dumps(struct recorder *recorder, const char *heap)
+{
+    int64_t count = 0;
+    const struct recording_progress *progress = events_lock(&recorder->events);
+    for (size_t i = 0; i < progress->heap_count; i++)
+        if (!heap || strcmp(progress->heaps[i].heap, heap) == 0)
+            count += progress->heaps[i].dumps;
+    events_unlock(&recorder->events);
+    return count;
+}
+
+void recorder_check_size(struct recorder *recorder, int64_t size)
+{
+    struct amount limit = recorder->options->max_size;
+    int64_t elapsed = recorder_time(recorder) - recorder->start_ts;
+    bool is_over = recorder->summary->duration && elapsed >= recorder->summary->duration;
+    if (recorder->ending.over_size || size < amount_or(limit, INT64_MAX) || is_over)
+        return;
+    recorder->ending.over_size = true;
+    events_note(&recorder->events, "the trace has reached --max-size");
+    recorder_report(
+        recorder,
+        (struct problem){SEVERITY_NOTE, "max_size",
+                         .remedy = "Give a larger --max-size, or a longer --dump-interval."},
+        "the recording stopped after %s, at its --max-size of %s", duration_label(elapsed).text,
+        size_label(limit.value).text);
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+    java_dumps_destroy(&recorder->java);
+    trace_writer_close(&recorder->trace);
+    preflight_destroy(&recorder->preflight);
+    buf_destroy(&recorder->notes);
+    vec_free(&recorder->tracked);
+    vec_free(&recorder->out_of_memory_pids);
+    intern_destroy(&recorder->texts);
 }

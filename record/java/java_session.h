@@ -6,8 +6,8 @@
 
 struct java_session_plan {
     struct device *device;
-    struct spool *spool;
-    struct news *news;
+    struct trace_writer *writer;
+    struct event_queue *events;
     uint32_t gauge; /* in which to show its buffer; or NONE */
     bool compresses;
     int64_t poll_period;
@@ -19,7 +19,7 @@ struct java_session {
     struct tracecfg config;
     int64_t patience; /* for an awaited dump to begin */
     struct thread thread;
-    struct splice splice;
+    struct packet_merger merger;
     u32_vec open_sequences;     /* of the dumps that have begun and not ended */
     bool heard;                 /* since the last read */
     int64_t heard_at, heard_ts; /* on our clock, and on the device's */

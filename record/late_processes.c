@@ -1,7 +1,4 @@
-/* Late starters: processes of a --package that the config could not name, since they did not run
- * when it was sent. heapprofd takes no patterns for those, and a running config cannot change, so
- * they get a recording of their own, which also covers their later lives. */
-#include "record/recorder.h"
+#include "record/late_processes.h"
 
 #define LATE_BUFFER (32 * MIB)
 
@@ -14,16 +11,17 @@ static void report(struct recorder *recorder, const char *name, const char *what
 }
 
 /* True once for each name. */
-static bool take_if_late(struct recorder *recorder, const struct life *life)
+static bool take_if_late(struct intern *seen, struct recorder *recorder,
+                         const struct tracked_process *tracked)
 {
     const struct tracecfg_options *options = &recorder->options->config;
     const struct tracecfg_profiler *native = &recorder->summary->native;
     const struct targets packages = {.packages = recorder->preflight.targets.packages};
-    uint32_t known = intern_count(&recorder->late_names);
+    uint32_t known = intern_count(seen);
     return native->on && !native->all_processes && !recorder->summary->only_running &&
-           !options->config_path && targets_include(&packages, &life->process) &&
-           !profiler_names(native, life->process.name) &&
-           intern_add_text(&recorder->late_names, life->process.name, recorder->err) == known;
+           !options->config_path && targets_include(&packages, &tracked->process) &&
+           !profiler_names(native, tracked->process.name) &&
+           intern_add_text(seen, tracked->process.name, recorder->err) == known;
 }
 
 static void start(struct recorder *recorder, struct late_recording *late)
@@ -34,7 +32,7 @@ static void start(struct recorder *recorder, struct late_recording *late)
     options.only_new = options.only_running = options.restart = false;
     options.native_interval = (struct amount){true, recorder->summary->native.interval};
     options.native_buffer = (struct amount){true, amount_or(options.native_buffer, LATE_BUFFER)};
-    struct drain_plan plan = live_plan(recorder, &late->config, SPLICE_SIDE);
+    struct drain_plan plan = recorder_plan_drain(recorder, &late->config, MERGE_SIDE);
     if (tracecfg_build_native(&late->config, &options, &recorder->preflight.traits, recorder->err))
         drain_start(&late->drain, &plan, recorder->err);
 }
@@ -53,66 +51,68 @@ static void join(struct recorder *recorder, struct late_recording *late)
 
 static bool is_idle(const struct recorder *recorder, const struct late_recording *late)
 {
-    for (size_t i = 0; i < recorder->lives.count; i++) {
-        const struct life *life = &recorder->lives.at[i];
-        if (!life->end_ts && profiler_names(&late->config.summary.native, life->process.name))
+    for (size_t i = 0; i < recorder->tracked.count; i++) {
+        const struct tracked_process *tracked = &recorder->tracked.at[i];
+        if (!tracked->end_ts && profiler_names(&late->config.summary.native, tracked->process.name))
             return false;
     }
     return true;
 }
 
 /* One whose processes have all ended loses nothing by starting again with more names. */
-static struct late_recording *find_room(struct recorder *recorder)
+static struct late_recording *find_room(struct late_processes *all, struct recorder *recorder)
 {
     for (size_t i = 0; i < LATE_RECORDINGS; i++)
-        if (!recorder->late[i].names.count)
-            return &recorder->late[i];
+        if (!all->recordings[i].names.count)
+            return &all->recordings[i];
     for (size_t i = 0; i < LATE_RECORDINGS; i++) {
-        if (is_idle(recorder, &recorder->late[i])) {
-            join(recorder, &recorder->late[i]);
-            return &recorder->late[i];
+        if (is_idle(recorder, &all->recordings[i])) {
+            join(recorder, &all->recordings[i]);
+            return &all->recordings[i];
         }
     }
     return NULL;
 }
 
-void late_cover(struct recorder *recorder)
+void late_cover(struct late_processes *all, struct recorder *recorder)
 {
     struct late_recording *late = NULL;
-    for (size_t i = 0; i < recorder->lives.count; i++) {
-        const struct life *life = &recorder->lives.at[i];
-        if (!take_if_late(recorder, life))
+    for (size_t i = 0; i < recorder->tracked.count; i++) {
+        const struct tracked_process *tracked = &recorder->tracked.at[i];
+        if (!take_if_late(&all->names, recorder, tracked))
             continue;
-        late = late ? late : find_room(recorder);
+        late = late ? late : find_room(all, recorder);
         if (late)
-            (void)vec_push(&late->names, life->process.name, recorder->err);
+            (void)vec_push(&late->names, tracked->process.name, recorder->err);
         else
-            report(recorder, life->process.name, "traced allows no more recordings to cover it",
+            report(recorder, tracked->process.name, "traced allows no more recordings to cover it",
                    "");
     }
     if (late && late->names.count)
         start(recorder, late);
 }
 
-void late_stop(struct recorder *recorder)
+void late_stop(struct late_processes *all)
 {
     for (size_t i = 0; i < LATE_RECORDINGS; i++)
-        drain_stop(&recorder->late[i].drain);
+        drain_stop(&all->recordings[i].drain);
 }
 
-void late_join(struct recorder *recorder)
+void late_join(struct late_processes *all, struct recorder *recorder)
 {
     for (size_t i = 0; i < LATE_RECORDINGS; i++) {
-        join(recorder, &recorder->late[i]);
-        vec_free(&recorder->late[i].names);
+        join(recorder, &all->recordings[i]);
+        vec_free(&all->recordings[i].names);
     }
-    intern_destroy(&recorder->late_names);
+    intern_destroy(&all->names);
 }
 
 void late_report_uncovered(struct recorder *recorder)
 {
-    for (size_t i = 0; i < recorder->lives.count; i++)
-        if (take_if_late(recorder, &recorder->lives.at[i]))
-            report(recorder, recorder->lives.at[i].process.name,
+    struct intern seen = {0};
+    for (size_t i = 0; i < recorder->tracked.count; i++)
+        if (take_if_late(&seen, recorder, &recorder->tracked.at[i]))
+            report(recorder, recorder->tracked.at[i].process.name,
                    "a recording on the device cannot take in its native heap", "");
+    intern_destroy(&seen);
 }

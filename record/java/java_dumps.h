@@ -10,7 +10,7 @@
 #pragma once
 
 #include "record/android/targets.h"
-#include "record/traced/java_session.h"
+#include "record/java/java_session.h"
 #include "tracecfg/sessions.h"
 
 /* For repeated dumps that must go on without the link. */

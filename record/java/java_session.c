@@ -1,6 +1,7 @@
-#include "record/traced/java_session.h"
+#include "record/java/java_session.h"
 
 #include "base/wire.h"
+#include "trace/packet.h"
 
 #define READ_PERIOD (20 * MILLISECOND)
 /* A dump whose writer was frozen or killed never says that it will not go on. */
@@ -46,22 +47,22 @@ static bool on_packet(void *context, struct bytes bytes, struct error *err)
     struct packet packet;
     bool is_graph = packet_parse(&packet, bytes) && packet.kind == PACKET_HEAP_GRAPH;
     return (!is_graph || follow_graph(session, &packet, err)) &&
-           splice_packet(&session->splice, bytes, err);
+           packet_merger_add_packet(&session->merger, bytes, err);
 }
 
 /* Android 11 does not wait for a dump at the stop, so the stop waits for the dump. */
 static bool on_drained(void *context, bool *enough, struct error *err)
 {
     struct java_session *session = context;
-    if (!splice_flush(&session->splice, err))
+    if (!packet_merger_flush(&session->merger, err))
         return false;
     if (session->heard || !session->heard_at) {
         session->heard_at = clock_now();
-        session->heard_ts = session->splice.read_ts;
+        session->heard_ts = session->merger.read_ts;
     }
     session->heard = false;
     int64_t silence =
-        MAX_OF(clock_now() - session->heard_at, session->splice.read_ts - session->heard_ts);
+        MAX_OF(clock_now() - session->heard_at, session->merger.read_ts - session->heard_ts);
     if (silence > SILENCE_LIMIT)
         session->open_sequences.count = 0;
     bool is_idle = !session->open_sequences.count;
@@ -83,7 +84,7 @@ static bool on_stats(void *context, struct bytes stats, bool is_final, struct er
         return false;
     session->lost_chunks = report.lost_chunks;
     if (report.count && session->plan.gauge < PROGRESS_BUFFERS)
-        buffer_usage_show(&report.buffers[0], session->plan.gauge, session->plan.news);
+        buffer_usage_show(&report.buffers[0], session->plan.gauge, session->plan.events);
     return true;
 }
 
@@ -98,7 +99,7 @@ static void run(struct thread *thread)
     struct session_listener listener = {session, on_started, NULL, on_packet, on_drained, on_stats};
     struct session_result result;
     session_run(session->plan.device, &plan, &listener, &result, &session->failure);
-    splice_flush(&session->splice, &session->failure); /* what came before a cut is kept */
+    packet_merger_flush(&session->merger, &session->failure); /* what came before a cut is kept */
     session->has_ended = true;
     session->has_settled = true;
 }
@@ -108,7 +109,7 @@ bool java_session_start(struct java_session *session, const struct java_session_
                         struct error *err)
 {
     *session = (struct java_session){*plan, config, patience, .missing = awaited,
-                                     .splice = {plan->spool, SPLICE_SIDE, plan->compresses}};
+                                     .merger = {plan->writer, MERGE_SIDE, plan->compresses}};
     return thread_start(&session->thread, run, err);
 }
 
@@ -121,7 +122,7 @@ void java_session_destroy(struct java_session *session)
 {
     java_session_stop(session);
     tracecfg_destroy(&session->config);
-    splice_destroy(&session->splice);
+    packet_merger_destroy(&session->merger);
     vec_free(&session->open_sequences);
     vec_free(&session->missing);
     *session = (struct java_session){0};

@@ -1,5 +1,5 @@
-/* The checks of the device. Those of the app are in preflight_app.c. */
-#include "record/preflight.h"
+/* The checks of the device. Those of the app are in app.c. */
+#include "record/preflight/preflight.h"
 
 #include "adb/bridge_lock.h"
 #include "base/proto.h"

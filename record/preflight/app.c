@@ -1,6 +1,6 @@
 /* The checks of the app. Android reports none of these: the recording just comes back empty. */
 #include "base/text.h"
-#include "record/preflight.h"
+#include "record/preflight/preflight.h"
 
 #include <stdio.h>
 

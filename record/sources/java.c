@@ -1,8 +1,9 @@
-/* Tells the Java dumps of the recording's targets and time, and the verdict what they lacked. */
-#include "record/recorder.h"
+#include "record/sources/java.h"
 
-void recorder_java_init(struct recorder *recorder, bool in_main_session,
-                        const struct java_on_device *on_device)
+#include "record/sources/source.h"
+
+void java_source_init(struct recorder *recorder, bool in_main_session,
+                      const struct java_on_device *on_device)
 {
     const struct tracecfg_summary *summary = recorder->summary;
     bool is_streamed = recorder->target == &recorder->trace;
@@ -10,8 +11,8 @@ void recorder_java_init(struct recorder *recorder, bool in_main_session,
                      summary->buffers.at[summary->java.buffer].source_count == 1;
     struct java_dumps_plan plan = {
         .session = {.device = recorder->device,
-                    .spool = recorder->target,
-                    .news = &recorder->news,
+                    .writer = recorder->target,
+                    .events = &recorder->events,
                     .gauge = has_gauge ? summary->java.buffer : NONE,
                     .compresses = is_streamed && recorder_compresses(recorder),
                     .poll_period = recorder_poll_period(recorder),
@@ -34,7 +35,7 @@ static void add_if_allowed(struct recorder *recorder, const struct process *proc
         (void)vec_push(running, *process, recorder->err);
 }
 
-process_vec recorder_first_targets(struct recorder *recorder)
+process_vec java_source_first_targets(struct recorder *recorder)
 {
     const struct process_list *list = &recorder->preflight.processes;
     process_vec running = {0};
@@ -48,29 +49,31 @@ process_vec recorder_first_targets(struct recorder *recorder)
 static process_vec list_running(struct recorder *recorder)
 {
     process_vec running = {0};
-    for (size_t i = 0; i < recorder->lives.count; i++)
-        if (!recorder->lives.at[i].end_ts)
-            add_if_allowed(recorder, &recorder->lives.at[i].process, &running);
+    for (size_t i = 0; i < recorder->tracked.count; i++)
+        if (!recorder->tracked.at[i].end_ts)
+            add_if_allowed(recorder, &recorder->tracked.at[i].process, &running);
     return running;
 }
 
-bool recorder_java_start(struct recorder *recorder)
+bool java_source_start(struct recorder *recorder)
 {
     process_vec running =
-        recorder->lives.count ? list_running(recorder) : recorder_first_targets(recorder);
+        recorder->tracked.count ? list_running(recorder) : java_source_first_targets(recorder);
     java_dumps_start(&recorder->java, &running, MAX_OF(recorder_time(recorder), 1), recorder->err);
     vec_free(&running);
     return !error_is_set(recorder->err);
 }
 
-void recorder_java_poll(struct recorder *recorder)
+static void poll_java(void *state, struct recorder *recorder, enum poll_moment moment)
 {
+    (void)state;
+    (void)moment;
     process_vec running = list_running(recorder);
     java_dumps_poll(&recorder->java, &running, recorder_time(recorder), recorder->err);
     vec_free(&running);
 }
 
-int64_t recorder_java_take(struct recorder *recorder, bool is_last, struct error *failure)
+int64_t java_source_take(struct recorder *recorder, bool is_last, struct error *failure)
 {
     process_vec running = list_running(recorder);
     int64_t whole =
@@ -83,11 +86,11 @@ int64_t recorder_java_take(struct recorder *recorder, bool is_last, struct error
 }
 
 /* Android takes no Java dump at the stop, yet the state at the end is the one that matters. */
-void recorder_java_take_final(struct recorder *recorder, struct error *failure)
+void java_source_take_final(struct recorder *recorder, struct error *failure)
 {
     if (recorder->summary->java.on)
-        recorder_java_take(recorder, true, failure);
-    if (error_is_set(failure) && recorder_is_sound(recorder))
+        java_source_take(recorder, true, failure);
+    if (error_is_set(failure) && recorder_is_ok(recorder))
         recorder_report(recorder,
                         (struct problem){SEVERITY_WARNING, "no_final_dump", .heap = "java",
                                          .remedy = failure->remedy},
@@ -95,7 +98,7 @@ void recorder_java_take_final(struct recorder *recorder, struct error *failure)
     recorder_commit(recorder);
 }
 
-void recorder_java_finish(struct recorder *recorder)
+void java_source_finish(struct recorder *recorder)
 {
     java_dumps_stop(&recorder->java, recorder->err);
     if (recorder->java.has_lost_data)
@@ -104,3 +107,5 @@ void recorder_java_finish(struct recorder *recorder)
                                          .remedy = "Give a larger --java-buffer."},
                         "a Java dump did not fit its buffer");
 }
+
+const struct polled_source java_source = {POLL_ROUTINE, poll_java};

@@ -1,10 +1,10 @@
-#include "record/sources/java_dumps.h"
+#include "record/java/java_dumps.h"
 
 /* A dump begins within a second or two, or never: a frozen app does not answer. */
 #define FIRST_PATIENCE (5 * SECOND)
 #define SECOND_PATIENCE (15 * SECOND)
 /* A new app needs a moment before it can answer. */
-#define NEWCOMER_DELAY (2 * SECOND)
+#define NEW_PROCESS_DELAY (2 * SECOND)
 
 void java_dumps_init(struct java_dumps *java, const struct java_dumps_plan *plan)
 {
@@ -149,11 +149,11 @@ static bool put_off(struct java_dumps *java, struct error *failure, int64_t now,
         return true;
     if (is_ours(failure))
         return error_copy(err, failure);
-    java->restart_ts = profiler_of(java)->interval ? now + NEWCOMER_DELAY : 0;
+    java->restart_ts = profiler_of(java)->interval ? now + NEW_PROCESS_DELAY : 0;
     if (!java->has_warned && !error_is_link_loss(failure)) {
         java->has_warned = true;
         error_prefix(failure, "cannot take a Java dump");
-        news_warn(java->plan.session.news, failure);
+        events_warn(java->plan.session.events, failure);
     }
     return true;
 }
@@ -225,7 +225,7 @@ bool java_dumps_poll(struct java_dumps *java, const process_vec *running, int64_
                 return restart(java, running, now, true, err);
     }
     if (!java->restart_ts && profiler_of(java)->interval && !reaches_all(java, running))
-        java->restart_ts = now + NEWCOMER_DELAY;
+        java->restart_ts = now + NEW_PROCESS_DELAY;
     return !java->restart_ts || now < java->restart_ts || restart(java, running, now, false, err);
 }
 
