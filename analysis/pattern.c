@@ -104,15 +104,20 @@ void pattern_destroy(struct pattern *pattern)
     *pattern = (struct pattern){0};
 }
 
+bool pattern_matches_as_regex(const struct pattern *pattern, const char *text)
+{
+    if (!pattern->is_regex)
+        return strstr(text, pattern->text);
+    locale_t usual = uselocale(pattern->locale);
+    bool matches = regexec(&pattern->regex, text, 0, NULL, 0) == 0;
+    uselocale(usual);
+    return matches;
+}
+
 bool pattern_matches_text(const struct pattern *pattern, const char *text)
 {
-    bool matches = strstr(text, pattern->text);
-    if (!matches && pattern->is_regex && *text) {
-        locale_t usual = uselocale(pattern->locale);
-        matches = regexec(&pattern->regex, text, 0, NULL, 0) == 0;
-        uselocale(usual);
-    }
-    return matches;
+    return strstr(text, pattern->text) ||
+           (pattern->is_regex && *text && pattern_matches_as_regex(pattern, text));
 }
 
 bool pattern_matches(const struct pattern *pattern, const struct frame *frame)

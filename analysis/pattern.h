@@ -26,5 +26,7 @@ void pattern_destroy(struct pattern *pattern);
 /* Whether it has no special character, so that it can only match as typed. */
 bool pattern_is_plain(const char *text);
 bool pattern_matches_text(const struct pattern *pattern, const char *text);
+/* As typed only if it is no regular expression: "a|b" then matches "a", and "^a" no "b^a". */
+bool pattern_matches_as_regex(const struct pattern *pattern, const char *text);
 /* By its full name, short name or library. */
 bool pattern_matches(const struct pattern *pattern, const struct frame *frame);
