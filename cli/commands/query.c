@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input/input.h"
-#include "cli/query/object_tables.h"
 #include "cli/query/shell.h"
 
 #include <unistd.h>
@@ -70,11 +69,13 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     struct buf script = {0};
     struct out_file out = {0};
     struct input input = {0};
+    struct query_session session = {0};
     if ((prompts ||
          (load_script(path, sql, settings->file, &script, err) && check_script(&script, err))) &&
         out_file_open(&out, settings->output, err) &&
-        input_open(&input, path, &settings->input, err) && object_tables_install(input.db, err)) {
-        struct shell shell = {input.db, settings->format, &out.buf};
+        input_open(&input, path, &settings->input, err) &&
+        query_session_init(&session, input.db, err)) {
+        struct shell shell = {&session, settings->format, &out.buf};
         bool ok = prompts ? shell_prompt(&shell, err) : run_script(&shell, buf_bytes(&script), err);
         if (error_is_set(&out.failure)) /* which the writer knows only as a failed buffer */
             *err = out.failure;
@@ -82,6 +83,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
             out_file_commit(&out, err);
         shell_destroy(&shell);
     }
+    query_session_destroy(&session);
     input_close(&input);
     out_file_destroy(&out);
     buf_destroy(&script);
@@ -96,8 +98,8 @@ const struct command query_command = {
         "The SQL comes from the argument, from -f FILE, from standard input, or from a "
         "prompt. The database is opened read-only. '.tables' and '.schema TABLE' describe "
         "it; heap_dump is the place to start.\n"
-        "Perfetto's memory tables are there under their own names, and its INCLUDE PERFETTO "
-        "MODULE lines for them are accepted.\n"
+        "Queries written for Perfetto run too: its memory tables, modules, macros and "
+        "functions are there under their own names.\n"
         "In CSV, text that a spreadsheet would take for a formula gets a leading apostrophe. "
         "JSON is an array of objects for each statement.",
     .examples = "heaplapse query run.db 'SELECT * FROM heap_dump ORDER BY heap, dump'\n"

@@ -22,8 +22,8 @@ bool database_is_at(const char *path)
 }
 
 /* A database's views and triggers are programs that its author wrote. Views may call SQLite's own
- * functions alone, since we add none. TRUSTED_SCHEMA stays on: without it, SQLite 3.40 denies our
- * views its JSON functions. */
+ * functions alone, since ours are SQLITE_DIRECTONLY. TRUSTED_SCHEMA stays on: without it,
+ * SQLite 3.40 denies our views its JSON functions. */
 static bool distrust(sqlite3 *db, struct error *err)
 {
     sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);

@@ -3,7 +3,8 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/query/dialect.h"
+#include "cli/query/advice.h"
+#include "cli/query/tokens.h"
 
 /* Few, since a step that calls a function on a large value takes milliseconds. */
 enum { STEPS_BETWEEN_CHECKS = 100 };
@@ -77,37 +78,23 @@ static bool fail_as_over(const struct query_run *run, struct error *err)
     return error_advise(err, "Narrow it to one dump, or run it with 'heaplapse query'.");
 }
 
-/* `statement` runs from where the failed statement starts to the end of the script. */
-static bool fail(const struct query_run *run, const char *statement, struct error *err)
+static bool fail(const struct query_run *run, struct error *err)
 {
-    sqlite3 *db = run->query->db;
+    struct query_session *session = run->query->session;
     if (is_over(run)) /* whatever a virtual table made of the interruption */
         return fail_as_over(run, err);
-    switch (sqlite3_errcode(db) & 0xff) {
-    case SQLITE_READONLY:
-    case SQLITE_AUTH:
-        error_set(err, ERROR_USAGE, "the database is open for reading only");
-        return error_advise(err, "CREATE TEMP TABLE and CREATE TEMP VIEW work. To change the file, "
-                                 "its settings or other files, use the sqlite3 shell.");
-    case SQLITE_ERROR:
-    case SQLITE_CONSTRAINT:
-    case SQLITE_MISMATCH:
-    case SQLITE_TOOBIG:
-        error_set(err, ERROR_USAGE, "%s", sqlite3_errmsg(db));
-        return dialect_advise(db, statement, err);
-    default:
-        return sql_fail(db, err);
-    }
+    if (error_is_set(&session->perfetto.extension.failure))
+        return error_copy(err, &session->perfetto.extension.failure);
+    return extension_fail_statement(session->db, err);
 }
 
-static bool send_rows(const struct query_run *run, sqlite3_stmt *statement, const char *text,
-                      struct error *err)
+static bool send_rows(const struct query_run *run, sqlite3_stmt *statement, struct error *err)
 {
     struct query *query = run->query;
     struct query_sink *sink = query->sink;
     int code = sqlite3_step(statement);
     if (code != SQLITE_ROW && code != SQLITE_DONE)
-        return fail(run, text, err);
+        return fail(run, err);
     if (sqlite3_column_count(statement) == 0)
         return true;
 
@@ -121,8 +108,7 @@ static bool send_rows(const struct query_run *run, sqlite3_stmt *statement, cons
         if (!sink->row(sink, statement, err))
             return false;
     }
-    return (code == SQLITE_ROW || code == SQLITE_DONE || fail(run, text, err)) &&
-           sink->end(sink, err);
+    return (code == SQLITE_ROW || code == SQLITE_DONE || fail(run, err)) && sink->end(sink, err);
 }
 
 /* Where in `text` SQLite found fault, as far as this version of it tells. */
@@ -140,36 +126,54 @@ static const char *place_of_fault(sqlite3 *db, const char *text)
 /* Runs the statement at `*rest`, and moves past it; on failure, to the fault. */
 static bool run_statement(const struct query_run *run, const char **rest, struct error *err)
 {
-    sqlite3 *db = run->query->db;
+    struct query_session *session = run->query->session;
+    sqlite3 *db = session->db;
     const char *text = *rest;
     sqlite3_stmt *statement = NULL;
     const char *tail;
     if (is_over(run)) /* SQLite counts each statement's steps afresh, so short ones go unchecked */
         return fail_as_over(run, err);
+    error_clear(&session->perfetto.extension.failure);
     if (sqlite3_prepare_v2(db, text, -1, &statement, &tail) != SQLITE_OK) {
         *rest = place_of_fault(db, text);
-        return fail(run, text, err);
+        return fail(run, err);
     }
-    bool ok = !statement || send_rows(run, statement, text, err);
+    bool ok = !statement || send_rows(run, statement, err);
     sqlite3_finalize(statement);
     if (ok)
         *rest = tail;
     return ok;
 }
 
-static bool run_script(const struct query_run *run, char *script, struct error *err)
+/* Sets `line` to that of a fault, counting from the statement's first. */
+static bool translate_and_run(const struct query_run *run, const char *statement, int *line,
+                              struct error *err)
 {
-    const char *rest = script;
-    while (*(rest = dialect_skip_space(rest)) && dialect_translate(script + (rest - script), err)) {
-        if (*rest == ';') /* SQLite would run on into the next statement, untranslated */
-            rest++;
-        else if (!run_statement(run, &rest, err))
-            break;
-    }
-    int line = line_of(script, rest) + MAX_OF(run->query->first_line, 1) - 1;
-    if (err->kind == ERROR_USAGE && line > 1)
-        error_prefix(err, "line %d", line);
-    return !error_is_set(err);
+    struct buf sql = {0};
+    bool ok = perfetto_translate(&run->query->session->perfetto, statement, &sql, err);
+    const char *start = buf_text(&sql), *rest = start;
+    while (ok && *rest)
+        ok = run_statement(run, &rest, err);
+    *line = line_of(start, rest);
+    buf_destroy(&sql);
+    return ok;
+}
+
+static bool run_script(const struct query_run *run, const char *script, struct error *err)
+{
+    struct buf statement = {0};
+    const char *rest = script, *start;
+    int line = 1;
+    do
+        start = token_skip_space(rest);
+    while (token_take_statement(&rest, &statement) && buf_check(&statement, err) &&
+           translate_and_run(run, buf_text(&statement), &line, err));
+    buf_destroy(&statement);
+    if (err->kind != ERROR_USAGE)
+        return !error_is_set(err);
+    query_advise(run->query->session->db, err);
+    line += line_of(script, start) - 1 + MAX_OF(run->query->first_line, 1) - 1;
+    return line > 1 && error_prefix(err, "line %d", line);
 }
 
 bool query_run(struct query *query, const char *sql, struct error *err)
@@ -177,14 +181,14 @@ bool query_run(struct query *query, const char *sql, struct error *err)
     char *script = mem_copy_text(sql, err);
     if (!script)
         return false;
-    dialect_mend_spaces(script);
+    token_mend_spaces(script);
     struct query_run run = {query, clock_now() + query->time_limit};
     query->cut_short = query->read_objects = false;
-    sqlite3_set_authorizer(query->db, authorize, &run);
-    sqlite3_progress_handler(query->db, STEPS_BETWEEN_CHECKS, must_stop, &run);
+    sqlite3_set_authorizer(query->session->db, authorize, &run);
+    sqlite3_progress_handler(query->session->db, STEPS_BETWEEN_CHECKS, must_stop, &run);
     bool ok = run_script(&run, script, err);
-    sqlite3_set_authorizer(query->db, NULL, NULL);
-    sql_limit_steps(query->db, &(struct error){0}); /* for our own queries again */
+    sqlite3_set_authorizer(query->session->db, NULL, NULL);
+    sql_limit_steps(query->session->db, &(struct error){0}); /* for our own queries again */
     free(script);
     return ok;
 }

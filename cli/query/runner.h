@@ -2,11 +2,11 @@
  * command line and the dashboard alike.
  *
  * Statements may read, and may make temporary tables and views. They cannot attach files or set
- * pragmas. Perfetto's INCLUDE PERFETTO MODULE and CREATE PERFETTO TABLE are understood. */
+ * pragmas. */
 #pragma once
 
-#include "base/sql.h"
 #include "base/wait.h"
+#include "cli/query/session.h"
 
 /* Where the result of each statement that has columns goes. Each call may fail the run. */
 struct query_sink {
@@ -16,7 +16,7 @@ struct query_sink {
 };
 
 struct query {
-    sqlite3 *db;
+    struct query_session *session;
     struct query_sink *sink;
     int64_t row_limit;           /* for each statement; 0 for none */
     int64_t time_limit;          /* in nanoseconds, for the whole run; 0 for none */

@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/input/database.h"
-#include "cli/query/dialect.h"
+#include "cli/query/advice.h"
+#include "cli/query/tokens.h"
 #include "cli/terminal/console.h"
 
 /* A view of the file says more than the virtual table that hides it (see object_tables.h). */
@@ -18,8 +19,9 @@ void shell_destroy(struct shell *shell)
 
 static void tell_of_objects(struct shell *shell, struct error *err)
 {
-    int64_t omitted = database_count_summarized(shell->db, err);
-    int64_t all = sql_number(shell->db, err, "SELECT count(*) FROM _dump WHERE kind = 'graph'", "");
+    int64_t omitted = database_count_summarized(shell->session->db, err);
+    int64_t all =
+        sql_number(shell->session->db, err, "SELECT count(*) FROM _dump WHERE kind = 'graph'", "");
     shell->told_of_objects = true;
     if (omitted) {
         console_warn(
@@ -35,7 +37,7 @@ static bool run_sql(struct shell *shell, const char *sql, int first_line, struct
     struct query_writer writer;
     query_writer_init(&writer, shell->format, shell->out);
     writer.result_count = shell->result_count;
-    struct query query = {shell->db, &writer.sink, .cancel = shell->cancel,
+    struct query query = {shell->session, &writer.sink, .cancel = shell->cancel,
                           .first_line = first_line};
     bool ok = query_run(&query, sql, err);
     shell->result_count = writer.result_count;
@@ -59,9 +61,10 @@ static bool list_tables(struct shell *shell, const char *pattern, struct error *
 
 static bool show_schema(struct shell *shell, const char *pattern, struct error *err)
 {
-    sqlite3_stmt *row = sql_query(
-        shell->db, err, "SELECT sql FROM " DEFINITIONS " WHERE sql IS NOT NULL AND tbl_name LIKE ?",
-        "t", *pattern ? pattern : "%");
+    sqlite3_stmt *row =
+        sql_query(shell->session->db, err,
+                  "SELECT sql FROM " DEFINITIONS " WHERE sql IS NOT NULL AND tbl_name LIKE ?", "t",
+                  *pattern ? pattern : "%");
     bool found = false;
     for (; sql_next(row, err); found = true) {
         for (struct bytes rest = sql_bytes(row, 0); rest.size;) {
@@ -72,7 +75,7 @@ static bool show_schema(struct shell *shell, const char *pattern, struct error *
     sqlite3_finalize(row);
     if (!found && !error_is_set(err)) {
         error_set(err, ERROR_USAGE, "no such table: %s", pattern);
-        return dialect_advise(shell->db, "", err);
+        return query_advise(shell->session->db, err);
     }
     return found;
 }
@@ -152,7 +155,7 @@ static bool is_blank(struct buf *sql)
     size_t size = sql->size;
     buf_add_char(sql, ';');
     const char *text = buf_text(sql);
-    bool blank = !sql->failed && dialect_skip_space(text) == text + size;
+    bool blank = !sql->failed && token_skip_space(text) == text + size;
     sql->size = size;
     return blank;
 }

@@ -4,7 +4,7 @@
 #include "cli/query/writer.h"
 
 struct shell {
-    sqlite3 *db;
+    struct query_session *session;
     enum query_format format;
     struct buf *out;             /* results go here, and may be flushed by its `spill` */
     const struct cancel *cancel; /* or NULL */

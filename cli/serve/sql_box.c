@@ -2,7 +2,6 @@
 #include "cli/serve/dashboard.h"
 
 #include "cli/input/database.h"
-#include "cli/query/object_tables.h"
 #include "cli/query/runner.h"
 
 #include <math.h>
@@ -86,9 +85,10 @@ void route_query(struct call *call, struct error *err)
     const struct dashboard *dashboard = call->dashboard;
     struct buf *out = &call->reply->body;
     struct input input;
-    if (call_open_input(call, &input, err) && object_tables_install(input.db, err)) {
+    struct query_session session = {0};
+    if (call_open_input(call, &input, err) && query_session_init(&session, input.db, err)) {
         struct results results = {{begin, add_row, end}, out};
-        struct query query = {input.db, &results.sink, dashboard->query_row_limit,
+        struct query query = {&session, &results.sink, dashboard->query_row_limit,
                               dashboard->query_time_limit, dashboard->input.cancel};
         sqlite3_limit(input.db, SQLITE_LIMIT_LENGTH, VALUE_LIMIT);
         buf_add_text(out, "{\"results\": [");
@@ -97,5 +97,6 @@ void route_query(struct call *call, struct error *err)
         buf_printf(out, "], \"cut_short\": %s, \"lacks_objects\": %s}\n",
                    query.cut_short ? "true" : "false", lacks_objects ? "true" : "false");
     }
+    query_session_destroy(&session);
     input_close(&input);
 }

@@ -126,19 +126,6 @@ class Limits(Query):
             SELECT count(*) AS n, 'INCLUDE PERFETTO MODULE a;' AS text FROM tops;""")
         self.assertEqual(rows, [{"n": 2, "text": "INCLUDE PERFETTO MODULE a;"}])
 
-    def test_what_needs_perfetto_itself_says_so(self):
-        cases = [
-            ("ftrace", "INCLUDE PERFETTO MODULE android.memory.lmk;"),
-            ("ftrace", "SELECT ts FROM instant JOIN process_track ON track_id = process_track.id"),
-            ("memory modules", "INCLUDE PERFETTO MODULE chrome.tasks;"),
-            ("Macros", "SELECT * FROM android_heap_graph_class_find_descendants!((SELECT 1))"),
-            ("own functions", "SELECT EXPERIMENTAL_PROFILE(CAT_STACKS(heap)) FROM heap_dump"),
-            ("own functions", "SELECT * FROM experimental_flamegraph('graph', 1)"),
-            ("Perfetto's own", "CREATE PERFETTO FUNCTION f() RETURNS LONG AS SELECT 1")]
-        for words, statement in cases:
-            with self.subTest(statement):
-                self.assertIn(words, self.query(statement, exit=2).stderr)
-
     def test_omitted_objects_are_told_of_when_they_matter(self):
         self.assertEqual(self.query("SELECT count(*) FROM heap_graph_object").stderr, "")
         for objects, rows, served in ("last", [0, 1], [1, 1]), ("none", [0, 0], [0, 0]):

@@ -7,11 +7,10 @@ import unittest
 from pathlib import Path
 
 import tracegen as gen
-from harness import DATA, HEAPLAPSE, PERFETTO, ROOT, TIMEOUT, Case, sql
+from harness import DATA, HEAPLAPSE, ROOT, TIMEOUT, Case, sql
 
 RECIPES = dict(
     re.findall(r"### (.*?)\n.*?```sql\n(.*?)```", (ROOT / "docs/sql.md").read_text(), re.S))
-PERFETTO_DOCS = PERFETTO / "../../docs"
 
 
 def ingest(trace, database):
@@ -127,19 +126,3 @@ class PerfettoQueries(Case):
               (SELECT sum(live_bytes) FROM heap_dump WHERE heap = 'java') AS same""")
         self.assertEqual(
             rows, [{"live": 35247472, "allocated": 841179600, "screens": 18, "same": 1}])
-
-    @unittest.skipUnless(PERFETTO_DOCS.is_dir(), "PERFETTO_BIN is not in a checkout of Perfetto")
-    def test_the_memory_queries_of_its_docs_run_unchanged(self):
-        queries = [
-            block for page in PERFETTO_DOCS.glob("*/*.md") if page.parent.name in (
-                "analysis", "data-sources", "getting-started", "case-studies")
-            for block in re.findall(r"```sql\n(.*?)```", page.read_text(), re.S)
-            if re.search(r"(?is)select.*from.*(heap_(graph|profile)|'mem\.|_rss_)", block)]
-        self.assertGreater(len(queries), 10)
-        for query in queries:
-            with self.subTest(query):
-                query = query.replace(";\norder by", "\norder by")  # a slip in one page
-                run = self.heaplapse("query", DATABASE, stdin=query, exit=(0, 2))
-                if run.returncode:
-                    self.assertRegex(run.stderr, "ftrace|Perfetto's own")
-                    self.assertRegex(query, "(?i)instant|experimental_|!\\(")

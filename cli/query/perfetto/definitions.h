@@ -1,0 +1,18 @@
+/* CREATE PERFETTO TABLE, VIEW, INDEX, FUNCTION and MACRO. What they make lasts as long as the
+ * connection. The types of columns and parameters are read and dropped, since SQLite needs none. */
+#pragma once
+
+#include "cli/query/perfetto/functions.h"
+#include "cli/query/perfetto/macros.h"
+
+struct definition {
+    sqlite3 *db;
+    struct macros *macros;
+    struct functions *functions;
+    const char *statement;
+    const char *rest; /* of the statement, after PERFETTO */
+    bool replaces, is_built_in;
+};
+
+/* Adds a function or a macro, or else appends the statements that SQLite needs. */
+bool definition_translate(const struct definition *definition, struct buf *out, struct error *err);
