@@ -63,3 +63,12 @@ static inline void le32_store(uint8_t *to, uint32_t value)
     for (int i = 0; i < 4; i++)
         to[i] = (uint8_t)(value >> (8 * i));
 }
+
+/* A big-endian number of 1, 2, 4 or 8 bytes. */
+static inline uint64_t be_load(const uint8_t *from, size_t width)
+{
+    if (width < 4)
+        return width == 1 ? from[0] : (uint64_t)from[0] << 8 | from[1];
+    uint64_t high = __builtin_bswap32(le32_load(from));
+    return width == 4 ? high : high << 32 | __builtin_bswap32(le32_load(from + 4));
+}

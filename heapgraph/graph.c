@@ -51,6 +51,14 @@ void heapgraph_destroy(struct heapgraph *graph)
     vec_free(&graph->classes);
     free(graph->native_bytes);
     graph->native_bytes = NULL;
+
+    struct heapgraph_values *values = &graph->values;
+    free(values->data);
+    free(values->runs);
+    free(values->layouts);
+    vec_free(&values->fields);
+    map_destroy(&values->thread_by_root);
+    *values = (struct heapgraph_values){0};
 }
 
 bool heapgraph_field_is(const struct heapgraph *graph, uint32_t field, const char *name)

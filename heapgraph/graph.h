@@ -15,17 +15,32 @@ enum class_kind {
     KIND_NO_REFERENCES = 2,
     KIND_STRING = 3,
     KIND_ARRAY = 4,
+    KIND_CLASS = 5,
+    KIND_CLASS_LOADER = 6,
+    KIND_DEX_CACHE = 7,
     KIND_SOFT_REFERENCE = 8,
-    KIND_WEAK_REFERENCE = 9, /* the finalizer's and the phantom follow */
+    KIND_WEAK_REFERENCE = 9,
+    KIND_FINALIZER_REFERENCE = 10,
+    KIND_PHANTOM_REFERENCE = 11,
     CLASS_KINDS = 12,
 };
 
 enum root_type {
+    ROOT_UNKNOWN = 0,
     ROOT_JNI_GLOBAL = 1,
     ROOT_JNI_LOCAL = 2,
     ROOT_JAVA_FRAME = 3,
+    ROOT_NATIVE_STACK = 4,
     ROOT_STICKY_CLASS = 5,
+    ROOT_THREAD_BLOCK = 6,
+    ROOT_MONITOR_USED = 7,
+    ROOT_THREAD_OBJECT = 8,
+    ROOT_INTERNED_STRING = 9,
+    ROOT_FINALIZING = 10,
+    ROOT_DEBUGGER = 11,
+    ROOT_REFERENCE_CLEANUP = 12,
     ROOT_VM_INTERNAL = 13,
+    ROOT_JNI_MONITOR = 14,
     NOT_A_ROOT = 15,
 };
 
@@ -37,12 +52,27 @@ enum heap_type {
     HEAP_TYPES,
 };
 
+/* These have HPROF's numbers. */
+enum value_type {
+    VALUE_NONE,
+    VALUE_BOOLEAN = 4,
+    VALUE_CHAR,
+    VALUE_FLOAT,
+    VALUE_DOUBLE,
+    VALUE_BYTE,
+    VALUE_SHORT,
+    VALUE_INT,
+    VALUE_LONG,
+    VALUE_TYPES,
+};
+
 /* Perfetto's names. NULL for NOT_A_ROOT and HEAP_TYPE_UNKNOWN. */
 extern const char *const class_kind_names[CLASS_KINDS];
 extern const char *const root_type_names[NOT_A_ROOT + 1];
 extern const char *const heap_type_names[HEAP_TYPES];
 
 #define REFERENT_FIELD "java.lang.ref.Reference.referent"
+#define STRING_VALUE_FIELD "java.lang.String.value"
 
 struct heapgraph_object {
     int64_t size; /* -1 if it was mentioned but never defined */
@@ -68,12 +98,36 @@ struct heapgraph_size {
     int64_t count, bytes, native_bytes;
 };
 
+/* A primitive field, and where it is in the run of each instance of one class. */
+struct value_field {
+    uint32_t field, offset;
+    enum value_type type;
+};
+
+/* Some bytes of `data`, or some of `fields`. */
+struct value_range {
+    uint64_t first;
+    uint32_t count;
+};
+
+/* Read these with values.h. An object's run is its primitive fields, big-endian. In an array, and
+ * in a string that holds its own characters, a value_type and the elements follow. */
+struct heapgraph_values {
+    uint8_t *data;
+    size_t size;
+    struct value_range *runs;    /* by object; NULL if the dump has no values */
+    struct value_range *layouts; /* by class */
+    VEC(struct value_field) fields;
+    struct map thread_by_root;
+};
+
 struct heapgraph {
     VEC(struct heapgraph_object) objects;
     u32_vec targets, fields; /* of each reference; NONE for null, and for no field */
     VEC(struct heapgraph_field) field_names;
     VEC(struct heapgraph_class) classes; /* the last stands in for objects never defined */
     int64_t *native_bytes;               /* by object, or NULL if none has any */
+    struct heapgraph_values values;
 
     /* The reachable objects in two orders, each with parents before children. */
     uint32_t reachable_count;
