@@ -40,13 +40,29 @@ static const char *const runtime_prefixes[] = {"std::",  "__gnu_cxx::", "__cxa_"
                                                "core::", "alloc::",     "__rust_", "ERROR ",
                                                "[",      NULL};
 
+/* What V8 does besides running a script. */
+static const char *const v8_states[] = {"(program)", "(garbage collector)", "(idle)", NULL};
+
 static const char *const runtime_libraries[] = {"libc.so", "libc++", "libstdc++", "libm.so", NULL};
 
-static const char *const system_folders[] = {
-    "/system/",  "/system_ext/",        "/apex/",      "/vendor/", "/product/",
-    "/odm/",     "/data/dalvik-cache/", "/data/misc/", "/lib/",    "/lib64/",
-    "/usr/lib/", "/usr/lib64/",         "/kernel",     "/[",       "[",
-    NULL};
+static const char *const system_folders[] = {"/system/",
+                                             "/system_ext/",
+                                             "/apex/",
+                                             "/vendor/",
+                                             "/product/",
+                                             "/odm/",
+                                             "/data/dalvik-cache/",
+                                             "/data/misc/",
+                                             "/lib/",
+                                             "/lib64/",
+                                             "/usr/lib/",
+                                             "/usr/lib64/",
+                                             "/kernel",
+                                             "/[",
+                                             "[",
+                                             "/anon_inode:",
+                                             "node:",
+                                             NULL};
 
 static const char *const profiler_prefixes[] = {"perfetto::profiling::", "AHeapProfile_",
                                                 "heapprofd_", "art::HeapSampler::", NULL};
@@ -127,6 +143,26 @@ static bool is_system_path(const char *path)
     return starts_with_any(bytes_of_text(path), system_folders) && !is_preinstalled_app;
 }
 
+/* An address in no mapping, which is what a failed unwinding leaves. */
+static bool is_stray_address(struct bytes name, const char *path)
+{
+    return !*path && bytes_start_with(name, "0x");
+}
+
+/* Android installs an app in ".../PACKAGE-RANDOM/". Code from there is the app's own if its name
+ * starts with the first two words of that package, even if a library's does too. */
+static bool is_in_own_package(const char *name, const char *path)
+{
+    const char *dot = strchr(name, '.'), *second = dot ? strchr(dot + 1, '.') : NULL;
+    if (!second || !text_starts_with(path, "/data/app/"))
+        return false;
+    for (const char *folder = path; (folder = strchr(folder, '/'));)
+        if (strncmp(++folder, name, (size_t)(second - name)) == 0 &&
+            (folder[second - name] == '.' || folder[second - name] == '-'))
+            return true;
+    return false;
+}
+
 enum origin function_origin(const char *short_name, const char *path)
 {
     struct bytes name = bytes_of_text(short_name);
@@ -135,8 +171,10 @@ enum origin function_origin(const char *short_name, const char *path)
         return ORIGIN_SYSTEM;
     if (starts_with_any(name, profiler_prefixes) || starts_with_any(library, profiler_libraries))
         return ORIGIN_PROFILER;
-    bool is_system = starts_with_any(name, runtime_prefixes) ||
-                     starts_with_any(name, platform_packages) ||
+    if (is_in_own_package(short_name, path))
+        return ORIGIN_APP;
+    bool is_system = starts_with_any(name, runtime_prefixes) || is_any(name, v8_states) ||
+                     is_stray_address(name, path) || starts_with_any(name, platform_packages) ||
                      starts_with_any(library, runtime_libraries) || is_system_path(path);
     return is_system ? ORIGIN_SYSTEM : ORIGIN_APP;
 }

@@ -109,6 +109,7 @@ static void suspects_destroy(suspect_vec *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         vec_free(&list->at[i].path);
+        vec_free(&list->at[i].stacks);
         vec_free(&list->at[i].also_held_by);
         vec_free(&list->at[i].dumps);
         vec_free(&list->at[i].sizes);

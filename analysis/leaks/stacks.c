@@ -239,6 +239,8 @@ bool stacks_describe(const struct stack_set *set, struct suspect *suspect, uint3
     const struct stack *largest = &set->stacks.at[members[0]];
     for (size_t i = 0; i < count; i++) {
         const struct stack *stack = &set->stacks.at[members[i]];
+        if (!vec_push(&suspect->stacks, stack->node, err))
+            return false;
         suspect->stack_count += stack->growth > 0;
         if (stack->growth > largest->growth)
             largest = stack;

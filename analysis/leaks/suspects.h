@@ -25,6 +25,7 @@ struct suspect {
         path; /* outermost first, and without the profiler's frames; empty if it has no one place */
     size_t named;         /* the step whose flame graph node shows the growth */
     uint32_t stack_count; /* native: how many stacks grow; the path is that of the largest */
+    u32_vec stacks; /* native: all that were judged together, as nodes of the heap's history */
 
     int64_t growth;              /* bytes; for Java, with what the objects hold */
     double bytes_per_second;     /* while it grew */

@@ -7,11 +7,23 @@ struct v8_profile {
     struct call_tree tree;
     uint32_t thread; /* or NONE */
     double time;     /* of the last sample, in microseconds */
+    struct map idle; /* the ids of the nodes that stand for waiting */
 };
 
 static int64_t id_of(const json_t *value)
 {
     return profile_number(json_number_value(value));
+}
+
+static void v8_profile_destroy(struct v8_profile *v8)
+{
+    call_tree_destroy(&v8->tree);
+    map_destroy(&v8->idle);
+}
+
+static bool is_idle(const struct v8_profile *v8, int64_t id)
+{
+    return map_get(&v8->idle, (uint64_t)id) != NONE;
 }
 
 /* Before 2016, a node held its function and its children themselves, and lines counted from 1. */
@@ -30,6 +42,8 @@ static void add_node(struct profile *profile, struct v8_profile *v8, const json_
             ? NONE
             : profile_script_frame(profile, name, json_member_text(place, "url"), line);
     call_tree_define(&v8->tree, id, frame, profile->err);
+    if (bytes_is(name, "(idle)"))
+        map_set(&v8->idle, (uint64_t)id, 1, profile->err);
     if (parent)
         call_tree_link(&v8->tree, id_of(parent), id, profile->err);
     for (size_t i = 0; i < json_array_size(children); i++) {
@@ -45,7 +59,8 @@ static void add_nodes(struct profile *profile, struct v8_profile *v8, const json
         add_node(profile, v8, json_array_get(nodes, i));
 }
 
-/* Each sample counts once, and for the time since the one before, which can be negative. */
+/* Each sample counts once, and for the time since the one before, which can be negative. One
+ * that was taken while nothing ran is neither a sample of work nor CPU time. */
 static void add_samples(struct profile *profile, struct v8_profile *v8, const json_t *node_ids,
                         const json_t *timing)
 {
@@ -56,12 +71,14 @@ static void add_samples(struct profile *profile, struct v8_profile *v8, const js
         v8->time = json_number_value(json_array_get(times, 0));
 
     for (size_t i = 0; i < json_array_size(node_ids) && !error_is_set(profile->err); i++) {
-        struct profile_call call =
-            call_tree_resolve(&v8->tree, id_of(json_array_get(node_ids, i)), profile);
+        int64_t id = id_of(json_array_get(node_ids, i));
+        struct profile_call call = call_tree_resolve(&v8->tree, id, profile);
         double delta = i < json_array_size(times)
                            ? json_number_value(json_array_get(times, i)) - v8->time
                            : json_number_value(json_array_get(deltas, i));
         v8->time += delta;
+        if (is_idle(v8, id))
+            continue;
         int64_t ts = has_times ? profile_number(v8->time * 1000) : NO_TIME;
         profile_add(profile, profile_sample_metric(profile), ts, v8->thread, call, 1);
         if (delta > 0)
@@ -77,10 +94,11 @@ static void add_hits(struct profile *profile, struct v8_profile *v8, const json_
 {
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        struct profile_call call =
-            call_tree_resolve(&v8->tree, id_of(json_object_get(node, "id")), profile);
-        profile_add(profile, profile_sample_metric(profile), NO_TIME, NONE, call,
-                    id_of(json_object_get(node, "hitCount")));
+        int64_t id = id_of(json_object_get(node, "id"));
+        struct profile_call call = call_tree_resolve(&v8->tree, id, profile);
+        if (!is_idle(v8, id))
+            profile_add(profile, profile_sample_metric(profile), NO_TIME, NONE, call,
+                        id_of(json_object_get(node, "hitCount")));
     }
 }
 
@@ -115,7 +133,7 @@ void v8_add_profile(struct profile *profile, const json_t *root, uint32_t thread
         add_samples(profile, &v8, samples, root);
     else
         add_hits(profile, &v8, nodes);
-    call_tree_destroy(&v8.tree);
+    v8_profile_destroy(&v8);
     json_decref(nodes);
 }
 
@@ -136,7 +154,7 @@ void v8_add_chunks(struct profile *profile, v8_chunks *chunks)
     for (size_t i = 0; i < chunks->count; i++) {
         const struct v8_chunk *chunk = &chunks->at[i];
         if (i == 0 || chunk->key != chunk[-1].key) {
-            call_tree_destroy(&v8.tree);
+            v8_profile_destroy(&v8);
             v8 = (struct v8_profile){{.may_lack_nodes = true}, chunk->thread, chunk->time};
         }
         if (json_object_get(chunk->data, "startTime"))
@@ -146,7 +164,7 @@ void v8_add_chunks(struct profile *profile, v8_chunks *chunks)
         add_samples(profile, &v8, json_object_get(part, "samples"), chunk->data);
         json_decref(chunk->data);
     }
-    call_tree_destroy(&v8.tree);
+    v8_profile_destroy(&v8);
     vec_free(chunks);
 }
 

@@ -107,6 +107,30 @@ test("the Java suspect's own box keeps the names of the fields", async () => {
   assert.match(await tab.text('#inspector .path'), /\.listeners/);
 });
 
+test('a Java suspect counts its instances, on its card and in its view', async () => {
+  await tab.open(report);
+  const card = page.getByRole('link', { name: 'ThreadScreen' });
+  assert.match(await card.innerText(), /18 instances/);
+  await card.click();
+  await page.locator('.chip', { hasText: 'Suspect' }).waitFor();
+  await tab.click('Count');
+  assert.match(await tab.text('#inspector .stats'), /^Instances\s+18\s+With all they hold\s+9,0/);
+  assert.equal(await tab.text('tr.selected .column-instances'), '18');
+});
+
+test("a field's view has what that field holds, and no other object of the class", async () => {
+  for (const metric of ['Live', 'Retained']) {
+    await tab.open(report, 'heap=1&suspect=3');
+    await tab.click(metric);
+    assert.match(await tab.text('.chips'), /Inbox\.avatars/);
+    const arrays = page.locator('tr', { hasText: 'int[]' }).locator('.column-instances');
+    await page.fill('#search', 'int[]');
+    await tab.settle();
+    assert.equal(await arrays.innerText(), '200');
+    assert.match(await headline(), /^3\.14 MiB/);
+  }
+});
+
 test('Space plays after a click, and presses a button that Tab reached', async () => {
   await tab.open(report, 'at=1');
   await tab.click('Pin as base');

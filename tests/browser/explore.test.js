@@ -292,10 +292,10 @@ test('the hot spots are those of the table that flame prints', async () => {
     const shown = await page
       .locator('tbody tr')
       .evaluateAll((rows) =>
-        rows.map(({ cells }) => [
-          cells[1].textContent,
-          cells[3].textContent,
-          cells[0].firstChild.childNodes[1].data,
+        rows.map((row) => [
+          row.querySelector('.column-self').textContent,
+          row.querySelector('.column-total').textContent,
+          row.cells[0].firstChild.childNodes[1].data,
         ]),
       );
     const printed = heaplapse('flame', 'run.db', '--format=table', ...args)

@@ -74,6 +74,16 @@ def namesakes():
             + heap.dump(7, START + 2 * SECOND, {theirs: (MIB, MIB), ours: (MIB, 0)})), ""
 
 
+def shared_helper():
+    """`copy` leaks under one caller, and under another it takes much once."""
+    heap, trace = Heapprofd(), process(7, APP, ts=START)
+    for second in range(1, 13):
+        stacks = {("main", "copy", "malloc"): (second * MIB, 0),
+                  ("main", "copy", "calloc"): (40 * MIB * (second > 5), 0)}
+        trace += heap.dump(7, START + second * SECOND, stacks)
+    return trace, ""
+
+
 def mapped():
     """Two Java dumps with bitmaps, and smaps filed under the forked copy."""
     heap = JavaHeap()
@@ -127,7 +137,8 @@ def heapless():
 
 
 def main(name, database):
-    makers = hostile, eventful, deepening, namesakes, mapped, sampled, untimed, heapless
+    makers = (hostile, eventful, deepening, namesakes, shared_helper, mapped, sampled, untimed,
+              heapless)
     trace, script = {maker.__name__: maker for maker in makers}[name]()
     subprocess.run([HEAPLAPSE, "ingest", "-", "-o", database], input=clocks(START) + trace,
                    check=True)

@@ -280,6 +280,40 @@ test('a name that the app shares with the system counts as whichever holds the m
   assert.notDeepEqual(...colors);
 });
 
+test("a suspect's view has its own stacks, and not all of its function's", async () => {
+  await tab.open(reportOfMade('shared_helper'));
+  const card = page.locator('#findings > .findings a');
+  assert.match(await card.innerText(), /^copy.*\+11\.0 MiB/s);
+  await card.click();
+  await page.locator('.chip', { hasText: 'Suspect' }).waitFor();
+  assert.equal(await tab.total(), 12 * MIB);
+  assert.match(await tab.text('#inspector .stats'), /Against dump 1\s+\+11\.0 MiB/);
+  await tab.click('Remove Suspect copy');
+  assert.equal(await tab.total(), 52 * MIB);
+});
+
+test('the time that a script waits is neither heat, nor CPU time, nor code', async () => {
+  const node = (id, functionName, children) => ({ id, callFrame: { functionName }, children });
+  const samples = [2, 2, ...Array(96).fill(3), 4, 2];
+  const profile = {
+    nodes: [node(1, '(root)', [2, 3, 4]), node(2, 'work'), node(3, '(idle)'), node(4, '(program)')],
+    samples,
+    timeDeltas: samples.map(() => 10_000),
+  };
+  writeFileSync(`${folder}/sleepy.cpuprofile`, JSON.stringify(profile));
+  const report = reportOf('sleepy.cpuprofile');
+  await tab.open(report, 'heap=1');
+  assert.equal(await tab.total(), 40_000);
+  await tab.open(report, 'at=100..900');
+  assert.equal(await tab.total(), 0);
+  await tab.open(report);
+  const [[red, , blue], [appRed, , appBlue]] = [
+    await tab.boxColor(0.2, 1),
+    await tab.boxColor(0.6, 1),
+  ];
+  assert.ok(blue > red && appRed > appBlue);
+});
+
 test('a recording without heaps says so, and still shows its RSS', async () => {
   await tab.open(reportOfMade('heapless'));
   assert.match(await tab.text('body'), /no heap dumps/);

@@ -34,7 +34,8 @@ class RealTools(GraphCase):
         profile = json.loads((self.dir / "run.cpuprofile").read_text())
         spin = {n["id"] for n in profile["nodes"] if n["callFrame"]["functionName"] == "spin"}
         stacks = self.flame("run.cpuprofile")
-        self.assertEqual(sum(stacks.values()), len(profile["samples"]))
+        idle = {n["id"] for n in profile["nodes"] if n["callFrame"]["functionName"] == "(idle)"}
+        self.assertEqual(sum(stacks.values()), sum(s not in idle for s in profile["samples"]))
         self.assertEqual(sum(weight for stack, weight in stacks.items() if stack[-1] == "spin"),
                          sum(sample in spin for sample in profile["samples"]))
 

@@ -78,6 +78,13 @@ static void functions_are_told_apart_by_name_and_path(void **state)
         {"androidx.core.View.draw", "/data/app/x/base.apk", "androidx.core", ORIGIN_SYSTEM},
         {"com.android.launcher.A.b", "/system_ext/priv-app/L/L.apk", "com.android.launcher",
          ORIGIN_APP},
+        {"androidx.bench.Shell.run", "/data/app/~~a==/androidx.bench.test-b==/oat/arm64/base.odex",
+         "androidx.bench", ORIGIN_APP},
+        {"androidx.test.Runner.run", "/data/app/~~a==/androidx.bench.test-b==/oat/arm64/base.odex",
+         "androidx.test", ORIGIN_SYSTEM},
+        {"0x4", "", "", ORIGIN_SYSTEM},
+        {"(program)", "", "", ORIGIN_SYSTEM},
+        {"compile", "node:internal/modules/cjs/loader", "", ORIGIN_SYSTEM},
         {"AHeapProfile_reportAllocation", APP, "", ORIGIN_PROFILER},
         {"malloc", "/opt/libheapprofd_glibc_preload.so", "", ORIGIN_SYSTEM},
     };

@@ -74,15 +74,17 @@ export function loadHistory(report, stored) {
  * @param {Column} measure
  * @param {string} behaviour only stacks that have it count, unless it is empty
  * @param {Set<number> | undefined} threads only their samples count
+ * @param {Uint8Array} [kept] by stack: whether it counts
  * @returns {ChangeLog}
  */
-export function loadChangeLog(report, history, measure, behaviour, threads) {
+export function loadChangeLog(report, history, measure, behaviour, threads, kept) {
   const { stack, stored } = history;
   const weight = report.column(measure);
   const wanted = BEHAVIOURS.indexOf(behaviour);
   if (history.behaviour && wanted >= 0)
     for (let i = 0; i < stack.length; i++)
       if (history.behaviour[stack[i]] !== wanted) weight[i] = 0;
+  if (kept) for (let i = 0; i < stack.length; i++) if (!kept[stack[i]]) weight[i] = 0;
   if (stored.thread && threads) {
     const thread = report.column(stored.thread);
     for (let i = 0; i < stack.length; i++) if (!threads.has(thread[i])) weight[i] = 0;

@@ -56,9 +56,12 @@
  * @property {string} root
  * @property {{name: string, field: string, site: number}[]} path
  * @property {number} named the step of the path that shows the growth
+ * @property {Column} stacks of a native heap: the last node of each
+ * @property {number} instances of the Java class that it is named for, if it is
  * @property {number} growth
  * @property {string} rate
- * @property {number} last_dump of those that were judged
+ * @property {number} from_dump it grew between these two
+ * @property {number} to_dump
  * @property {number[]} sizes
  *
  * @typedef {object} Findings

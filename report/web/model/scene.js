@@ -1,7 +1,7 @@
 // From a view to what the panels draw. Each stage is remembered, so a change costs only the stages
 // that follow from it:
 //
-//     heap -> history -> change log (metric, threads, behaviour) -> weights (span) -> branches
+//     heap -> history -> change log (metric, threads, stacks)    -> weights (span) -> branches
 //                     -> tree (filters) ----------------------------^
 
 import { Branches, markLabel, markPath } from '#report/web/model/branches.js';
@@ -10,7 +10,8 @@ import { RangeSums, loadHistory, loadChangeLog, stepsOf } from '#report/web/mode
 import { frameMatches, searchMatcher } from '#report/web/model/pattern.js';
 import { remember } from '#report/web/model/remember.js';
 import { parseSpan } from '#report/web/model/span.js';
-import { curvesOf, LabelCurves, sumByLabel } from '#report/web/model/sums.js';
+import { chosenFinding, stacksOfFinding } from '#report/web/model/suspect.js';
+import { curvesOf, LabelCurves, sumByLabel, sumOwnByLabel } from '#report/web/model/sums.js';
 import { buildTree, markStacks } from '#report/web/model/tree.js';
 import { heaviestOf, WeightCache } from '#report/web/model/weights.js';
 import { formatOf } from '#report/web/ui/format.js';
@@ -115,7 +116,11 @@ function createStages() {
     history: remember(loadHistory),
     steps: remember(stepsOf),
     threads: remember(chooseThreads),
+    kept: remember(stacksOfFinding),
     changeLog: remember(loadChangeLog),
+    countLog: remember(loadChangeLog),
+    counts: weighingStage(),
+    instances: remember(sumOwnByLabel),
     plan: remember((/** @type {Report} */ report, /** @type {string} */ filter) =>
       planFilter(report.frames, JSON.parse(filter)),
     ),
@@ -177,12 +182,15 @@ function buildScene(report, stages, view) {
   const { stored, column, ...measure } = chooseMeasure(report, view);
   const { heap } = measure;
   const history = stages.history(report, stored);
+  const finding = chosenFinding(report, view.suspect, measure.heapIndex);
+  const kept = stages.kept(report, history, finding);
   const changeLog = stages.changeLog(
     report,
     history,
     column,
     view.behaviour,
     stages.threads(report, view.threads),
+    kept,
   );
   const { focus, ignore, hide, show_from, group, raw } = view;
   const plan = stages.plan(report, JSON.stringify({ focus, ignore, hide, show_from, group, raw }));
@@ -195,14 +203,20 @@ function buildScene(report, stages, view) {
   // What grew in a range cannot be set against a whole heap, so its last dump stands for it.
   if (baseSpan && heap.kind !== 'samples' && span.isRange !== baseSpan.isRange)
     [span, baseSpan] = [spanOf(`${span.to}`), spanOf(`${baseSpan.to}`)];
-  // With no base pinned, tables still give a change: since the first whole dump.
-  const first = heap.dumps.findIndex((dump) => dump.whole) + 1;
+  // With no base pinned, tables still give a change: since the suspect began to grow, or since the
+  // first whole dump.
+  const first = finding?.from_dump ?? heap.dumps.findIndex((dump) => dump.whole) + 1;
   const beforeSpan =
     baseSpan ?? (heap.dumps.length > 1 && first && !span.isRange ? spanOf(`${first}`) : undefined);
   const now = stages.now(tree, changeLog, span);
   const before = beforeSpan && stages.before(tree, changeLog, beforeSpan);
   const base = baseSpan && before;
   const charged = view.rows === 'all' ? tree.caller : tree.owner;
+  const countLog =
+    heap.kind === 'java' &&
+    stored.count &&
+    stages.countLog(report, history, stored.count, '', undefined, kept);
+  const counts = countLog ? stages.counts(tree, countLog, spanOf(`${span.to}`)) : undefined;
 
   return {
     ...measure,
@@ -217,6 +231,10 @@ function buildScene(report, stages, view) {
     now,
     before,
     charged,
+    finding,
+    /** Of a Java heap: how many objects end at each node, and have each label. */
+    counts,
+    instances: counts && stages.instances(tree, counts),
     format: formatOf(measure.unit),
     branches: stages.branches(
       tree,

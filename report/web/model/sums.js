@@ -25,6 +25,17 @@ export function sumByLabel(tree, { self: selfOfEnd, totalOfLabel }, charged) {
 }
 
 /**
+ * By label: the weight of the stacks that end in it.
+ * @param {Tree} tree
+ * @param {Weights} weights
+ */
+export function sumOwnByLabel({ plan, label }, { ends, self }) {
+  const sums = new Float64Array(plan.labels.length);
+  ends.forEach((node, end) => (sums[label[node]] += self[end]));
+  return sums;
+}
+
+/**
  * Up to 32 curves in one pass over the change log: one for each bit, of the stacks marked with it.
  * @param {{tree: Tree, changeLog: ChangeLog, steps: Steps}} source
  * @param {Int32Array} marks by node

@@ -17,6 +17,7 @@ export const DEFAULT_VIEW = {
   group: '',
   raw: false,
   behaviour: '',
+  suspect: '', // only its stacks count: an index into listedFindings()
 
   inverted: false,
   upward: false,
@@ -46,6 +47,7 @@ export const NO_FILTERS = {
   show_from: [],
   group: '',
   behaviour: '',
+  suspect: '',
 };
 
 /** @type {Partial<View>} Changes to these alone are no step of the browser's history. */

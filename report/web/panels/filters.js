@@ -27,11 +27,12 @@ export function addPattern(view, key, pattern) {
 }
 
 /**
- * @param {View} view
+ * @param {Scene} scene
  * @param {Update} update
  */
-function chips(view, update) {
+function chips({ view, finding }, update) {
   const all = [
+    ...(finding ? [chip('Suspect', finding.name, () => update({ suspect: '' }))] : []),
     ...PATTERN_FILTERS.flatMap(({ key, title }) =>
       view[key].map((pattern) =>
         chip(title, pattern, () => update({ [key]: view[key].filter((each) => each !== pattern) })),
@@ -121,7 +122,7 @@ export function filterBar(update) {
     render(scene) {
       ({ view } = scene);
       refill(settings, options(view, update));
-      refill(inForce, chips(view, update));
+      refill(inForce, chips(scene, update));
     },
   };
 }

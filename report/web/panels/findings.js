@@ -1,39 +1,31 @@
 // What keeps growing, each a link to its flame graph.
 
-import { escapePattern } from '#report/web/model/pattern.js';
 import { remember } from '#report/web/model/remember.js';
 import { heapColor, heapTitle, processOf, processTitle } from '#report/web/model/report.js';
+import { listedFindings } from '#report/web/model/suspect.js';
 import { DEFAULT_VIEW, viewFragment } from '#report/web/model/view.js';
 import { card } from '#report/web/ui/controls.js';
 import { assign, breakable, html } from '#report/web/ui/dom.js';
-import { formatChange, formatSize } from '#report/web/ui/format.js';
+import { formatChange, formatPlural, formatSize } from '#report/web/ui/format.js';
 import { icon } from '#report/web/ui/icons.js';
 import { sparkline } from '#report/web/ui/sparkline.js';
 
 /** @import { Finding, Report } from '#report/web/model/report.js' */
 /** @import { Panel } from '#report/web/model/scene.js' */
 
-/** The frames' names, and a text that has each of them once. */
-const namesOf = remember((/** @type {Report['frames']} */ frames) => {
-  const names = frames.map(({ short_name }) => short_name);
-  return { names, text: [...new Set(names)].join('\n') };
-});
-
 /**
- * The view of a finding: only its stacks, at the last dump judged, with it selected.
+ * The view of a finding: only its stacks, at the dump up to which it grew, with it selected.
  * @param {Report} report
  * @param {Finding} finding
  */
-function viewOf({ frames, heaps }, { heap, path, named, last_dump: last }) {
-  const name = path[named].name;
-  const { names, text } = namesOf(frames);
-  const frame = names.indexOf(name);
-  const isAmbiguous = text.includes(name, frame < 0 ? 0 : text.indexOf(name) + 1);
+function viewOf(report, finding) {
+  const { heap, path, named, to_dump: last } = finding;
+  const frame = report.frames.findIndex(({ short_name }) => short_name === path[named].name);
   return {
     ...DEFAULT_VIEW,
     heap: `${heap}`,
-    at: last < heaps[heap].dumps.length ? `${last}` : '',
-    focus: [isAmbiguous ? `^${escapePattern(name)}$` : name],
+    at: last < report.heaps[heap].dumps.length ? `${last}` : '',
+    suspect: `${listedFindings(report).indexOf(finding)}`,
     frame: frame < 0 ? '' : frame.toString(36),
   };
 }
@@ -44,13 +36,14 @@ function viewOf({ frames, heaps }, { heap, path, named, last_dump: last }) {
  * @param {boolean} growing
  */
 function findingItem(report, finding, growing) {
-  const { name, holder, path, named, growth, rate, sizes } = finding;
+  const { name, holder, path, named, instances, growth, rate, sizes } = finding;
   const heap = report.heaps[finding.heap];
   const site = report.sites[path[named]?.site];
   const several = report.heaps.some(({ upid, dumps }) => upid !== heap.upid && dumps.length > 0);
   const details = [
     path.length > 0 ? heapTitle(heap) : 'Outside the heaps',
     several && processTitle(processOf(report, heap.upid)),
+    instances > 0 && formatPlural(instances, 'instance'),
     holder && holder !== name ? `held by ${holder}` : site?.title,
   ];
   return html(
@@ -111,13 +104,13 @@ export function findingsPanel(report) {
   if (suspects.length > 0) heading.append(html('span', { class: 'badge' }, `${suspects.length}`));
   element.hidden = report.heaps.every(({ dumps }) => dumps.length === 0);
 
-  /** @type {(theme: string, focus: string | undefined, heapIndex: number) => void} */
-  const link = remember((theme, focus, heapIndex) => {
+  /** @type {(theme: string, chosen: Finding | undefined) => void} */
+  const link = remember((theme, chosen) => {
     for (const { element: item, view, finding } of items) {
       if (!view) continue;
-      const isCurrent = finding.heap === heapIndex && focus === view.focus[0];
+      const isCurrent = finding === chosen;
       assign(item, { href: viewFragment({ ...view, theme }), 'aria-current': String(isCurrent) });
     }
   });
-  return { element, render: ({ view, heapIndex }) => link(view.theme, view.focus[0], heapIndex) };
+  return { element, render: ({ view, finding }) => link(view.theme, finding) };
 }

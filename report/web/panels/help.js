@@ -87,8 +87,8 @@ export function showHelp(scene) {
     ),
     html('h2', {}, 'This graph on the command line'),
     html('pre', { id: 'command' }, commandLine(scene)),
-    scene.view.behaviour &&
-      html('p', { class: 'muted' }, 'The command line has no filter by behaviour.'),
+    (scene.view.behaviour || scene.finding) &&
+      html('p', { class: 'muted' }, 'The command line has no filter by behaviour or by suspect.'),
   );
   document.body.append(dialog);
   dialog.showModal();

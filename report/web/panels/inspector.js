@@ -12,7 +12,7 @@ import { addPattern, PATTERN_FILTERS } from '#report/web/panels/filters.js';
 import { labelOf } from '#report/web/panels/lookups.js';
 import { button, card, iconButton } from '#report/web/ui/controls.js';
 import { breakable, html, refill } from '#report/web/ui/dom.js';
-import { formatShare } from '#report/web/ui/format.js';
+import { formatCount, formatShare } from '#report/web/ui/format.js';
 import { changeText } from '#report/web/viewer/wording.js';
 
 /** @import { Finding, Report, Site } from '#report/web/model/report.js' */
@@ -30,6 +30,19 @@ function suspectLabel({ report, heapIndex, tree, sums }) {
     .filter(({ heap }) => heap === heapIndex)
     .map(({ path, named }) => tree.plan.labels.indexOf(path[named]?.name))
     .find((label) => sums.total[label] > 0);
+}
+
+/**
+ * Those of a Java class: in the selected box, or else anywhere.
+ * @param {Scene} scene
+ * @param {number} label
+ */
+function countInstances({ counts, instances, selection, tree }, label) {
+  if (!counts || !selection?.path) return instances?.[label];
+  return sumMarked(
+    counts,
+    selection.marks.map((mark, node) => Number(mark && tree.label[node] === label)),
+  );
 }
 
 /**
@@ -53,6 +66,7 @@ function subjectOf(scene) {
     earlier: selection?.path
       ? before && sumMarked(before, selection.marks)
       : sumsBefore?.total[label],
+    instances: tree.plan.grouped ? undefined : countInstances(scene, label),
   };
 }
 
@@ -176,7 +190,7 @@ function howReached(scene, label, node) {
  * @param {NonNullable<ReturnType<typeof subjectOf>>} subject
  * @param {Update} update
  */
-function describe(scene, { label, node, frame, total, earlier }, update) {
+function describe(scene, { label, node, frame, total, earlier, instances }, update) {
   const {
     report,
     tree: { plan, site: siteOf },
@@ -205,7 +219,11 @@ function describe(scene, { label, node, frame, total, earlier }, update) {
     html(
       'dl',
       { class: 'stats' },
-      stat('Total', format(total)),
+      instances !== undefined && stat('Instances', formatCount(instances)),
+      stat(
+        instances !== undefined && scene.counted ? 'With all they hold' : 'Total',
+        format(total),
+      ),
       stat('Share', formatShare(total, now.total[0])),
       beforeSpan &&
         earlier !== undefined &&

@@ -73,6 +73,7 @@ export function switchHeap({ report, heap, heapIndex, span, baseSpan, view }, in
     base: carry('base', baseSpan),
     heap: `${index}`,
     behaviour: '',
+    suspect: '',
     focus: [],
     show_from: [],
     threads: heap.kind === 'samples' ? view.threads : `p${heap.upid}`,

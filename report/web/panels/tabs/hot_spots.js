@@ -8,7 +8,7 @@ import { indexesOfLargest, peaksOf } from '#report/web/model/sums.js';
 import { currentStep } from '#report/web/panels/lookups.js';
 import { button, meter, segmented, swatch } from '#report/web/ui/controls.js';
 import { html, refill } from '#report/web/ui/dom.js';
-import { formatShare } from '#report/web/ui/format.js';
+import { formatCount, formatShare } from '#report/web/ui/format.js';
 import { sparkline } from '#report/web/ui/sparkline.js';
 import { dataTable } from '#report/web/ui/table.js';
 import { changeText } from '#report/web/viewer/wording.js';
@@ -81,6 +81,7 @@ function nameCell(scene, label) {
  */
 function columnsOf(scene) {
   const { sums, sumsBefore, beforeSpan, format, now, heap, tree, curves, steps, view } = scene;
+  const { instances } = scene;
   const change = (/** @type {number} */ label) =>
     sums.total[label] - (sumsBefore?.total[label] ?? 0);
   const selfThenTotal = (/** @type {number} */ label) => sums.self[label] || -1 / sums.total[label];
@@ -91,6 +92,13 @@ function columnsOf(scene) {
       title: heap.kind === 'java' ? 'Class' : 'Function',
       value: (label) => tree.plan.labels[label],
       cell: (label) => nameCell(scene, label),
+    },
+    instances && {
+      key: 'instances',
+      title: 'Instances',
+      numeric: true,
+      value: (label) => instances[label],
+      cell: (label) => formatCount(instances[label]),
     },
     {
       key: 'self',
