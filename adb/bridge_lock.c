@@ -7,7 +7,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t moved = PTHREAD_COND_INITIALIZER;
 static uint64_t next_ticket, now_serving;
 
-static bool is_bridged(const struct device *device)
+bool bridge_is_used(const struct device *device)
 {
     enum route_kind kind = device_route(device)->kind;
     return kind == ROUTE_BRIDGE_ADB || kind == ROUTE_BRIDGE_TRACED;
@@ -15,7 +15,7 @@ static bool is_bridged(const struct device *device)
 
 void bridge_lock(const struct device *device)
 {
-    if (!is_bridged(device))
+    if (!bridge_is_used(device))
         return;
     pthread_mutex_lock(&lock);
     for (uint64_t ticket = next_ticket++; ticket != now_serving;)
@@ -25,7 +25,7 @@ void bridge_lock(const struct device *device)
 
 void bridge_unlock(const struct device *device)
 {
-    if (!is_bridged(device))
+    if (!bridge_is_used(device))
         return;
     pthread_mutex_lock(&lock);
     now_serving++;
@@ -35,7 +35,7 @@ void bridge_unlock(const struct device *device)
 
 void bridge_unlock_after_close(const struct device *device)
 {
-    if (is_bridged(device))
+    if (bridge_is_used(device))
         nap(10 * MILLISECOND, NULL);
     bridge_unlock(device);
 }

@@ -5,6 +5,7 @@
 
 #include "adb/device.h"
 
+bool bridge_is_used(const struct device *device);
 /* The lock is given in the order asked for. It is not recursive. */
 void bridge_lock(const struct device *device);
 void bridge_unlock(const struct device *device);

@@ -7,6 +7,7 @@ extern const struct command config_command;
 extern const struct command record_command;
 extern const struct command mark_command;
 extern const struct command collect_command;
+extern const struct command dump_command;
 extern const struct command ingest_command;
 extern const struct command info_command;
 extern const struct command query_command;
@@ -19,9 +20,23 @@ extern const struct command report_command;
 extern const struct command serve_command;
 
 const struct command *const commands[] = {
-    &devices_command, &ps_command,    &doctor_command,  &config_command,
-    &record_command,  &mark_command,  &collect_command, &ingest_command,
-    &info_command,    &query_command, &flame_command,   &diff_command,
-    &leaks_command,   &why_command,   &check_command,   &report_command,
-    &serve_command,   NULL,
+    &devices_command,
+    &ps_command,
+    &doctor_command,
+    &config_command,
+    &record_command,
+    &mark_command,
+    &collect_command,
+    &dump_command,
+    &ingest_command,
+    &info_command,
+    &query_command,
+    &flame_command,
+    &diff_command,
+    &leaks_command,
+    &why_command,
+    &check_command,
+    &report_command,
+    &serve_command,
+    NULL,
 };

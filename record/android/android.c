@@ -1,7 +1,6 @@
 #include "record/android/android.h"
 
 #include "adb/bridge_lock.h"
-#include "adb/shell.h"
 #include "base/text.h"
 #include "tracecfg/options.h"
 
@@ -11,12 +10,11 @@
 /* The intent that the home screen starts an app with. */
 #define LAUNCHER_INTENT "-a android.intent.action.MAIN -c android.intent.category.LAUNCHER"
 
-static bool run_locked(struct device *device, const char *command, const struct cancel *cancel,
-                       struct shell_result *result, struct error *err)
+bool android_call(struct device *device, const char *command, struct bytes input, struct wait wait,
+                  struct shell_result *result, struct error *err)
 {
     bridge_lock(device);
-    bool ok = shell_run(device, command, (struct bytes){0}, wait_for(DEVICE_PATIENCE, cancel),
-                        result, err);
+    bool ok = shell_run(device, command, input, wait, result, err);
     bridge_unlock_after_close(device);
     return ok;
 }
@@ -25,7 +23,8 @@ bool android_run(struct device *device, const char *command, const struct cancel
                  struct buf *output, struct error *err)
 {
     struct shell_result result;
-    bool ok = run_locked(device, command, cancel, &result, err);
+    bool ok = android_call(device, command, (struct bytes){0}, wait_for(DEVICE_PATIENCE, cancel),
+                           &result, err);
     buf_add_bytes(output, buf_bytes(&result.output));
     shell_result_destroy(&result);
     return ok && buf_check(output, err);
@@ -157,7 +156,8 @@ bool android_start_activity(struct device *device, const char *activity,
     buf_add_text(&command, "am start " LAUNCHER_INTENT " -n ");
     text_add_shell_word(&command, activity);
     bool ok =
-        buf_check(&command, err) && run_locked(device, buf_text(&command), cancel, &result, err);
+        buf_check(&command, err) && android_call(device, buf_text(&command), (struct bytes){0},
+                                                 wait_for(DEVICE_PATIENCE, cancel), &result, err);
     const char *complaint = strstr(buf_text(&result.errors), "Error: ");
     if (ok && (complaint || result.status != 0)) {
         complaint = complaint ? complaint + strlen("Error: ") : "am failed";

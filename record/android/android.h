@@ -1,9 +1,11 @@
 /* What Android's shell tells and does. The parsers at the end do no I/O, and take any bytes. */
 #pragma once
 
-#include "adb/device.h"
-#include "base/buf.h"
+#include "adb/shell.h"
 
+/* shell_run(), under the bridge's lock. */
+bool android_call(struct device *device, const char *command, struct bytes input, struct wait wait,
+                  struct shell_result *result, struct error *err);
 /* Appends a command's standard output, whatever its exit status. */
 bool android_run(struct device *device, const char *command, const struct cancel *cancel,
                  struct buf *output, struct error *err);

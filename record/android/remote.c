@@ -1,7 +1,6 @@
 #include "record/android/remote.h"
 
 #include "adb/bridge_lock.h"
-#include "adb/shell.h"
 #include "adb/sync.h"
 #include "base/map.h"
 #include "base/proto.h"
@@ -56,9 +55,7 @@ static int run(struct device *device, const char *command, struct bytes input, s
                bool must_succeed, struct buf *output, struct error *err)
 {
     struct shell_result result;
-    bridge_lock(device);
-    int status = shell_run(device, command, input, wait, &result, err) ? result.status : -1;
-    bridge_unlock_after_close(device);
+    int status = android_call(device, command, input, wait, &result, err) ? result.status : -1;
     if (status > 0 && must_succeed) {
         struct bytes words = text_trim(buf_bytes(&result.errors));
         error_set(err, ERROR_DEVICE, "'%s' failed on the device, with status %d%s%.*s", command,

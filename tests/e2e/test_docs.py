@@ -98,11 +98,11 @@ class Commands(Case):
         self.write("gradlew", "#!/bin/sh\nuntil [ -e passed ]; do sleep 0.1; done\n").chmod(0o755)
 
     def plug_in(self):
-        self.phone = Phone(self, app="com.example.app", speed=40, patient=True)
+        self.phone = Phone(self, app="com.example.app", speed=40, patient=True, debuggable=True)
         self.phone.attach()
 
     def check_page(self, lines):
-        if re.search(r"heaplapse (devices|ps|doctor|record|serve)", "\n".join(lines)):
+        if re.search(r"heaplapse (devices|ps|doctor|dump|record|serve)", "\n".join(lines)):
             self.plug_in()
         for line in lines:
             with self.subTest(line=line):

@@ -48,7 +48,7 @@ class Completion:
 
     def test_commands(self):
         self.assertEqual(self.offers("heaplapse "), {"help", *commands()})
-        self.assertEqual(self.offers("heaplapse d"), {"devices", "doctor", "diff"})
+        self.assertEqual(self.offers("heaplapse d"), {"devices", "doctor", "dump", "diff"})
 
     def test_the_flags_of_each_command(self):
         for command in commands():

@@ -46,7 +46,8 @@ class RealShell(RecordingCase):
         """What heaplapse sends in each kind of recording, and the words that the replay device
         takes each line for."""
         app = "org.example.it's$odd"
-        phone = Phone(self, app=app, android=14, speed=50, patient=True)
+        phone = Phone(self, app=app, android=14, speed=50, patient=True, debuggable=True)
+        self.heaplapse("dump", app, *phone.via("tcp"))
         self.record(phone, "--restart", "--duration", "4s", app=(app,))
         self.record(phone, "--on-device", "--duration", "4s", app=("--package", app))
         self.heaplapse("record", app, "--detach", *phone.via("tcp"))

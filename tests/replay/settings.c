@@ -92,6 +92,7 @@ static const struct setting {
     TEXT(model),
     TEXT(refuse),
     TEXT(custom_heap),
+    TEXT(hprof),
     NUMBER(installed),
     NUMBER(running),
     NUMBER(profileable),

@@ -27,7 +27,7 @@ enum fault {
 };
 
 struct settings {
-    const char *trace, *socket, *app, *build, *abi, *model, *refuse, *custom_heap;
+    const char *trace, *socket, *app, *build, *abi, *model, *refuse, *custom_heap, *hprof;
     int64_t installed, running, profileable, debuggable;
     int64_t android, perfetto, ram, free_space;
     int64_t speed, loop, patient, flood;

@@ -1,6 +1,8 @@
 #include "shell/tools.h"
 
+#include "base/file.h"
 #include "base/text.h"
+#include "events.h"
 #include "phone/clock.h"
 #include "phone/storage.h"
 #include "phone/system.h"
@@ -36,12 +38,63 @@ static int start_activity(struct invocation *call)
     return !started && settings.android >= 14;
 }
 
+static int throw_exception(struct invocation *call, const char *exception, const char *subject)
+{
+    buf_printf(&call->errors,
+               "\nException occurred while executing 'dumpheap':\njava.lang.%s: %s\n"
+               "\tat com.android.server.am.ActivityManagerService.dumpHeap(Unknown Source)\n",
+               exception, subject);
+    return 255;
+}
+
+/* A write that fails is only logged. */
+static void write_hprof(struct buf *file)
+{
+    static const char empty_heap[40] = "JAVA PROFILE 1.0.3\0\0\0\0\4\0\0\0\0\0\0\0\0\x2c";
+    size_t room = (size_t)storage_free_space();
+    if (settings.hprof)
+        must(file_load(settings.hprof, GIB, file, &fatal));
+    else
+        buf_add(file, empty_heap, sizeof empty_heap);
+    file->size = MIN_OF(file->size, room);
+}
+
+/* The file is made before the checks, and only the app's answer ends the wait. */
+static int dump_heap(struct invocation *call)
+{
+    const char *path = last_argument(call), *target = argument(call, call->argc - 2);
+    const struct process *process = process_find((int)strtol(target, NULL, 10));
+    if (!call->progress) {
+        if (has_argument(call, "-b") && settings.android < 15)
+            return complain(call, "Error: Unknown option: -b");
+        if (!storage_is_writable(path))
+            return complain(call, "Error: Unable to open file: %s", path);
+        store_open(&files, path);
+        buf_printf(&call->out, "File: %s\n", path);
+        if (!process || process->kind != PROCESS_APP)
+            return throw_exception(call, "IllegalArgumentException: Unknown process", target);
+        const struct package *package = package_find(process->name);
+        if (same(settings.build, "user") && !(package && package->debuggable))
+            return throw_exception(call, "SecurityException: Process not debuggable",
+                                   process->name);
+        buf_add_text(&call->out, "Waiting for dump to finish...\n");
+        event_add("hprof", "{si}", "pid", process->pid);
+        call->progress = (size_t)(awake_time() + settings.java_time);
+    }
+    if (!process || !has_come((int64_t)call->progress))
+        return STILL_RUNNING;
+    write_hprof(store_open(&files, path));
+    return 0;
+}
+
 int tool_am(struct invocation *call)
 {
     const char *verb = argument(call, 1);
     const struct process *process = process_find_named(last_argument(call));
     if (same(verb, "start"))
         return start_activity(call);
+    if (same(verb, "dumpheap"))
+        return dump_heap(call);
     if (same(verb, "force-stop"))
         package_force_stop(last_argument(call));
     else if (!same(verb, "crash"))
