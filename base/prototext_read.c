@@ -11,6 +11,12 @@
 
 enum { MAX_WORD = 80 };
 
+#define GIVE_NUMBER "write the number that Perfetto's .proto files give it in place of its name."
+#define GIVE_BINARY                                                                                \
+    "give the config in binary form, which is sent as it is. In a checkout of Perfetto:\n"         \
+    "protoc --encode=perfetto.protos.TraceConfig protos/perfetto/config/perfetto_config.proto"     \
+    " < my.cfg > my.pb"
+
 struct read_level {
     const ProtobufCMessageDescriptor *type;
     const ProtobufCFieldDescriptor *field; /* that holds it; NULL at the top */
@@ -139,6 +145,20 @@ static bool parse_integer(struct prototext_parser *p, const ProtobufCFieldDescri
     return true;
 }
 
+static bool fail_unknown_value(struct prototext_parser *p, const ProtobufCFieldDescriptor *field,
+                               const char *word)
+{
+    const ProtobufCEnumDescriptor *type = field->descriptor;
+    FAIL(p, "heaplapse does not know the value %s of %s", word, field->name);
+    const char *nearest = type->values[0].name;
+    for (unsigned i = 1; i < type->n_values; i++)
+        if (text_distance(type->values[i].name, word) < text_distance(nearest, word))
+            nearest = type->values[i].name;
+    if (text_distance(nearest, word) < 3)
+        return error_advise(p->err, "Did you mean %s? If not, " GIVE_NUMBER, nearest);
+    return error_advise(p->err, "To keep it, " GIVE_NUMBER);
+}
+
 static bool parse_number(struct prototext_parser *p, const ProtobufCFieldDescriptor *field,
                          const char *word, uint64_t *value)
 {
@@ -156,7 +176,7 @@ static bool parse_number(struct prototext_parser *p, const ProtobufCFieldDescrip
     const ProtobufCEnumValue *named =
         protobuf_c_enum_descriptor_get_value_by_name(field->descriptor, word);
     if (!named)
-        return FAIL(p, "heaplapse does not know the value %s of %s", word, field->name);
+        return fail_unknown_value(p, field, word);
     *value = (uint64_t)named->value;
     return true;
 }
@@ -225,9 +245,13 @@ static bool fail_unknown(struct prototext_parser *p, const char *name)
          level->field ? level->field->name : "");
     for (unsigned i = 0; i < level->type->n_fields; i++)
         if (text_distance(level->type->fields[i].name, name) < 3)
-            return error_advise(p->err, "Did you mean '%s'?", level->type->fields[i].name);
-    return error_advise(p->err,
-                        "Remove it, or give the config in binary form, which is sent as it is.");
+            return error_advise(p->err, "Did you mean '%s'? If not, " GIVE_BINARY,
+                                level->type->fields[i].name);
+    if (!level->field && text_contains(p->rest, "<<"))
+        return error_advise(
+            p->err,
+            "If this is a shell command, keep only the lines after '<<EOF' and before 'EOF'.");
+    return error_advise(p->err, "Remove it, or " GIVE_BINARY);
 }
 
 static bool read_field(struct prototext_parser *p)

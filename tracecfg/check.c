@@ -216,9 +216,12 @@ static bool check_perf(const struct checker *c, const Cfg__Perf *perf)
 
 static bool check_sys_stats(const struct checker *c, const Cfg__SysStats *stats)
 {
-    uint32_t periods[] = {stats->meminfo_period_ms,   stats->vmstat_period_ms,
-                          stats->stat_period_ms,      stats->cpufreq_period_ms,
-                          stats->buddyinfo_period_ms, stats->psi_period_ms};
+    uint32_t periods[] = {
+        stats->meminfo_period_ms,  stats->vmstat_period_ms,  stats->stat_period_ms,
+        stats->devfreq_period_ms,  stats->cpufreq_period_ms, stats->buddyinfo_period_ms,
+        stats->diskstat_period_ms, stats->psi_period_ms,     stats->thermal_period_ms,
+        stats->cpuidle_period_ms,  stats->gpufreq_period_ms, stats->slab_period_ms,
+    };
     uint32_t least = UINT32_MAX;
     for (size_t i = 0; i < COUNT_OF(periods); i++) {
         if (periods[i]) {

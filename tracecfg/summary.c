@@ -89,12 +89,21 @@ static bool add_java(struct tracecfg_profiler *profiler, const Cfg__JavaHprof *j
                        java->n_pid, err);
 }
 
-static bool add_cpu(struct tracecfg_profiler *profiler, const Cfg__Callstacks *stacks,
-                    uint32_t buffer, struct error *err)
+/* The older form has all_cpus, always takes stacks, and has its targets at the top. */
+static bool add_cpu(struct tracecfg_profiler *profiler, const Cfg__Perf *perf, uint32_t buffer,
+                    struct error *err)
 {
+    if (!perf->callstack_sampling && !perf->all_cpus)
+        return true;
     turn_on(profiler, buffer);
-    const Cfg__Scope *scope = stacks->scope;
-    if (!scope || scope->n_target_cmdline + scope->n_target_pid == 0) {
+    Cfg__Scope older = {.n_target_pid = perf->n_target_pid,
+                        .target_pid = perf->target_pid,
+                        .n_target_cmdline = perf->n_target_cmdline,
+                        .target_cmdline = perf->target_cmdline};
+    const Cfg__Scope *scope = perf->callstack_sampling && perf->callstack_sampling->scope
+                                  ? perf->callstack_sampling->scope
+                                  : &older;
+    if (scope->n_target_cmdline + scope->n_target_pid == 0) {
         profiler->all_processes = true;
         return true;
     }
@@ -119,9 +128,8 @@ static bool add_source(struct tracecfg_summary *summary, const Cfg__SourceConfig
         return add_java(&summary->java, source->java_hprof_config, buffer, err);
     if (bytes_is(name, SOURCE_JAVA_OOM) && source->java_hprof_config)
         return add_java(&summary->oom, source->java_hprof_config, buffer, err);
-    if (bytes_is(name, SOURCE_PERF) && source->perf_event_config &&
-        source->perf_event_config->callstack_sampling)
-        return add_cpu(&summary->cpu, source->perf_event_config->callstack_sampling, buffer, err);
+    if (bytes_is(name, SOURCE_PERF) && source->perf_event_config)
+        return add_cpu(&summary->cpu, source->perf_event_config, buffer, err);
     if (bytes_is(name, SOURCE_PROCESS_STATS) && source->process_stats_config &&
         !summary->counter_interval)
         summary->counter_interval = source->process_stats_config->proc_stats_poll_ms * MILLISECOND;
@@ -147,7 +155,8 @@ bool tracecfg_summarize(struct tracecfg_summary *summary, const Cfg__TraceConfig
         .has_triggers = triggers && triggers->n_triggers,
         .writes_into_file = config->write_into_file,
     };
-    if (summary->has_triggers && triggers->trigger_timeout_ms * MILLISECOND < MAX_DURATION)
+    if (triggers && triggers->n_triggers &&
+        triggers->trigger_timeout_ms * MILLISECOND < MAX_DURATION)
         summary->duration = triggers->trigger_timeout_ms * MILLISECOND;
     if (!vec_resize(&summary->buffers, config->n_buffers, err))
         return false;

@@ -3,7 +3,7 @@ import os
 import re
 import subprocess
 
-from harness import DATA, PERFETTO, ROOT, TIMEOUT, Case, needs_perfetto
+from harness import DATA, PERFETTO, ROOT, TIMEOUT, Case, needs_perfetto, sql
 from tracegen import message, packet
 
 APP = "com.example.app"
@@ -226,10 +226,10 @@ class OwnConfig(ConfigCase):
         return ["--config", self.write("own.cfg", content)]
 
     def test_binary_is_passed_byte_for_byte(self):
-        config = message({900: 7, 2: {1: {1: "track_event", 113: {2: "x"}}}, 1: {1: 4096}})
+        config = message({900: 7, 2: {1: {1: "track_event", 901: {2: "x"}}}, 1: {1: 4096}})
         self.assertEqual(self.binary(*self.load(config)), config)
         run = self.heaplapse("config", *self.load(config))
-        self.assertIn("# field 113", run.stdout)
+        self.assertIn("# field 901", run.stdout)
         self.assertIn("lacks 2 fields", run.stderr)
 
     def test_every_spelling_of_the_text_form(self):
@@ -245,6 +245,32 @@ class OwnConfig(ConfigCase):
             stacks + 'scope.target_cmdline: "b"', stacks + "scope.exclude_pid: -1",
             stacks + "kernel_frames: true"])
 
+    def test_other_sources_may_stand_beside_the_heaps(self):
+        self.assert_has(self.load(own(rest="".join([
+            source("linux.ftrace", "ftrace_config { compact_sched { enabled: true } }"),
+            source("android.log", "android_log_config { log_ids: LID_CRASH }"),
+            source("track_event", 'track_event_config { enabled_categories: "*" }'),
+            source("android.power", "android_power_config { collect_power_rails: true }"),
+            source("linux.sys_stats", "sys_stats_config { meminfo_counters: MEMINFO_COMMITED_AS }"),
+        ]))), "ftrace_config.compact_sched.enabled: true", "android_log_config.log_ids: LID_CRASH",
+            "sys_stats_config.meminfo_counters: MEMINFO_COMMITED_AS")
+
+    def test_every_vmstat_counter_that_is_ingested_can_be_asked_for(self):
+        trace = packet({7: {2: [{1: key, 2: key} for key in range(1, 189)]}}, 1)
+        counters = sql(self.ingest(trace), "SELECT upper(name) FROM counters ORDER BY value")
+        self.assertEqual(len(counters), 188)
+
+        def asking_for(values):
+            stats = f"sys_stats_config {{ vmstat_counters: [{', '.join(values)}] }}"
+            return self.binary(*self.load(own(rest=source("linux.sys_stats", stats))))
+        self.assertEqual(asking_for(f"VMSTAT_{name}" for name, in counters),
+                         asking_for(map(str, range(1, 189))))
+
+    def test_cpu_samples_in_the_older_form_have_their_targets(self):
+        perf = source("linux.perf", 'perf_event_config { all_cpus: true target_cmdline: "old" }')
+        self.assertEqual(self.json("config", *self.load(own(rest=perf)))["cpu"]["names"],
+                         ["old"])
+
     def test_text_as_editors_save_it(self):
         expected = self.binary(*self.load(own()))
         windows = own().replace("\n", "\r\n")
@@ -255,6 +281,10 @@ class OwnConfig(ConfigCase):
         for text, words in (
                 (own("frob: 1"), "line 4: heaplapse does not know the field 'frob' of heapprofd_c"),
                 (own("block_clent: true"), "Did you mean 'block_client'?"),
+                (own("frob: 1"), "protoc --encode"),
+                (own(rest="compression_type: COMPRESSION_TYPE_DEFLAT"), "Did you mean COMPRESSION"),
+                (own(rest="compression_type: LZ4"), "write the number"),
+                (f"adb shell perfetto -c - --txt <<EOF\n{own()}EOF", "keep only the lines"),
                 (own("block_client: maybe"), "line 4: block_client is true or false"),
                 (own(rest="\n# note\nduration_ms: 4294967296"), "line 9: duration_ms cannot be"),
                 (own(rest="duration_ms: -1"), "line 7: duration_ms cannot be -1"),
@@ -313,9 +343,10 @@ def every_field():
 
     def build(kind, prefix):
         fields, lines = {}, []
-        for type_, name, number in re.findall(r"(?:optional|repeated) (\w+) (\w+) = (\d+)",
+        for type_, name, number in re.findall(r"(?:optional|repeated) ([\w.]+) (\w+) = (\d+)",
                                               bodies[kind]):
-            enum = re.search(rf"enum {type_} \{{(.*?)\}}", bodies[kind], re.S)
+            owner, _, type_ = type_.rpartition(".")
+            enum = re.search(rf"enum {type_} \{{(.*?)\}}", bodies[owner or kind], re.S)
             if enum:
                 pairs = [(int(n), word) for word, n in re.findall(r"(\w+) = (\d+)", enum[1])]
             elif type_ in bodies:

@@ -3,7 +3,7 @@
 #include "cli/query/tokens.h"
 
 struct definition_parts {
-    const struct definition *definition;
+    const struct perfetto_definition *definition;
     const char *rest;
     struct buf name, parameters, columns, body;
     struct buf *out;
@@ -140,7 +140,7 @@ static bool define_index(struct definition_parts *parts)
 /* A script may define what is built in here, since in Perfetto that takes an INCLUDE. */
 static bool define_function(struct definition_parts *parts)
 {
-    struct functions *functions = parts->definition->functions;
+    struct sql_functions *functions = parts->definition->functions;
     const struct function_definition *earlier = functions_find(functions, buf_text(&parts->name));
     if (!may_define(parts, "function", earlier && !earlier->is_built_in) ||
         !take_typed_names(parts, &parts->parameters) || !expect(parts, "RETURNS"))
@@ -175,7 +175,8 @@ static bool define_macro(struct definition_parts *parts)
                       parts->err);
 }
 
-bool definition_translate(const struct definition *definition, struct buf *out, struct error *err)
+bool definition_translate(const struct perfetto_definition *definition, struct buf *out,
+                          struct error *err)
 {
     static const struct {
         const char *word;

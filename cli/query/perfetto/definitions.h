@@ -5,14 +5,15 @@
 #include "cli/query/perfetto/functions.h"
 #include "cli/query/perfetto/macros.h"
 
-struct definition {
+struct perfetto_definition {
     sqlite3 *db;
     struct macros *macros;
-    struct functions *functions;
+    struct sql_functions *functions;
     const char *statement;
     const char *rest; /* of the statement, after PERFETTO */
     bool replaces, is_built_in;
 };
 
 /* Adds a function or a macro, or else appends the statements that SQLite needs. */
-bool definition_translate(const struct definition *definition, struct buf *out, struct error *err);
+bool definition_translate(const struct perfetto_definition *definition, struct buf *out,
+                          struct error *err);

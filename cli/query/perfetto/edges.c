@@ -61,7 +61,7 @@ static void search_breadth_first(struct edge_search *search, const u32_vec *star
 static void search_depth_first(struct edge_search *search, const u32_vec *starts)
 {
     const struct edges *edges = search->edges;
-    struct step {
+    struct search_step {
         uint32_t node, edge;
     } *path = mem_new(edges->nodes.count, sizeof *path, search->err);
     for (size_t i = starts->count, depth = 0; path && (depth || i);) {
@@ -78,7 +78,7 @@ static void search_depth_first(struct edge_search *search, const u32_vec *starts
             node = link.target;
         }
         if (meet(search, node, parent))
-            path[depth++] = (struct step){node, edges->nodes.at[node].first_edge};
+            path[depth++] = (struct search_step){node, edges->nodes.at[node].first_edge};
     }
     free(path);
 }

@@ -30,7 +30,7 @@ static bool translate(struct perfetto_engine *engine, const char *statement, boo
     if (!replaces && !token_take_all(&rest, "create perfetto"))
         return macros_expand(&engine->macros, statement, out, err);
 
-    struct definition definition = {
+    struct perfetto_definition definition = {
         .db = engine->extension.db,
         .macros = &engine->macros,
         .functions = &engine->functions,

@@ -12,7 +12,7 @@
 struct perfetto_engine {
     struct extension extension;
     struct macros macros;
-    struct functions functions;
+    struct sql_functions functions;
     struct text_functions text_functions;
 };
 

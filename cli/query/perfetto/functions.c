@@ -9,12 +9,12 @@ enum { MAX_NESTING = 100 };
 struct sql_function {
     struct function_definition definition;
     struct table_function table; /* a scalar uses only its `argument_count` */
-    struct functions *functions;
+    struct sql_functions *functions;
     sqlite3_stmt *idle; /* from the last call, for the next */
     bool is_sound;
 };
 
-static void drop_idle_statements(struct functions *functions)
+static void drop_idle_statements(struct sql_functions *functions)
 {
     for (size_t i = 0; i < functions->all.count; i++) {
         sqlite3_finalize(functions->all.at[i]->idle);
@@ -22,7 +22,7 @@ static void drop_idle_statements(struct functions *functions)
     }
 }
 
-void functions_destroy(struct functions *functions)
+void functions_destroy(struct sql_functions *functions)
 {
     drop_idle_statements(functions);
     for (size_t i = 0; i < functions->all.count; i++)
@@ -31,7 +31,7 @@ void functions_destroy(struct functions *functions)
     intern_destroy(&functions->texts);
 }
 
-static struct sql_function *find(const struct functions *functions, const char *name)
+static struct sql_function *find(const struct sql_functions *functions, const char *name)
 {
     for (size_t i = functions->all.count; i-- > 0;)
         if (functions->all.at[i]->is_sound &&
@@ -40,7 +40,7 @@ static struct sql_function *find(const struct functions *functions, const char *
     return NULL;
 }
 
-const struct function_definition *functions_find(const struct functions *functions,
+const struct function_definition *functions_find(const struct sql_functions *functions,
                                                  const char *name)
 {
     struct sql_function *function = find(functions, name);
@@ -181,7 +181,7 @@ static bool install_checked(struct sql_function *function, struct sql_function *
     return function->is_sound;
 }
 
-bool functions_add(struct functions *functions, struct function_definition definition,
+bool functions_add(struct sql_functions *functions, struct function_definition definition,
                    struct error *err)
 {
     struct intern *texts = &functions->texts;

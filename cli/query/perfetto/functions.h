@@ -14,7 +14,7 @@ struct function_definition {
 };
 
 /* Start with only `extension`. It must not move. */
-struct functions {
+struct sql_functions {
     struct extension *extension;
     VEC(struct sql_function *) all;
     struct intern texts;
@@ -22,11 +22,11 @@ struct functions {
 };
 
 /* Comes just before the connection is closed. */
-void functions_destroy(struct functions *functions);
+void functions_destroy(struct sql_functions *functions);
 
 /* Copies its texts. It replaces an earlier one of that name, unless its body is wrong. */
-bool functions_add(struct functions *functions, struct function_definition definition,
+bool functions_add(struct sql_functions *functions, struct function_definition definition,
                    struct error *err);
 /* Or NULL. */
-const struct function_definition *functions_find(const struct functions *functions,
+const struct function_definition *functions_find(const struct sql_functions *functions,
                                                  const char *name);

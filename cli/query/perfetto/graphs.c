@@ -127,7 +127,7 @@ static bool fill_search(const struct table_function *function, sqlite3 *db,
 /* Each row of a scan's result is handed along its node's edges, to be a row of $table for the node
  * at the far end. A plain scan gives it to the very next step. An aggregating one keeps it for the
  * step of that node's level, which so has all that the node will get. */
-struct scan {
+struct graph_scan {
     const struct edges *edges;
     const uint32_t *levels; /* NULL for a plain scan */
     struct row_set *result;
@@ -135,7 +135,7 @@ struct scan {
     VEC(u64_vec) steps;  /* for each: pairs of a node and a row */
 };
 
-static bool hand_on(struct scan *scan, size_t next_step, struct error *err)
+static bool hand_on(struct graph_scan *scan, size_t next_step, struct error *err)
 {
     const struct edges *edges = scan->edges;
     for (; scan->handed_count < row_set_count(scan->result); scan->handed_count++) {
@@ -156,7 +156,7 @@ static bool hand_on(struct scan *scan, size_t next_step, struct error *err)
     return true;
 }
 
-static bool run_step(struct scan *scan, size_t step, sqlite3_stmt *query, struct error *err)
+static bool run_step(struct graph_scan *scan, size_t step, sqlite3_stmt *query, struct error *err)
 {
     struct row_set *result = scan->result, table;
     u64_vec *pairs = &scan->steps.at[step];
@@ -177,7 +177,7 @@ static bool run_step(struct scan *scan, size_t step, sqlite3_stmt *query, struct
     return !error_is_set(err);
 }
 
-static bool run_steps(struct scan *scan, sqlite3_stmt *query, struct error *err)
+static bool run_steps(struct graph_scan *scan, sqlite3_stmt *query, struct error *err)
 {
     for (size_t step = 1; hand_on(scan, step, err) && step < scan->steps.count; step++) {
         if (step > scan->edges->nodes.count + SPARE_STEPS) {
@@ -212,7 +212,7 @@ static bool fill_scan(const struct table_function *function, sqlite3 *db, sqlite
     if (query && sqlite3_value_int(arguments[3]) && list_starts(edges, first, &starts, err))
         levels = edges_levels(edges, &starts, err);
 
-    struct scan scan = {edges, levels, rows};
+    struct graph_scan scan = {edges, levels, rows};
     if (query && !error_is_set(err) && copy_rows(rows, first, err))
         run_steps(&scan, query, err);
     for (size_t i = 0; i < scan.steps.count; i++)
