@@ -155,6 +155,7 @@ bool overview_load(struct overview *overview, sqlite3 *db, struct error *err)
     load_metrics(overview, db, err);
     load_gaps(overview, db, err);
     load_unnamed(overview, db, err);
+    breakdown_load(&overview->breakdown, db, err);
     overview->java_dumps =
         sql_number(db, err, "SELECT count(*) FROM _dump WHERE kind = 'graph'", "");
     overview->java_dumps_with_objects =
@@ -167,6 +168,7 @@ void overview_destroy(struct overview *overview)
     catalog_destroy(&overview->catalog);
     vec_free(&overview->processes);
     vec_free(&overview->metrics);
+    breakdown_destroy(&overview->breakdown);
     vec_free(&overview->gaps);
     vec_free(&overview->unnamed);
     vec_free(&overview->problems);

@@ -2,8 +2,7 @@
  * summaries alone, so it is quick at any size. Texts are never NULL; unknown ones are empty. */
 #pragma once
 
-#include "analysis/catalog.h"
-#include "base/units.h"
+#include "analysis/breakdown/readings.h"
 
 struct overview_device {
     const char *serial, *model, *fingerprint, *abi;
@@ -77,6 +76,7 @@ struct overview {
     VEC(struct overview_library) unnamed;   /* the heaviest first */
     VEC(struct overview_problem) problems;  /* the worst first */
     bool whole;                             /* no problem is a loss */
+    struct memory_breakdown breakdown;
     int64_t java_dumps, java_dumps_with_objects;
     struct intern texts;
 };

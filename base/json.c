@@ -84,6 +84,14 @@ json_t *json_of_amount(struct amount amount)
     return amount.given ? json_integer(amount.value) : json_null();
 }
 
+json_t *json_with(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
 json_t *json_push(json_t *array, json_t *item)
 {
     if (json_array_append_new(array, item) == 0)

@@ -19,6 +19,8 @@ json_t *json_of_amount(struct amount amount);
 
 /* Takes over both, and returns the longer array. If either is NULL, so is the result. */
 json_t *json_push(json_t *array, json_t *item);
+/* The same for a member of an object. */
+json_t *json_with(json_t *object, const char *key, json_t *value);
 
 /* Appends `value` and a newline, and drops the reference. A NULL value, which is what jansson
  * makes when memory runs out, fails the buffer. */

@@ -164,6 +164,14 @@ static inline uint32_t heapgraph_stand_in(const struct heapgraph *graph)
     return (uint32_t)graph->classes.count - 1;
 }
 
+/* Whether it is a root only while a thread is at work on it. */
+static inline bool heapgraph_is_on_stack(const struct heapgraph *graph, uint32_t object)
+{
+    enum root_type type = graph->objects.at[object].root_type;
+    return type == ROOT_JNI_LOCAL || type == ROOT_JAVA_FRAME || type == ROOT_NATIVE_STACK ||
+           type == ROOT_THREAD_BLOCK || type == ROOT_MONITOR_USED || type == ROOT_JNI_MONITOR;
+}
+
 static inline int64_t heapgraph_native_bytes(const struct heapgraph *graph, uint32_t object)
 {
     return graph->native_bytes ? graph->native_bytes[object] : 0;

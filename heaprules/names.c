@@ -98,6 +98,13 @@ bool class_is_statics(const char *name)
     return text_starts_with(name, STATICS);
 }
 
+struct bytes class_of_statics(const char *name)
+{
+    if (!class_is_statics(name) || !text_ends_with(name, ">"))
+        return bytes_of_text("");
+    return bytes_after(bytes_of(name, strlen(name) - 1), strlen(STATICS));
+}
+
 bool class_is_loader(const char *name)
 {
     static const char *const starts[] = {"java.lang.ClassLoader", "java.lang.BootClassLoader",
@@ -177,6 +184,12 @@ bool class_is_bookkeeping(const char *name)
         if (strcmp(name, classes[i]) == 0)
             return true;
     return false;
+}
+
+struct bytes field_class(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return bytes_of(name, dot ? (size_t)(dot - name) : 0);
 }
 
 bool field_is_outer(const char *name)

@@ -2,7 +2,7 @@
  * walk over objects, work them out once for each class. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/bytes.h"
 
 #define FINALIZER_QUEUE "java.lang.ref.FinalizerReference.queue"
 
@@ -18,6 +18,8 @@ enum class_author {
 enum class_author class_author(const char *name);
 /* Whether its objects stand for a class, and have its static fields: "java.lang.Class<a.B>". */
 bool class_is_statics(const char *name);
+/* For those, "a.B". Empty for any other class. */
+struct bytes class_of_statics(const char *name);
 /* A class loader, or what holds its classes for it. The name may be that of one of its fields. */
 bool class_is_loader(const char *name);
 /* It only passes a reference on, as AtomicReference and Kotlin's `lazy` do. */
@@ -35,6 +37,8 @@ bool class_is_bookkeeping(const char *name);
 
 /* These take a name with its declaring class. */
 
+/* "a.B" of "a.B.next". */
+struct bytes field_class(const char *name);
 /* How an inner class or a lambda holds the instance that made it. */
 bool field_is_outer(const char *name);
 /* How the runtime holds an object that is garbage, until its finalizer has run. */

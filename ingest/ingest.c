@@ -215,11 +215,20 @@ bool ingest_into(struct store *store, struct trace_reader *reader, struct audit 
     return ok;
 }
 
+static struct source *open_input(const struct ingest_options *options, struct error *err)
+{
+    struct source *source = source_open_file(options->trace, err);
+    while (source && source->offset < options->offset && source_fill(source, 1, err) &&
+           source_bytes(source).size)
+        source_skip(source, MIN_OF(source_bytes(source).size, options->offset - source->offset));
+    return source;
+}
+
 bool ingest(const struct ingest_options *options, struct names_report *names, struct error *err)
 {
     struct store store = {0};
     struct audit audit = {0};
-    struct trace_reader *reader = trace_reader_open(options->trace, &audit, err);
+    struct trace_reader *reader = trace_reader_adopt(open_input(options, err), &audit, err);
     if (reader &&
         store_open(&store, options->database, is_small(reader, err), options->cancel, err) &&
         ingest_into(&store, reader, &audit, options, names, err))

@@ -6,6 +6,17 @@
 void notes_start(struct notes *notes)
 {
     notes->marks = context_rows(notes->context, "mark", "#tn");
+    notes->memory = context_rows(notes->context, "_memory", "nnnnnnnnnnnnn");
+}
+
+static void read_memory(struct notes *notes, const struct packet *packet,
+                        const Note__Memory *memory)
+{
+#define FIGURE(field) cell_if(memory->has_##field, (int64_t)MIN_OF(memory->field, INT64_MAX))
+    ROWS_ADD(&notes->memory, processes_get(notes->processes, memory->pid),
+             clocks_from_boot(notes->clocks, packet, memory->ts), FIGURE(java), FIGURE(native),
+             FIGURE(graphics), FIGURE(code), FIGURE(stack), FIGURE(other), FIGURE(system),
+             FIGURE(pss), FIGURE(swap), FIGURE(threads), FIGURE(descriptors));
 }
 
 void notes_read(struct notes *notes, const struct packet *packet)
@@ -24,6 +35,8 @@ void notes_read(struct notes *notes, const struct packet *packet)
         context_add_gap(notes->context,
                         clocks_from_boot(notes->clocks, packet, note->gap->start_ts),
                         clocks_from_boot(notes->clocks, packet, note->gap->end_ts), "link");
+    if (note->memory)
+        read_memory(notes, packet, note->memory);
     const Note__Exit *exit = note->exit;
     if (exit)
         processes_end(
@@ -67,6 +80,7 @@ void notes_finish(struct notes *notes)
 {
     write_bounds(notes);
     rows_close(&notes->marks);
+    rows_close(&notes->memory);
     struct rows rows = context_rows(notes->context, "gap", "#nnt");
     gaps_write(&notes->context->gaps, &rows);
     rows_close(&rows);

@@ -1,4 +1,5 @@
-/* What is known about the recording itself: marks, gaps, exits and its bounds. */
+/* What is known about the recording itself: marks, gaps, exits, readings of meminfo, and its
+ * bounds. */
 #pragma once
 
 #include "ingest/facts.h"
@@ -13,7 +14,7 @@ struct notes {
     struct metadata *metadata;
     struct facts *facts;
 
-    struct rows marks;
+    struct rows marks, memory;
 };
 
 void notes_start(struct notes *notes);

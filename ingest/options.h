@@ -34,6 +34,7 @@ struct ingest_options {
     enum ingest_objects objects;
     struct names_options names;
     enum input_format format;
+    uint64_t offset; /* where to begin in the trace, which must be at a packet */
 
     /* Optional. Called often, on the caller's thread. `total` is 0 when unknown. */
     void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);

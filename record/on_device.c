@@ -57,18 +57,6 @@ static bool make_detached(const struct device_recording *recording, struct trace
     return tracecfg_detached(out, config, &request, &recorder->preflight.traits, err);
 }
 
-static bool is_dumping(const struct targets *targets, const struct process_list *list)
-{
-    for (size_t i = 0; i < list->processes.count; i++) {
-        const struct process *dumper = &list->processes.at[i];
-        for (size_t j = 0; !process_is_listed(list, dumper) && j < list->processes.count; j++)
-            if (strcmp(list->processes.at[j].name, dumper->name) == 0 &&
-                targets_include(targets, &list->processes.at[j]))
-                return true;
-    }
-    return false;
-}
-
 /* A stop on Android 11 cuts off a Java dump that is being written, so it waits for the writer. */
 static bool stop_sessions(struct device_recording *recording, enum remote_scope scope,
                           struct error *err)
@@ -79,7 +67,8 @@ static bool stop_sessions(struct device_recording *recording, enum remote_scope 
     for (int64_t deadline = clock_now() + DUMPER_LIFETIME; waits && clock_now() < deadline;) {
         struct process_list list = {0};
         waits = process_list_ask(&list, recorder->device, cancel, err) &&
-                is_dumping(&recorder->preflight.targets, &list) && nap(50 * MILLISECOND, cancel);
+                targets_are_being_dumped(&recorder->preflight.targets, &list) &&
+                nap(50 * MILLISECOND, cancel);
         process_list_destroy(&list);
     }
     return !error_is_set(err) && remote_stop(&recording->remote, scope, recorder->device,

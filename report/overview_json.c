@@ -1,5 +1,6 @@
 /* json_pack() and json_push() take over a NULL and fail, so running out of memory
  * anywhere makes the whole document NULL. */
+#include "report/breakdown/readings.h"
 #include "report/overview.h"
 
 static json_t *number_if(bool is_known, int64_t number)
@@ -122,12 +123,12 @@ json_t *overview_to_json(const struct overview *overview)
     for (size_t i = 0; i < overview->problems.count; i++)
         problems = json_push(problems, problem_to_json(&overview->problems.at[i]));
 
-    return json_pack("{sb so so so sI sI sI so sI so so so so so}", "whole", overview->whole,
-                     "input_format", json_of_optional_text(overview->input_format), "app",
-                     json_of_optional_text(overview->app), "device",
-                     device_to_json(&overview->device), "start_ts", (json_int_t)catalog->start_ts,
-                     "end_ts", (json_int_t)catalog->end_ts, "suspended_ns",
-                     (json_int_t)overview->suspended, "processes", processes, "other_process_count",
-                     (json_int_t)overview->other_processes, "sample_metrics", metrics, "marks",
-                     marks, "gaps", gaps, "unnamed_libraries", unnamed, "problems", problems);
+    return json_pack(
+        "{sb so so so sI sI sI so sI so so so so so so}", "whole", overview->whole, "input_format",
+        json_of_optional_text(overview->input_format), "app", json_of_optional_text(overview->app),
+        "device", device_to_json(&overview->device), "start_ts", (json_int_t)catalog->start_ts,
+        "end_ts", (json_int_t)catalog->end_ts, "suspended_ns", (json_int_t)overview->suspended,
+        "processes", processes, "other_process_count", (json_int_t)overview->other_processes,
+        "sample_metrics", metrics, "marks", marks, "gaps", gaps, "unnamed_libraries", unnamed,
+        "problems", problems, "breakdown", breakdown_to_json(&overview->breakdown, catalog, 0));
 }

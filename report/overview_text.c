@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "report/breakdown/readings.h"
 #include "report/graph/caption.h"
 
 enum { DUMPS_AT_EACH_END = 12, LIBRARIES_SHOWN = 8 };
@@ -310,6 +311,7 @@ void overview_write_text(struct buf *out, const struct overview *overview, const
 {
     write_facts(out, overview, name);
     write_processes(out, overview, all_dumps);
+    breakdown_write_text(out, &overview->breakdown, &overview->catalog);
     write_metrics(out, overview);
     write_marks(out, overview);
     write_gaps(out, overview);

@@ -3,26 +3,10 @@
 #include "base/text.h"
 #include "base/units.h"
 
-static const struct {
-    const char *name, *example;
-} kinds[] = {
-    [BUDGET_NO_LEAKS] = {"no-leaks", ""},
-    [BUDGET_MAX] = {"max", "native=64MiB"},
-    [BUDGET_GROWTH] = {"max-growth", "native=1MiB/min, or java=10KiB/MARK for each repetition"},
-    [BUDGET_INSTANCES] = {"max-instances", "'com.example.*Activity=1'"},
-    [BUDGET_STACK] = {"max-stack", "Decoder::decode=8MiB"},
-};
-
-const char *budget_kind_name(enum budget_kind kind)
-{
-    return kinds[kind].name;
-}
-
 static bool refuse_form(const struct budget *budget, const char *text, struct error *err)
 {
     error_set(err, ERROR_USAGE, "'%s' is not a budget", text);
-    return error_advise(err, "Write it as in --%s %s.", kinds[budget->kind].name,
-                        kinds[budget->kind].example);
+    return error_advise(err, "Write it as in --%s %s.", budget->kind->name, budget->kind->example);
 }
 
 static bool parse_gauge(struct budget *budget, struct error *err)
@@ -71,18 +55,21 @@ static const char *keep(struct intern *texts, const char *start, const char *end
 static bool parse_limit(struct budget *budget, const char *text, const char *mark,
                         struct intern *texts, struct error *err)
 {
+    if (budget->kind->form == FORM_SHARE)
+        return percentage_parse(text, &budget->share, err);
     /* A pattern may hold '=', as in "operator=", and a mark may too. */
-    const char *equals = budget->kind == BUDGET_GROWTH ? strchr(text, '=') : strrchr(text, '=');
+    const char *equals =
+        budget->kind->form == FORM_GAUGE_RATE ? strchr(text, '=') : strrchr(text, '=');
     if (!equals || equals == text)
         return refuse_form(budget, text, err);
     budget->subject = keep(texts, text, equals, err);
     const char *limit = equals + 1, *slash = strchr(limit, '/');
 
-    switch (budget->kind) {
-    case BUDGET_INSTANCES:
+    switch (budget->kind->form) {
+    case FORM_PATTERN_COUNT:
         return integer_parse(limit, &budget->limit, err) &&
                (budget->limit >= 0 || refuse_form(budget, text, err));
-    case BUDGET_GROWTH:
+    case FORM_GAUGE_RATE:
         if (!slash || !slash[1])
             return refuse_form(budget, text, err);
         budget->per = intern_keep(texts, slash + 1, err);
@@ -90,19 +77,19 @@ static bool parse_limit(struct budget *budget, const char *text, const char *mar
                size_parse(keep(texts, limit, slash, err), &budget->limit, err) &&
                parse_period(budget, mark, err);
     default:
-        return (budget->kind == BUDGET_STACK || parse_gauge(budget, err)) &&
+        return (budget->kind->form == FORM_PATTERN_SIZE || parse_gauge(budget, err)) &&
                size_parse(limit, &budget->limit, err);
     }
 }
 
-bool budget_parse(struct budget *budget, enum budget_kind kind, const char *text, const char *mark,
-                  struct intern *texts, struct error *err)
+bool budget_parse(struct budget *budget, const struct budget_kind *kind, const char *text,
+                  const char *mark, struct intern *texts, struct error *err)
 {
-    char *name = mem_format(err, "--%s%s%s", kinds[kind].name, *text ? " " : "", text);
+    char *name = mem_format(err, "--%s%s%s", kind->name, *text ? " " : "", text);
     *budget = (struct budget){kind, name ? intern_keep(texts, name, err) : "", .subject = ""};
     free(name);
-    if (kind != BUDGET_NO_LEAKS && !parse_limit(budget, text, mark, texts, err))
-        error_prefix(err, "--%s", kinds[kind].name);
+    if (kind->form != FORM_NONE && !parse_limit(budget, text, mark, texts, err))
+        error_prefix(err, "--%s", kind->name);
     return !error_is_set(err);
 }
 

@@ -1,7 +1,6 @@
-/* Budgets on growth: no suspects, or no more than a rate. */
+/* The budget on the rate of growth. */
 #pragma once
 
 #include "analysis/budgets/judge.h"
 
-void judge_no_leaks(struct judge *judge);
-void judge_growth(struct judge *judge, const struct budget *budget);
+extern const struct budget_kind budget_max_growth;

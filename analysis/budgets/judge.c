@@ -81,3 +81,9 @@ void judge_note_undercount(struct judge *judge)
         judge_add_note(judge, "This undercounts: the app was already running, and what it had "
                               "allocated by then is not seen.");
 }
+
+struct measured judge_measures_java(const struct judge *judge, const struct budget *budget)
+{
+    (void)judge, (void)budget;
+    return (struct measured){.heaps = true, .heap = "java"};
+}

@@ -18,7 +18,9 @@ struct judge {
     struct result *result;           /* the one being worked on */
     const struct coverage *coverage; /* of those two, the one that it is judged by */
     struct measured measured;
-    struct buf text; /* for putting a text together */
+    struct buf text;           /* for putting a text together */
+    struct dead_findings dead; /* empty unless a budget is about them */
+    double share_for_dead;     /* of the running time, as coverage.h counts it */
     struct findings findings;
     bool has_findings;
     const char *searched_heap; /* the one that the findings are limited to, or NULL */
@@ -39,3 +41,5 @@ void judge_add_note(struct judge *judge, const char *format, ...) PRINTF_LIKE(2)
 enum outcome judge_measure(struct judge *judge, const char *unit, double measured, double limit);
 /* Says that the result's heap misses what was allocated before profiling began, if it does. */
 void judge_note_undercount(struct judge *judge);
+/* For a budget kind that goes by the Java dumps alone. */
+struct measured judge_measures_java(const struct judge *judge, const struct budget *budget);

@@ -1,5 +1,8 @@
 #include "analysis/budgets/runs.h"
 
+#include "analysis/budgets/leaks.h"
+#include "analysis/budgets/sizes.h"
+
 extern const char asset_analysis_budgets_runs_sql[], asset_analysis_budgets_runs_2_sql[];
 
 enum { DRIFT_RUNS = 30, WAIT_MILLISECONDS = 60000 };
@@ -31,7 +34,7 @@ static bool prepare_file(sqlite3 *db, struct error *err)
 static int definition_of(const struct result *result)
 {
     return 1 + (result->has_native || strcmp(result->kind, "baseline") == 0 ||
-                strcmp(result->kind, budget_kind_name(BUDGET_INSTANCES)) == 0);
+                result->kind == budget_max_instances.name || result->kind == budget_no_leaks.name);
 }
 
 static void insert_figure(sqlite3 *db, int64_t run, const struct result *result, struct error *err)

@@ -1,8 +1,8 @@
 -- From version 1 of the history file to version 2.
 
 -- Figures of one name compare only if this is equal. It is 2 for those whose meaning has changed:
--- Java sizes count registered native bytes, instances count subclasses, and a baseline's figure
--- is a lasting size.
+-- Java sizes count registered native bytes, instances count subclasses, leaks count dead objects,
+-- and a baseline's figure is a lasting size.
 ALTER TABLE figure ADD COLUMN definition INTEGER NOT NULL DEFAULT 1;
 -- For a Java size or its growth: the part of `value` that is registered native bytes.
 ALTER TABLE figure ADD COLUMN registered_native REAL;

@@ -4,7 +4,7 @@
 #include "analysis/budgets/peak.h"
 #include "analysis/frame_name.h"
 #include "analysis/history_load.h"
-#include "analysis/leaks/holders.h"
+#include "analysis/instances/holders.h"
 
 #include <inttypes.h>
 
@@ -82,7 +82,7 @@ static void conclude_size(struct judge *judge, const struct budget *budget, stru
     conclude_at(judge, outcome, peak);
 }
 
-void judge_max(struct judge *judge, const struct budget *budget)
+static void judge_max(struct judge *judge, const struct budget *budget)
 {
     struct peak peak = budget->gauge == GAUGE_HEAP
                            ? heap_peak(judge->db, judge->catalog, &judge->query->leaks.scope,
@@ -174,7 +174,7 @@ static void conclude_instances(struct judge *judge, const struct budget *budget,
                               "A pattern such as 'com.example.*Activity' finds them by name.");
 }
 
-void judge_instances(struct judge *judge, const struct budget *budget)
+static void judge_instances(struct judge *judge, const struct budget *budget)
 {
     struct peak peak = {0};
     if (!visit_windows(judge, "java", budget, visit_instances, &peak))
@@ -224,12 +224,10 @@ static void visit_stacks(struct judge *judge, const struct window *window,
     frame_table_destroy(&frames);
 }
 
-void judge_stack(struct judge *judge, const struct budget *budget)
+static void judge_stack(struct judge *judge, const struct budget *budget)
 {
-    const char *heap = judge->query->leaks.scope.heaps.heap;
     struct peak peak = {0};
-    if (!visit_windows(judge, heap && strcmp(heap, "java") != 0 ? heap : "native", budget,
-                       visit_stacks, &peak))
+    if (!visit_windows(judge, judge->measured.heap, budget, visit_stacks, &peak))
         return;
     if (!peak.found) {
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "no stack that was sampled matches");
@@ -240,3 +238,27 @@ void judge_stack(struct judge *judge, const struct budget *budget)
     if (judge->result->outcome == OUTCOME_FAIL)
         judge_add_largest(judge, peak, NULL, NULL);
 }
+
+static struct measured measures_size(const struct judge *judge, const struct budget *budget)
+{
+    (void)judge;
+    if (budget->gauge == GAUGE_HEAP)
+        return (struct measured){.heaps = true, .heap = budget->subject};
+    return (struct measured){.counters = true};
+}
+
+static struct measured measures_stacks(const struct judge *judge, const struct budget *budget)
+{
+    (void)budget;
+    const char *heap = judge->query->leaks.scope.heaps.heap;
+    return (struct measured){.heaps = true,
+                             .heap = heap && strcmp(heap, "java") != 0 ? heap : "native"};
+}
+
+const struct budget_kind budget_max = {"max", "native=64MiB", FORM_GAUGE_SIZE,
+                                       .measures = measures_size, judge_max};
+const struct budget_kind budget_max_instances = {"max-instances", "'com.example.*Activity=1'",
+                                                 FORM_PATTERN_COUNT,
+                                                 .measures = judge_measures_java, judge_instances};
+const struct budget_kind budget_max_stack = {"max-stack", "Decoder::decode=8MiB", FORM_PATTERN_SIZE,
+                                             .measures = measures_stacks, judge_stack};

@@ -8,6 +8,4 @@ void judge_unmeasured(struct judge *judge, const char *heap);
 /* Whether the heap of this name records no frees. */
 bool judge_has_allocations(const struct judge *judge, const char *heap);
 
-void judge_max(struct judge *judge, const struct budget *budget);
-void judge_instances(struct judge *judge, const struct budget *budget);
-void judge_stack(struct judge *judge, const struct budget *budget);
+extern const struct budget_kind budget_max, budget_max_instances, budget_max_stack;

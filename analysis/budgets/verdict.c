@@ -1,9 +1,8 @@
 #include "analysis/budgets/verdict.h"
 
 #include "analysis/budgets/baseline.h"
-#include "analysis/budgets/growth.h"
+#include "analysis/budgets/leaks.h"
 #include "analysis/budgets/peak.h"
-#include "analysis/budgets/sizes.h"
 
 enum { MOST_SHORTFALLS = 20 };
 
@@ -13,38 +12,20 @@ const char *outcome_name(enum outcome outcome)
     return names[outcome];
 }
 
-static bool is_about_growth(const struct budget *budget)
-{
-    return budget->kind == BUDGET_NO_LEAKS || budget->kind == BUDGET_GROWTH;
-}
-
-static struct measured measured_by(const struct budget *budget, const struct scope *scope)
-{
-    const char *heap = scope->heaps.heap;
-    if (budget->kind == BUDGET_NO_LEAKS)
-        return (struct measured){.heaps = true, .heap = heap};
-    if (budget->kind == BUDGET_INSTANCES)
-        return (struct measured){.heaps = true, .heap = "java"};
-    if (budget->kind == BUDGET_STACK)
-        return (struct measured){.heaps = true,
-                                 .heap = heap && strcmp(heap, "java") != 0 ? heap : "native"};
-    if (budget->gauge == GAUGE_HEAP)
-        return (struct measured){.heaps = true, .heap = budget->subject};
-    /* A counter's growth is read at the dumps. */
-    return (struct measured){.heaps = is_about_growth(budget), .counters = true, .heap = heap};
-}
-
 static struct measured measured_by_baseline(const struct check_query *query)
 {
     return (struct measured){.heaps = true, .heap = query->leaks.scope.heaps.heap};
 }
 
 /* Whether anything that was asked about suffers from it. With no budget, everything was. */
-static bool spoils_check(const struct shortfall *shortfall, const struct check_query *query)
+static bool spoils_check(const struct shortfall *shortfall, const struct judge *judge)
 {
-    for (size_t i = 0; i < query->budgets.count; i++)
-        if (shortfall_spoils(shortfall, measured_by(&query->budgets.at[i], &query->leaks.scope)))
+    const struct check_query *query = judge->query;
+    for (size_t i = 0; i < query->budgets.count; i++) {
+        const struct budget *budget = &query->budgets.at[i];
+        if (shortfall_spoils(shortfall, budget->kind->measures(judge, budget)))
             return true;
+    }
     if (query->baseline.db)
         return shortfall_spoils(shortfall, measured_by_baseline(query));
     return !query->budgets.count && shortfall_spoils(shortfall, MEASURED_ALL);
@@ -53,7 +34,7 @@ static bool spoils_check(const struct shortfall *shortfall, const struct check_q
 static const struct shortfall *find_spoiler(const struct judge *judge)
 {
     for (size_t i = 0; i < judge->coverage->shortfalls.count; i++)
-        if (spoils_check(&judge->coverage->shortfalls.at[i], judge->query))
+        if (spoils_check(&judge->coverage->shortfalls.at[i], judge))
             return &judge->coverage->shortfalls.at[i];
     return NULL;
 }
@@ -64,7 +45,7 @@ static void list_shortfalls(struct judge *judge, const struct shortfall *told)
     size_t count = judge->coverage->shortfalls.count;
     for (size_t i = 0; i < MIN_OF(count, MOST_SHORTFALLS); i++) {
         const struct shortfall *shortfall = &judge->coverage->shortfalls.at[i];
-        if (!spoils_check(shortfall, judge->query))
+        if (!spoils_check(shortfall, judge))
             judge_add_note(judge, "Not held against the budgets: %s.", shortfall->cause);
         else if (shortfall != told)
             judge_add_cause(judge, "%s", shortfall->cause);
@@ -138,27 +119,12 @@ static void judge_exits(struct judge *judge)
 
 static void judge_budget(struct judge *judge, const struct budget *budget)
 {
-    if (!judge_begin(judge, budget_kind_name(budget->kind), budget->name))
+    if (!judge_begin(judge, budget->kind->name, budget->name))
         return;
-    judge->coverage = is_about_growth(budget) ? &judge->growth_coverage : &judge->size_coverage;
-    judge->measured = measured_by(budget, &judge->query->leaks.scope);
-    switch (budget->kind) {
-    case BUDGET_NO_LEAKS:
-        judge_no_leaks(judge);
-        break;
-    case BUDGET_MAX:
-        judge_max(judge, budget);
-        break;
-    case BUDGET_GROWTH:
-        judge_growth(judge, budget);
-        break;
-    case BUDGET_INSTANCES:
-        judge_instances(judge, budget);
-        break;
-    case BUDGET_STACK:
-        judge_stack(judge, budget);
-        break;
-    }
+    judge->coverage =
+        budget->kind->is_about_growth ? &judge->growth_coverage : &judge->size_coverage;
+    judge->measured = budget->kind->measures(judge, budget);
+    budget->kind->judge(judge, budget);
 }
 
 static bool add_figure(struct judge *judge, const char *name, struct peak peak)
@@ -204,7 +170,8 @@ static void load_coverage(struct judge *judge)
 
 static bool is_about_java(const struct judge *judge, const struct result *result)
 {
-    bool searches = strcmp(result->kind, budget_kind_name(BUDGET_NO_LEAKS)) == 0;
+    bool searches =
+        result->kind == budget_no_leaks.name || result->kind == budget_no_new_leaks.name;
     return result->has_native || (result->heap && result->heap->kind == HEAP_JAVA) ||
            (searches && findings_cover_java(&judge->findings));
 }
@@ -233,6 +200,8 @@ bool verdict_reach(struct verdict *verdict, sqlite3 *db, const struct check_quer
     if (!overview_load(&verdict->overview, db, err))
         return false;
     load_coverage(&judge);
+    judge_prepare_leaks(&judge);
+    excuse_missing_data(&judge);
     judge_recording(&judge);
     judge_exits(&judge);
     for (size_t i = 0; i < query->budgets.count; i++) {
@@ -248,6 +217,7 @@ bool verdict_reach(struct verdict *verdict, sqlite3 *db, const struct check_quer
     if (query->wants_figures && !error_is_set(err))
         take_figures(&judge);
     excuse_missing_data(&judge);
+    dead_findings_destroy(&judge.dead);
     findings_destroy(&judge.findings);
     coverage_destroy(&judge.size_coverage);
     coverage_destroy(&judge.growth_coverage);

@@ -88,7 +88,7 @@ static bool is_excused(const struct explainer *explainer, const struct lifetime 
 }
 
 /* Tells of its first hole that is not excused, or else of its first. */
-static void explain_holes(const struct explainer *explainer, const struct coverage_track *track)
+static void explain_holes(const struct explainer *explainer, struct coverage_track *track)
 {
     static const struct {
         const char *circumstance, *remedy;
@@ -110,6 +110,7 @@ static void explain_holes(const struct explainer *explainer, const struct covera
     }
     if (!hole)
         return;
+    track->is_excused = excused;
     int64_t start_ts = explainer->overview->catalog.start_ts;
     struct buf cause = {0};
     if (track->heap)
@@ -164,7 +165,10 @@ static bool is_measured(const struct coverage_track *track, struct measured meas
 
 bool shortfall_spoils(const struct shortfall *shortfall, struct measured measured)
 {
-    return !shortfall->is_excused && (!shortfall->track || is_measured(shortfall->track, measured));
+    const struct coverage_track *track = shortfall->track;
+    if (track && measured.spares_short_lives && lifetime_is_short(track->lifetime))
+        return false;
+    return !shortfall->is_excused && (!track || is_measured(track, measured));
 }
 
 const struct shortfall *coverage_shortfall(const struct coverage *coverage,
@@ -190,6 +194,37 @@ double coverage_share(const struct coverage *coverage, struct measured measured)
         }
     }
     return asked > 0 ? covered / asked : 1;
+}
+
+static bool counts_for_dead(const struct coverage_track *track)
+{
+    return is_measured(track, (struct measured){.heaps = true, .heap = "java"}) &&
+           !track->lifetime->is_expendable && !track->is_excused;
+}
+
+double coverage_share_for_dead(const struct coverage *coverage)
+{
+    double asked = 0, covered = 0;
+    for (size_t i = 0; i < coverage->tracks.count; i++) {
+        const struct coverage_track *track = &coverage->tracks.at[i];
+        enum stretch_kind worst =
+            lifetime_java_dumps(track->lifetime) > 1 ? STRETCH_BEFORE_STOP : STRETCH_OBSERVED;
+        for (size_t j = 0; counts_for_dead(track) && j < track->stretches.count; j++) {
+            const struct stretch *stretch = &track->stretches.at[j];
+            asked += (double)stretch->length;
+            covered += stretch->kind <= worst ? (double)stretch->length : 0;
+        }
+    }
+    return asked > 0 ? covered / asked : 1;
+}
+
+size_t coverage_count_short_lives(const struct coverage *coverage)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < coverage->tracks.count; i++)
+        count += counts_for_dead(&coverage->tracks.at[i]) &&
+                 lifetime_is_short(coverage->tracks.at[i].lifetime);
+    return count;
 }
 
 const struct coverage_track *coverage_track_of(const struct coverage *coverage,

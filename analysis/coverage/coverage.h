@@ -25,7 +25,8 @@ struct coverage {
 /* What a budget rests on. */
 struct measured {
     bool heaps, counters;
-    const char *heap; /* one of the heaps alone, or NULL */
+    const char *heap;        /* one of the heaps alone, or NULL */
+    bool spares_short_lives; /* what is missing of those is no shortfall */
 };
 
 #define MEASURED_ALL ((struct measured){true, true})
@@ -43,6 +44,13 @@ const struct shortfall *coverage_shortfall(const struct coverage *coverage,
                                            struct measured measured);
 /* The share of the running time that is covered, from 0 to 1, leaving out expendable processes. */
 double coverage_share(const struct coverage *coverage, struct measured measured);
+
+/* The same for dead objects, which stay once they are there: a lifetime is covered up to its last
+ * Java dump. A first dump comes before any onDestroy(), so only after a second does the time up to
+ * an orderly end count too. */
+double coverage_share_for_dead(const struct coverage *coverage);
+/* How many lifetimes that matter have too few Java dumps for their growth to be judged. */
+size_t coverage_count_short_lives(const struct coverage *coverage);
 
 /* NULL if the scope leaves out its process. */
 const struct coverage_track *coverage_track_of(const struct coverage *coverage,

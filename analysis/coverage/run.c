@@ -1,5 +1,6 @@
 #include "analysis/coverage/run.h"
 
+#include "analysis/leaks/trend.h"
 #include "analysis/selection.h"
 
 /* Counters that go on for this long without a process show that it has gone. */
@@ -58,6 +59,21 @@ static void read_ending(struct run *run, sqlite3 *db, const struct overview *ove
     run->stop_ts = MIN_OF(amount_or(read_fact(db, "stop_ts", err), INT64_MAX), catalog->end_ts);
     if (run->early_end)
         run->asked_end_ts = catalog->start_ts + read_fact(db, "duration_ns", err).value;
+}
+
+size_t lifetime_java_dumps(const struct lifetime *lifetime)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < lifetime->heap_count; i++)
+        for (size_t j = 0;
+             lifetime->heaps[i].kind == HEAP_JAVA && j < lifetime->heaps[i].dumps.count; j++)
+            count += lifetime->heaps[i].dumps.at[j].whole;
+    return count;
+}
+
+bool lifetime_is_short(const struct lifetime *lifetime)
+{
+    return lifetime_java_dumps(lifetime) < TREND_MIN_POINTS;
 }
 
 struct score_range lifetime_scores(const struct lifetime *lifetime, sqlite3 *db, int64_t from_ts,

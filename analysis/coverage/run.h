@@ -49,6 +49,11 @@ void run_destroy(struct run *run);
 /* NULL if it is not one of the run's. */
 const struct lifetime *run_lifetime(const struct run *run, uint32_t upid);
 
+/* How many are whole. */
+size_t lifetime_java_dumps(const struct lifetime *lifetime);
+/* Whether those are too few to judge growth by. */
+bool lifetime_is_short(const struct lifetime *lifetime);
+
 struct score_range {
     bool is_known;
     int64_t least, most;

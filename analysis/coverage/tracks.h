@@ -29,6 +29,7 @@ struct coverage_track {
     const char *heap;              /* its name, also if no dump of it came; NULL for the counters */
     int64_t interval;              /* at which it is due; 0 if it is not repeated */
     VEC(struct stretch) stretches; /* in order, and within the scope */
+    bool is_excused;               /* it has holes, and coverage.h holds none against it */
 };
 
 typedef VEC(struct coverage_track) track_vec;

@@ -27,11 +27,29 @@ bool suspect_matches(const struct findings *findings, const struct suspect *susp
 {
     struct pattern pattern;
     pattern_init(&pattern, text);
-    bool matches =
-        text_is_allowed(&pattern, suspect->name) || text_is_allowed(&pattern, suspect->holder);
+    bool matches = strcmp(text, suspect_signature(suspect).text) == 0 ||
+                   text_is_allowed(&pattern, suspect->name) ||
+                   text_is_allowed(&pattern, suspect->holder);
     for (size_t i = 0; !matches && i < suspect->path.count; i++) {
         const struct step *step = &suspect->path.at[i];
         matches = step_is_allowed(&pattern, &findings->frames.frames.at[step->frame], step->field);
+    }
+    pattern_destroy(&pattern);
+    return matches;
+}
+
+bool dead_holder_matches(const struct dead_leak *leak, const struct marked_path *path,
+                         const char *text)
+{
+    struct pattern pattern;
+    pattern_init(&pattern, text);
+    bool matches = strcmp(text, leak->signature.text) == 0 ||
+                   text_is_allowed(&pattern, leak->class) ||
+                   text_is_allowed(&pattern, path->holder);
+    for (size_t i = 0; !matches && i < path->steps.count; i++) {
+        const struct marked_step *step = &path->steps.at[i];
+        matches = step->is_suspect && !class_is_runtime(step->field) &&
+                  text_is_allowed(&pattern, step->field);
     }
     pattern_destroy(&pattern);
     return matches;

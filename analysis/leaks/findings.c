@@ -73,6 +73,8 @@ bool findings_search(struct findings *findings, sqlite3 *db, const struct catalo
                      const struct leak_query *query, struct error *err)
 {
     *findings = (struct findings){.per = query->scope.per};
+    if (!query->growth_alone)
+        dead_findings_search(&findings->dead, db, catalog, &query->scope, err);
     struct activity activity = {0};
     const struct heap *counter_heap = NULL; /* at whose dumps its process's counters are read */
     for (size_t i = 0; !error_is_set(err) && i < catalog->heaps.count; i++) {
@@ -124,10 +126,17 @@ void findings_destroy(struct findings *findings)
         vec_free(&findings->searches.at[i].named_frames);
     }
     vec_free(&findings->searches);
+    dead_findings_destroy(&findings->dead);
     suspects_destroy(&findings->suspects);
     suspects_destroy(&findings->levelled);
     suspects_destroy(&findings->unexplained);
     frame_table_destroy(&findings->frames);
+}
+
+struct signature suspect_signature(const struct suspect *suspect)
+{
+    uint64_t hash = signature_add(SIGNATURE_START, suspect->heap->name);
+    return signature_finish(signature_add(signature_add(hash, suspect->name), suspect->holder));
 }
 
 bool findings_cover(const struct findings *findings, const struct heap *heap)

@@ -1,4 +1,4 @@
-/* What keeps growing in a recording, by cause, and what only grew.
+/* The dead objects of a recording, what keeps growing in it, by cause, and what only grew.
  *
  *     struct findings findings;
  *     bool ok = findings_search(&findings, db, &catalog, &(struct leak_query){0}, err);
@@ -12,6 +12,7 @@
 struct leak_query {
     struct scope scope;
     struct amount floor; /* in place of each heap's own */
+    bool growth_alone;   /* leaves out the dead objects */
 };
 
 /* Whether they are one heap of one process, perhaps in different lifetimes or recordings. */
@@ -32,6 +33,9 @@ bool findings_cover(const struct findings *findings, const struct heap *heap);
  * a long one does not spoil the answer. */
 bool findings_are_conclusive(const struct findings *findings);
 bool findings_cover_java(const struct findings *findings);
+
+/* Of its heap, its name and its holder. */
+struct signature suspect_signature(const struct suspect *suspect);
 
 /* Appends a step as one text: "Cache::insert (cache.cc:12)", or "a.Bus.listeners -> a.List". */
 void step_add_text(struct buf *out, const struct frame_table *frames, const struct step *step);

@@ -1,6 +1,7 @@
 /* What a search for leaks yields. findings.h runs one. */
 #pragma once
 
+#include "analysis/dead/dead.h"
 #include "analysis/frame.h"
 #include "analysis/leaks/window.h"
 #include "base/units.h"
@@ -52,6 +53,7 @@ struct heap_search {
 };
 
 struct findings {
+    struct dead_findings dead;
     VEC(struct heap_search) searches; /* one for each stretch of each heap that the query fits */
     /* Each of these is largest first. */
     suspect_vec suspects;

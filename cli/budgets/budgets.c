@@ -1,5 +1,8 @@
 #include "cli/budgets/budgets.h"
 
+#include "analysis/budgets/growth.h"
+#include "analysis/budgets/leaks.h"
+#include "analysis/budgets/sizes.h"
 #include "base/file.h"
 #include "cli/budgets/junit_file.h"
 
@@ -10,7 +13,10 @@
 #define BUDGET(name, type, field) OPTION(name, type, struct budget_options, field)
 
 const struct option budget_option_table[] = {
-    {BUDGET("no-leaks", FLAG, no_leaks), NULL, "fail if 'heaplapse leaks' finds a suspect"},
+    {BUDGET("no-leaks", FLAG, no_leaks), NULL,
+     "fail if dead objects are held, or anything keeps growing"},
+    {BUDGET("no-new-leaks", FLAG, no_new_leaks), NULL,
+     "the same, but only for leaks that the --baseline lacks"},
     {BUDGET("max", LIST, max), "WHAT=SIZE",
      "limit the peak of native, java, rss, anon+swap or heap:NAME"},
     {BUDGET("max-growth", LIST, max_growth), "WHAT=SIZE/PER",
@@ -25,7 +31,8 @@ const struct option budget_option_table[] = {
      "how far above the baseline a heap may be (5%)"},
     {BUDGET("min-increase", SIZE, min_increase), "SIZE",
      "a smaller increase than this never fails (256KiB)"},
-    {BUDGET("allow", LIST, allow), "PATTERN", "leave out the suspects that match, and list them"},
+    {BUDGET("allow", LIST, allow), "PATTERN",
+     "leave out the leaks with this signature, holder, class or function, and list them"},
     {BUDGET("min-growth", SIZE, min_growth), "SIZE", "the least growth that makes a suspect"},
     {BUDGET("warmup", TEXT, warmup), "TIME|N|MARK",
      "skip the start of each process: a time, N dumps or repetitions, or up to a mark"},
@@ -39,21 +46,44 @@ const struct option budget_option_table[] = {
     {0},
 };
 
+/* The budget behind each of those options that is one, in the order of the results. */
+static const struct {
+    const struct budget_kind *kind;
+    size_t offset; /* of its flag, if its form is FORM_NONE, or else of its list */
+} kinds[] = {
+    {&budget_no_leaks, offsetof(struct budget_options, no_leaks)},
+    {&budget_no_new_leaks, offsetof(struct budget_options, no_new_leaks)},
+    {&budget_max, offsetof(struct budget_options, max)},
+    {&budget_max_growth, offsetof(struct budget_options, max_growth)},
+    {&budget_max_instances, offsetof(struct budget_options, max_instances)},
+    {&budget_max_stack, offsetof(struct budget_options, max_stack)},
+};
+
 /* The options as the judge takes them. */
 struct plan {
     struct check_query query;
     struct intern texts;
 };
 
-static bool add_budgets(struct plan *plan, enum budget_kind kind, const text_vec *texts,
-                        struct error *err)
+static text_vec texts_of(const struct budget_options *options, size_t kind)
 {
-    for (size_t i = 0; i < texts->count; i++) {
-        struct budget budget;
-        if (!budget_parse(&budget, kind, texts->at[i], plan->query.leaks.scope.per, &plan->texts,
-                          err) ||
-            !vec_push(&plan->query.budgets, budget, err))
-            return false;
+    static const char *nothing[] = {""};
+    const void *given = (const char *)options + kinds[kind].offset;
+    return kinds[kind].kind->form == FORM_NONE ? (text_vec){nothing, *(const bool *)given}
+                                               : *(const text_vec *)given;
+}
+
+static bool add_budgets(struct plan *plan, const struct budget_options *options, struct error *err)
+{
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        text_vec texts = texts_of(options, kind);
+        for (size_t i = 0; i < texts.count; i++) {
+            struct budget budget;
+            if (!budget_parse(&budget, kinds[kind].kind, texts.at[i], options->per, &plan->texts,
+                              err) ||
+                !vec_push(&plan->query.budgets, budget, err))
+                return false;
+        }
     }
     return true;
 }
@@ -71,12 +101,7 @@ static bool plan_init(struct plan *plan, const struct budget_options *options, s
         .baseline.floor = amount_or(options->min_increase, DEFAULT_MIN_INCREASE),
         .wants_figures = options->history != NULL,
     }};
-    text_vec no_leaks = {(const char *[]){""}, options->no_leaks};
-    return add_budgets(plan, BUDGET_NO_LEAKS, &no_leaks, err) &&
-           add_budgets(plan, BUDGET_MAX, &options->max, err) &&
-           add_budgets(plan, BUDGET_GROWTH, &options->max_growth, err) &&
-           add_budgets(plan, BUDGET_INSTANCES, &options->max_instances, err) &&
-           add_budgets(plan, BUDGET_STACK, &options->max_stack, err) &&
+    return add_budgets(plan, options, err) &&
            (percentage_parse(options->max_increase ? options->max_increase : "5%",
                              &plan->query.baseline.max_share, err) ||
             error_prefix(err, "--max-increase"));
@@ -90,19 +115,26 @@ static void plan_destroy(struct plan *plan)
 
 bool budget_options_given(const struct budget_options *options)
 {
-    return options->no_leaks || options->max.count || options->max_growth.count ||
-           options->max_instances.count || options->max_stack.count || options->baseline ||
-           options->history;
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        if (texts_of(options, kind).count)
+            return true;
+    return options->baseline || options->history;
 }
 
 static bool check_companions(const struct budget_options *options, struct error *err)
 {
     if ((options->max_increase || options->min_increase.given) && !options->baseline)
         return error_set(err, ERROR_USAGE, "an increase needs a --baseline to compare with");
+    if (options->no_new_leaks && !options->baseline) {
+        error_set(err, ERROR_USAGE, "--no-new-leaks needs a --baseline that has the old ones");
+        return error_advise(err, "Keep a run's database as that, or use --no-leaks.");
+    }
     if (options->label && !options->history)
         return error_set(err, ERROR_USAGE, "--label names a run in a --history, and there is none");
-    if (options->allow.count && !options->no_leaks && !options->max_growth.count)
-        return error_set(err, ERROR_USAGE, "--allow applies to --no-leaks and --max-growth alone");
+    if (options->allow.count && !options->no_leaks && !options->no_new_leaks &&
+        !options->max_growth.count)
+        return error_set(err, ERROR_USAGE,
+                         "--allow applies to --no-leaks, --no-new-leaks and --max-growth alone");
     if ((options->junit || options->markdown) && !budget_options_given(options))
         return error_set(err, ERROR_USAGE, "there is no budget to write the result of");
     if (options->dump && options->range)

@@ -11,7 +11,7 @@
 #include "cli/input/input.h"
 
 struct budget_options {
-    bool no_leaks;
+    bool no_leaks, no_new_leaks;
     text_vec max, max_growth, max_instances, max_stack, allow;
     const char *baseline, *max_increase;
     struct amount min_increase, min_growth;

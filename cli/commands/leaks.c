@@ -68,9 +68,10 @@ static bool print_leaks(const struct leaks_settings *settings, const struct inpu
             json_add_document(&out, findings_json(&findings, is_conclusive && !input->lost_data));
         else
             findings_write_text(&out, &findings, (size_t)amount_or(settings->top, DEFAULT_TOP));
-        ok = console_print(&out, err) &&
-             (!findings_cover_java(&findings) || problem_print_java_omissions(input->db, err)) &&
-             (is_conclusive || explain_inconclusive(&findings, err));
+        ok =
+            console_print(&out, err) &&
+            (!findings_cover_java(&findings) || problem_print_java_omissions(input->db, err)) &&
+            (is_conclusive || findings.dead.searched_dumps || explain_inconclusive(&findings, err));
     }
     findings_destroy(&findings);
     return ok;
@@ -93,13 +94,16 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
 const struct command leaks_command = {
     .name = "leaks",
     .operands = "INPUT",
-    .summary = "Rank what keeps growing, in the native and Java heaps",
-    .details = "Each suspect is one cause: the app's function with its stack, or the app's class "
-               "with the path that holds it. Caches that fill, one-off loads, spikes, pools, churn "
-               "and sampling noise are no suspects. What grew and levelled off is listed apart, "
-               "and so is growth of anonymous memory that the heaps do not explain.\n"
-               "It takes five whole dumps to judge a heap. Suspects do not change the exit code; "
-               "'heaplapse check --no-leaks' does that.",
+    .summary = "Find leaked Activities and the like, and rank what keeps growing",
+    .details =
+        "Dead objects come first: destroyed Activities, Services, Fragments and so on that "
+        "something still holds, with every holder. One Java dump is enough for those.\n"
+        "A suspect is one cause of growth: the app's function with its stack, or the app's class "
+        "with the path that holds it. Caches that fill, one-off loads, spikes, pools, churn "
+        "and sampling noise are no suspects. What grew and levelled off is listed apart, "
+        "and so is growth of anonymous memory that the heaps do not explain.\n"
+        "It takes five whole dumps to judge growth. Leaks do not change the exit code; "
+        "'heaplapse check --no-leaks' does that.",
     .examples = "heaplapse leaks run.db\n"
                 "heaplapse leaks run.db --heap java --per screen_closed\n"
                 "heaplapse leaks run.pftrace --symbols app/build --format json",

@@ -242,6 +242,25 @@ void input_close(struct input *input)
     input->db = NULL;
 }
 
+sqlite3 *input_peek(const char *trace, int64_t offset, const struct input_options *options,
+                    struct error *err)
+{
+    struct out_file file = {0};
+    struct names_report report = {0};
+    struct ingest_options ingestion = {.trace = trace,
+                                       .offset = (uint64_t)offset,
+                                       .objects = INGEST_OBJECTS_NONE,
+                                       .names.mapping_files = options->mappings,
+                                       .cancel = options->cancel};
+    bool ok = open_scratch(&file, err);
+    ingestion.database = file.temporary;
+    sqlite3 *db =
+        ok && ingest(&ingestion, &report, err) ? database_open(file.temporary, trace, err) : NULL;
+    out_file_destroy(&file);
+    names_report_destroy(&report);
+    return db;
+}
+
 /* The database has the names already, so a failure here costs only a warning. */
 static void append_names(const struct input *input, const char *trace, struct bytes packets)
 {

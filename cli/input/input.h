@@ -53,6 +53,11 @@ static inline enum exit_code input_exit_code(const struct input *input)
     return input->lost_data ? EXIT_INCONCLUSIVE : EXIT_DONE;
 }
 
+/* The summaries of a trace from `offset` on, for a look while it is being recorded. It prints
+ * nothing, and leaves nothing behind once the database is closed. */
+sqlite3 *input_peek(const char *trace, int64_t offset, const struct input_options *options,
+                    struct error *err);
+
 struct input_job {
     const char *trace;    /* or "-" */
     const char *database; /* appears whole or not at all */

@@ -177,6 +177,7 @@ static void print_outcome(const struct recording_outcome *outcome, struct error 
     for (size_t i = 0; i < outcome->problems.count; i++)
         problem_print(&outcome->problems.at[i]);
 
+    buf_add_bytes(&out, buf_bytes(&outcome->dead_text));
     add_file(&out, "Trace", outcome->trace);
     add_file(&out, "Database", outcome->database);
     add_file(&out, "Report", outcome->report);

@@ -6,6 +6,7 @@
 #include "cli/terminal/problems.h"
 #include "report/page/page.h"
 
+#include "cli/recording/dead_objects.h"
 #include <ctype.h>
 #include <fcntl.h>
 #include <time.h>
@@ -27,6 +28,8 @@ const struct option recording_course_options[] = {
     {JOB("wait", FLAG, recording.waits), NULL,
      "the app need not run yet: profile it when it starts"},
     {JOB("poll", DURATION, recording.poll), "TIME", "between looks at the device's buffers (3s)"},
+    {JOB("meminfo-interval", DURATION, recording.meminfo_interval), "TIME",
+     "between readings of 'dumpsys meminfo'; 0 for none (10s)"},
     {JOB("max-size", SIZE, recording.max_size), "SIZE",
      "stop in order when the trace is this large"},
     {JOB("reconnect", FLAG, recording.reconnects), NULL,
@@ -194,6 +197,7 @@ static enum exit_code digest(const struct recording_job *job, const struct recor
         struct error failure = {0}; /* apart, or it would keep the budgets from being judged */
         if (write_report(files, input.db, &failure))
             outcome->report = mem_copy_text(files->paths[RECORDING_REPORT], &failure);
+        outcome->dead_json = dead_objects_summarize(&outcome->dead_text, input.db, &failure);
         struct budget_outputs outputs = {.text = &outcome->budget_text,
                                          .json = &outcome->budget_json};
         if (budget_options_given(&job->budgets))
@@ -240,6 +244,9 @@ enum exit_code recording_job_run(struct device *device, const struct recording_j
     struct recording_result *result = &outcome->result;
     struct recording_options options = job->recording;
     struct recording_files files;
+    struct input_options peek = {.mappings = job->input.mappings, .cancel = control->cancel};
+    options.doubts_final_dump = final_dump_is_unconfirmed;
+    options.context = &peek;
     *outcome = (struct recording_outcome){.result.state = RECORDING_FAILED};
     if (claim_files(&files, job, err)) {
         options.path = files.paths[RECORDING_TRACE];
@@ -276,5 +283,7 @@ void recording_outcome_destroy(struct recording_outcome *outcome)
     vec_free(&outcome->problems);
     buf_destroy(&outcome->budget_text);
     json_decref(outcome->budget_json);
+    buf_destroy(&outcome->dead_text);
+    json_decref(outcome->dead_json);
     overview_destroy(&outcome->stored);
 }

@@ -41,6 +41,8 @@ struct recording_outcome {
     VEC(struct problem) problems; /* the verdict's, and those that only ingesting finds */
     struct buf budget_text;       /* empty if there were no budgets */
     json_t *budget_json;          /* or NULL */
+    struct buf dead_text;         /* empty if the app leaks no dead objects */
+    json_t *dead_json;            /* or NULL, without a database */
     struct overview stored;
 };
 

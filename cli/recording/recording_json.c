@@ -99,7 +99,7 @@ json_t *json_of_recording_outcome(const struct recording_outcome *outcome, enum 
 {
     const struct recording_result *result = &outcome->result;
     // clang-format off
-    return json_pack("{ss ss si sb sI so sI so so so so so so sO so}",
+    return json_pack("{ss ss si sb sI so sI so so so so so so sO sO so}",
         "type", "verdict",
         "state", recording_state_name(result->state),
         "exit_code", (int)code,
@@ -113,6 +113,7 @@ json_t *json_of_recording_outcome(const struct recording_outcome *outcome, enum 
         "heaps", json_of_heaps(&result->verdict),
         "problems", json_of_problems(outcome),
         "command_status", json_of_amount(result->command_status),
+        "dead", outcome->dead_json ? outcome->dead_json : json_null(),
         "budgets", outcome->budget_json ? outcome->budget_json : json_null(),
         "error", json_of_failure(failure));
     // clang-format on

@@ -1,11 +1,13 @@
 #include "ingest/java/conclusions.h"
 
 #include "heapgraph/load.h"
+#include "ingest/java/dead_rows.h"
 
 static const struct writer_of_conclusions {
     bool (*write)(const struct conclusions *conclusions, struct error *err);
     const char *undo; /* SQL that removes all that it wrote */
 } writers[] = {
+    {dead_rows_write, DEAD_ROWS_UNDO},
     {0},
 };
 

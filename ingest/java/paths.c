@@ -1,5 +1,7 @@
-/* The path tree: shortest paths from the roots, merged where they have the same fields and classes.
- * It answers "what holds these?" and "what grew?" without the objects. */
+/* The path tree: shortest paths from the roots, through fields rather than local variables, merged
+ * where they have the same fields and classes. It answers "what holds these?" and "what grew?"
+ * without the objects. */
+#include "heapgraph/field_paths.h"
 #include "ingest/java/summary.h"
 
 /* The longest run of steps that folds when it repeats. */
@@ -13,6 +15,7 @@ struct path_totals {
 struct path_tree_builder {
     const struct summary *summary;
     struct rows nodes;
+    struct field_paths paths;
     VEC(struct path_totals) totals; /* by node */
 };
 
@@ -58,7 +61,8 @@ static uint32_t find_node(struct path_tree_builder *builder, uint32_t parent, ui
             !vec_resize(&builder->totals, catalog->path_nodes.count, err))
             return NONE;
         ROWS_ADD(&builder->nodes, cell_index(0, parent), builder->summary->upid,
-                 cell_index(0, field), type, cell_text(root_type_names[object->root_type]));
+                 cell_index(0, field), type,
+                 cell_text(parent == NONE ? root_type_names[object->root_type] : NULL));
     }
     return map_set(&catalog->path_children, map_pair(parent, step), node, err) ? node : NONE;
 }
@@ -67,14 +71,15 @@ static uint32_t find_node(struct path_tree_builder *builder, uint32_t parent, ui
 static bool place_objects(struct path_tree_builder *builder, uint32_t *node_of)
 {
     const struct heapgraph *graph = &builder->summary->graph;
+    const struct field_paths *paths = &builder->paths;
     for (uint32_t i = 0; i < graph->reachable_count; i++) {
-        heapgraph_prefetch(graph, graph->by_distance, i, graph->holder);
-        uint32_t index = graph->by_distance[i], holder = graph->holder[index];
+        heapgraph_prefetch(graph, paths->order, i, paths->holder);
+        uint32_t index = paths->order[i], holder = paths->holder[index];
         const struct heapgraph_object *object = &graph->objects.at[index];
         node_of[index] = NONE;
         if (object->size < 0)
             continue;
-        uint32_t field = summary_field(builder->summary, graph->holder_field[index]);
+        uint32_t field = summary_field(builder->summary, paths->holder_field[index]);
         node_of[index] = find_node(builder, holder == NONE ? NONE : node_of[holder], field, object);
         if (node_of[index] == NONE)
             return false;
@@ -111,9 +116,10 @@ bool summary_write_paths(const struct summary *summary, struct error *err)
     builder.nodes.next_id = (int64_t)known_nodes;
     uint32_t *node_of = mem_resize(NULL, summary->graph.objects.count, sizeof *node_of, err);
     if (node_of && vec_resize(&builder.totals, known_nodes, err) &&
-        place_objects(&builder, node_of))
+        field_paths_find(&builder.paths, &summary->graph, err) && place_objects(&builder, node_of))
         write_sizes(&builder, err);
     rows_close(&builder.nodes);
+    field_paths_destroy(&builder.paths);
     vec_free(&builder.totals);
     free(node_of);
     return !error_is_set(err);

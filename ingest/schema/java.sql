@@ -69,7 +69,8 @@ CREATE TABLE java_tree_size(
   PRIMARY KEY (dump_id, node_id)
 ) WITHOUT ROWID;
 
--- Shortest paths from the roots, with field names. Objects of one class, held through one field by
+-- Shortest paths from the roots, with field names. They start at a local variable only where no
+-- field leads to the object. Objects of one class, held through one field by
 -- objects of one node, share a node. Chains fold: an object joins its holder's node if both are of
 -- one class, and a run of up to eight steps that repeats is kept once.
 CREATE TABLE java_path_node(

@@ -69,7 +69,8 @@ CREATE TABLE problem(
 -- What is known of the device and the run. Any of these may be absent: app, device_serial,
 -- device_model, android_sdk, android_fingerprint, abi, heaplapse_version, input_format,
 -- start_ts and end_ts (the whole recording), stop_ts (when it was told to stop), what was asked for
--- (duration_ns, native_interval_ns, java_interval_ns, counter_interval_ns), and
+-- (duration_ns, native_interval_ns, java_interval_ns, counter_interval_ns,
+-- meminfo_interval_ns), and
 -- contents ('summary' when no dump kept its objects
 -- because none was asked to, or else 'full').
 CREATE TABLE fact(name TEXT PRIMARY KEY, value) WITHOUT ROWID;

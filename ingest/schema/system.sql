@@ -66,6 +66,21 @@ CREATE VIEW counter AS SELECT id, ts, track_id, value, NULL AS arg_set_id FROM _
 CREATE VIEW counters AS
 SELECT c.*, t.name, t.unit FROM counter c JOIN _track t ON t.id = c.track_id;
 
+CREATE TABLE _memory(
+  upid INTEGER NOT NULL, ts INTEGER NOT NULL,
+  java INTEGER, native INTEGER, graphics INTEGER, code INTEGER, stack INTEGER, other INTEGER,
+  system INTEGER, pss INTEGER, swap INTEGER, threads INTEGER, descriptors INTEGER
+);
+
+-- One row per reading of `dumpsys meminfo`. The seven parts are those of its App Summary, and add up
+-- to pss_bytes. What could not be read is NULL, as is graphics on a device that always says 0.
+CREATE VIEW memory_breakdown AS
+SELECT upid, p.pid, p.name AS process, ts, java AS java_bytes, native AS native_bytes,
+  iif((SELECT max(graphics) FROM _memory) > 0, graphics, NULL) AS graphics_bytes,
+  code AS code_bytes, stack AS stack_bytes, other AS other_bytes, system AS system_bytes,
+  pss AS pss_bytes, swap AS swap_bytes, threads AS thread_count, descriptors AS fd_count
+FROM _memory LEFT JOIN _process p USING (upid);
+
 CREATE TABLE profiler_smaps(
   id INTEGER PRIMARY KEY, upid INTEGER NOT NULL, ts INTEGER NOT NULL,
   path TEXT NOT NULL, path_trimmed TEXT NOT NULL, aggregate_count INTEGER, is_deleted INTEGER,

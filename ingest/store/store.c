@@ -7,14 +7,15 @@ extern const char asset_ingest_schema_recording_sql[], asset_ingest_schema_syste
     asset_ingest_schema_stacks_sql[], asset_ingest_schema_java_sql[],
     asset_ingest_schema_objects_sql[], asset_ingest_schema_questions_sql[],
     asset_ingest_schema_perfetto_sql[], asset_ingest_schema_stdlib_sql[],
-    asset_ingest_schema_names_sql[], asset_ingest_schema_finish_sql[];
+    asset_ingest_schema_names_sql[], asset_ingest_schema_dead_sql[],
+    asset_ingest_schema_finish_sql[];
 
 static const char *const schema[] = {
     asset_ingest_schema_recording_sql, asset_ingest_schema_system_sql,
     asset_ingest_schema_stacks_sql,    asset_ingest_schema_java_sql,
     asset_ingest_schema_objects_sql,   asset_ingest_schema_questions_sql,
     asset_ingest_schema_perfetto_sql,  asset_ingest_schema_stdlib_sql,
-    asset_ingest_schema_names_sql,
+    asset_ingest_schema_names_sql,     asset_ingest_schema_dead_sql,
 };
 
 /* The file is renamed into place when whole, so it needs no journal. Large pages take rows almost

@@ -109,7 +109,7 @@ bool android_read_log(struct device *device, int64_t wall, const struct cancel *
     snprintf(command, sizeof command,
              "logcat -d -v epoch -T %" PRId64 ".%03" PRId64 " -s " MARK_LOG_TAG
              ":V perfetto:V libc:V AndroidRuntime:E ActivityManager:I Zygote:I lowmemorykiller:I"
-             " lmkd:I",
+             " lmkd:I " TEST_LOG_TAG ":I",
              wall / SECOND, wall % SECOND / MILLISECOND);
     return android_run(device, command, cancel, output, err);
 }

@@ -44,8 +44,9 @@ static inline int64_t android_boot_time(const struct android_clock *clock, int64
 
 /* A test on the device names a moment by logging a line with this tag. */
 #define MARK_LOG_TAG "heaplapse"
+#define TEST_LOG_TAG "TestRunner"
 
-/* Appends what logcat has from `wall` on: marks, exits and the profilers' complaints. */
+/* Appends what logcat has from `wall` on: marks, tests, exits and the profilers' complaints. */
 bool android_read_log(struct device *device, int64_t wall, const struct cancel *cancel,
                       struct buf *output, struct error *err);
 
@@ -86,3 +87,11 @@ bool android_next_exit(struct bytes *rest, struct android_exit *exit);
 /* Whether the line tells that a process has ended. It gives no time, uid or label, and perhaps no
  * name. */
 bool android_parse_logged_exit(const struct log_line *line, struct android_exit *exit);
+
+struct android_test_event {
+    bool has_finished;          /* or else it has started */
+    struct bytes class, method; /* either may be empty */
+};
+
+/* Whether the line is AndroidJUnitRunner's, about a test's start or end. */
+bool android_parse_test_event(const struct log_line *line, struct android_test_event *event);

@@ -233,3 +233,19 @@ bool android_parse_logged_exit(const struct log_line *line, struct android_exit 
     exit->pid = exit->reason ? (int32_t)pid : 0;
     return exit->reason != NULL;
 }
+
+/* "started: opens[with (odd) names](com.example.InboxTest)". Other runners give a name alone. */
+bool android_parse_test_event(const struct log_line *line, struct android_test_event *event)
+{
+    struct bytes name = line->text, verb = cut_at(&name, ": ");
+    *event = (struct android_test_event){bytes_is(verb, "finished"), .method = name};
+    for (size_t at = name.size; at-- > 0 && name.data[name.size - 1] == ')';) {
+        if (name.data[at] == '(') {
+            event->method.size = at;
+            event->class = bytes_of(name.data + at + 1, name.size - at - 2);
+            break;
+        }
+    }
+    return bytes_is(line->tag, TEST_LOG_TAG) && name.size &&
+           (event->has_finished || bytes_is(verb, "started"));
+}

@@ -264,6 +264,15 @@ bool process_is_listed(const struct process_list *list, const struct process *pr
     return *process->name && !is_kernel && !writes_java_dump(list, process);
 }
 
+bool process_is_being_dumped(const struct process_list *list, const char *name)
+{
+    for (size_t i = 0; i < list->processes.count; i++)
+        if (strcmp(list->processes.at[i].name, name) == 0 &&
+            writes_java_dump(list, &list->processes.at[i]))
+            return true;
+    return false;
+}
+
 enum eligibility process_eligibility(const struct process_list *list, int64_t uid,
                                      const char *build_type)
 {

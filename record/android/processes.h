@@ -49,6 +49,8 @@ const struct package *process_list_package(const struct process_list *list, cons
 
 /* False for kernel threads, and for the copy of an app that writes a Java dump. */
 bool process_is_listed(const struct process_list *list, const struct process *process);
+/* Whether such a copy of a process of this name runs. */
+bool process_is_being_dumped(const struct process_list *list, const char *name);
 /* Whether it is `package` or `package:something`. */
 bool process_belongs_to(const char *name, const char *package);
 bool process_is_app(const struct process *process);

@@ -99,6 +99,15 @@ bool targets_include(const struct targets *targets, const struct process *proces
            has_pid(&targets->pids, (uint32_t)process->pid);
 }
 
+bool targets_are_being_dumped(const struct targets *targets, const struct process_list *list)
+{
+    for (size_t i = 0; i < list->processes.count; i++)
+        if (targets_include(targets, &list->processes.at[i]) &&
+            process_is_being_dumped(list, list->processes.at[i].name))
+            return true;
+    return false;
+}
+
 bool targets_leave_out(const struct targets *targets, const struct process *process)
 {
     for (size_t i = 0; i < targets->names.count; i++) {

@@ -19,6 +19,7 @@ bool targets_add_config(struct targets *targets, const struct tracecfg_summary *
                         struct error *err);
 
 bool targets_include(const struct targets *targets, const struct process *process);
+bool targets_are_being_dumped(const struct targets *targets, const struct process_list *list);
 /* Whether it is of a target's package, and yet no target. */
 bool targets_leave_out(const struct targets *targets, const struct process *process);
 /* Appends the packages that own the targets in the list. */

@@ -12,16 +12,21 @@ struct recording_options {
     const char *path;      /* of the trace; a file there stays until the recording has started */
     struct out_file *file; /* that path, if the caller has opened it; it is taken over */
 
-    struct amount poll;     /* between looks at the buffers */
-    struct amount max_size; /* of the trace; the final dumps come on top */
-    bool waits;             /* for an app that does not run yet */
-    bool reconnects;        /* after a lost link */
+    struct amount poll;             /* between looks at the buffers */
+    struct amount meminfo_interval; /* between readings of the breakdown; 0 for none */
+    struct amount max_size;         /* of the trace; the final dumps come on top */
+    bool waits;                     /* for an app that does not run yet */
+    bool reconnects;                /* after a lost link */
     struct amount reconnect_timeout;
     bool on_device, detaches; /* see remote.h */
     const char *collects;     /* in place of all the above but `path`: one left on the device */
 
     const char *const *command; /* runs once profiling is armed, and its end stops the recording */
     bool command_to_stderr;
+    /* Optional: whether one more Java dump might confirm what the final one shows. That one begins
+     * at `offset` in the file `trace`, which may still grow. */
+    bool (*doubts_final_dump)(const void *context, const char *trace, int64_t offset);
+    const void *context;
     bool is_monitored; /* the caller has a monitor on the device, which is no rival to warn of */
 };
 

@@ -19,8 +19,9 @@
 /* One lifetime of one target process. Times are the device's. */
 struct tracked_process {
     struct process process;
-    int64_t start_ts; /* when it was first seen */
-    int64_t end_ts;   /* or 0 */
+    int64_t start_ts;       /* when it was first seen */
+    int64_t end_ts;         /* or 0 */
+    bool has_finished_test; /* as its test runner logged */
     bool exit_is_noted;
     int polls_since_end;
     const char *logged_end; /* the reason that logcat gives; or NULL */
@@ -62,6 +63,7 @@ struct recorder {
     int64_t gap_time;
     int64_t polled_ts; /* of the last look at the processes */
     bool is_reachable; /* at that look */
+    bool is_dumping;   /* at that look, a target's Java dump was being written */
     int64_t next_poll; /* on our clock; 0 asks for a look now */
 
     VEC(struct tracked_process) tracked;

@@ -3,8 +3,7 @@
 /* A dump begins within a second or two, or never: a frozen app does not answer. */
 #define FIRST_PATIENCE (5 * SECOND)
 #define SECOND_PATIENCE (15 * SECOND)
-/* A new app needs a moment before it can answer. */
-#define NEW_PROCESS_DELAY (2 * SECOND)
+#define RETRY_DELAY (2 * SECOND)
 
 void java_dumps_init(struct java_dumps *java, const struct java_dumps_plan *plan)
 {
@@ -149,7 +148,7 @@ static bool put_off(struct java_dumps *java, struct error *failure, int64_t now,
         return true;
     if (is_ours(failure))
         return error_copy(err, failure);
-    java->restart_ts = profiler_of(java)->interval ? now + NEW_PROCESS_DELAY : 0;
+    java->restart_ts = profiler_of(java)->interval ? now + RETRY_DELAY : 0;
     if (!java->has_warned && !error_is_link_loss(failure)) {
         java->has_warned = true;
         error_prefix(failure, "cannot take a Java dump");
@@ -188,16 +187,17 @@ bool java_dumps_start(struct java_dumps *java, const process_vec *running, int64
     return true;
 }
 
+bool java_dumps_began_with(const struct java_dumps *java, const struct process *process)
+{
+    return has_pid(&java->dumped, (uint32_t)process->pid);
+}
+
 /* Android 11 and 12 look for a name only when the session starts. */
-static bool reaches_all(const struct java_dumps *java, const process_vec *running)
+bool java_dumps_find_later(const struct java_dumps *java, const struct process *process)
 {
     int api_level = java->plan.traits->api_level;
-    bool looks_each_time = !api_level || api_level >= ANDROID_13;
-    for (size_t i = 0; i < running->count; i++)
-        if (!has_pid(&java->dumped, (uint32_t)running->at[i].pid) &&
-            !(looks_each_time && profiler_names(profiler_of(java), running->at[i].name)))
-            return false;
-    return true;
+    return (!api_level || api_level >= ANDROID_13) &&
+           profiler_names(profiler_of(java), process->name);
 }
 
 /* Not for a process that has ended, or that failed the last time too. */
@@ -208,7 +208,7 @@ static bool is_worth_retrying(const struct java_dumps *java, const struct proces
 }
 
 bool java_dumps_poll(struct java_dumps *java, const process_vec *running, int64_t now,
-                     struct error *err)
+                     bool adds_dump, struct error *err)
 {
     const struct java_session *session = &java->session;
     if (!java->start_ts || java->plan.in_main_session)
@@ -224,9 +224,10 @@ bool java_dumps_poll(struct java_dumps *java, const process_vec *running, int64_
             if (is_worth_retrying(java, &running->at[i]))
                 return restart(java, running, now, true, err);
     }
-    if (!java->restart_ts && profiler_of(java)->interval && !reaches_all(java, running))
-        java->restart_ts = now + NEW_PROCESS_DELAY;
-    return !java->restart_ts || now < java->restart_ts || restart(java, running, now, false, err);
+    bool is_due = java->restart_ts
+                      ? now >= java->restart_ts
+                      : adds_dump && (!session->thread.running || session->has_settled);
+    return !is_due || restart(java, running, now, false, err);
 }
 
 bool java_dumps_stop(struct java_dumps *java, struct error *err)

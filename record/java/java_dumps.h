@@ -53,15 +53,21 @@ void java_dumps_destroy(struct java_dumps *java);
 /* Begins the config's dumps, or goes on with them after a stop. */
 bool java_dumps_start(struct java_dumps *java, const process_vec *running, int64_t now,
                       struct error *err);
-/* Takes in new processes that the session does not reach, and asks again for missing dumps. */
+/* Asks again for missing dumps. `adds_dump` starts the session again once its first dumps have
+ * come, which dumps all that runs. */
 bool java_dumps_poll(struct java_dumps *java, const process_vec *running, int64_t now,
-                     struct error *err);
+                     bool adds_dump, struct error *err);
 /* Ends the session over the link, once its dumps are whole. */
 bool java_dumps_stop(struct java_dumps *java, struct error *err);
 
 /* Dumps each process now, and returns how many dumps came whole. None follows the last. */
 int64_t java_dumps_take(struct java_dumps *java, const process_vec *running, int64_t now,
                         bool is_last, struct error *failure);
+
+/* Whether the process ran when the session last started, and so was dumped then. */
+bool java_dumps_began_with(const struct java_dumps *java, const struct process *process);
+/* Whether the repeated dumps take in such a process although it started later. */
+bool java_dumps_find_later(const struct java_dumps *java, const struct process *process);
 
 /* The config's targets, and what it takes to reach `running` too. Free both lists. */
 bool java_dumps_list_targets(const struct java_dumps *java, const process_vec *running,

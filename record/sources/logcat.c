@@ -1,5 +1,4 @@
-/* What the device's log tells: marks from a test, crashes and kills, and the profilers' complaints.
- */
+/* What the device's log tells: marks, tests, crashes and kills, and the profilers' complaints. */
 #include "base/text.h"
 #include "record/sources/marks.h"
 #include "record/sources/source.h"
@@ -11,26 +10,50 @@ struct log_position {
     int64_t wall, count;
 };
 
-/* The line is the name, or "NAME --dump". */
-static void take_logged_mark(struct recorder *recorder, struct bytes text, int64_t ts)
+/* A long name is cut between characters. */
+static bool make_mark(struct mark_request *request, struct bytes text, bool dumps,
+                      struct error *failure)
 {
     char name[MARK_NAME_LIMIT + 1];
     size_t size = MIN_OF(text.size, MARK_NAME_LIMIT);
     while (size > 0 && size < text.size && (text.data[size] & 0xc0) == 0x80)
-        size--; /* a long line is cut between characters */
+        size--;
     snprintf(name, sizeof name, "%.*s", (int)size, text.data);
-    bool dumps = text_ends_with(name, " --dump");
-    if (dumps)
-        name[strlen(name) - strlen(" --dump")] = '\0';
+    return mark_request_init(request, name, dumps, failure);
+}
+
+/* The line is the name, or "NAME --dump". */
+static void take_logged_mark(struct recorder *recorder, struct bytes text, int64_t ts)
+{
+    static const char flag[] = " --dump";
+    bool dumps =
+        text.size > strlen(flag) && bytes_is(bytes_after(text, text.size - strlen(flag)), flag);
+    text.size -= dumps ? strlen(flag) : 0;
 
     struct mark_request request;
     struct mark_receipt receipt;
     struct error failure = {0};
-    dumps &= !recorder->end_ts && !recorder->options->collects;
-    if (mark_request_init(&request, name, dumps, &failure))
+    if (make_mark(&request, text, dumps && !recorder->end_ts && !recorder->options->collects,
+                  &failure))
         marks_add(recorder, &request, ts, &receipt, &failure);
     if (error_is_set(&failure))
         events_warn(&recorder->events, &failure);
+}
+
+/* These marks are not announced, since the test run prints its own progress. */
+static void take_test_event(struct recorder *recorder, const struct android_test_event *event,
+                            int64_t ts)
+{
+    struct buf name = {0};
+    struct mark_request request;
+    buf_add_text(&name, event->has_finished ? "test finished: " : "test started: ");
+    buf_add_bytes(&name, event->class);
+    buf_add_text(&name, event->class.size && event->method.size ? "#" : "");
+    buf_add_bytes(&name, event->method);
+    if (buf_check(&name, recorder->err) &&
+        make_mark(&request, buf_bytes(&name), false, &(struct error){0}))
+        note_add_mark(&recorder->notes, request.name, ts);
+    buf_destroy(&name);
 }
 
 /* For when Android has no record of it. */
@@ -58,10 +81,17 @@ static void take_log_line(struct recorder *recorder, const struct log_line *line
     int64_t ts = android_boot_time(&recorder->clock, line->wall);
     struct tracked_process *tracked = tracked_find(recorder, line->pid);
     struct android_exit exit;
+    struct android_test_event test;
+    bool is_in_time = !recorder->end_ts || ts <= recorder->end_ts + SECOND;
     if (android_parse_logged_exit(line, &exit)) {
         take_logged_exit(recorder, &exit, ts);
+    } else if (android_parse_test_event(line, &test)) {
+        if (is_in_time)
+            take_test_event(recorder, &test, MAX_OF(ts, recorder->start_ts));
+        if (tracked)
+            tracked->has_finished_test |= test.has_finished;
     } else if (bytes_is(line->tag, MARK_LOG_TAG)) {
-        if (line->text.size && (!recorder->end_ts || ts <= recorder->end_ts + SECOND))
+        if (line->text.size && is_in_time)
             take_logged_mark(recorder, line->text, MAX_OF(ts, recorder->start_ts));
     } else if (bytes_is(line->tag, "AndroidRuntime")) {
         if (tracked && text_contains(line->text, "java.lang.OutOfMemoryError"))
@@ -70,7 +100,7 @@ static void take_log_line(struct recorder *recorder, const struct log_line *line
             tracked->logged_end = "crash";
         else if (!tracked && text_contains(line->text, "java.lang.OutOfMemoryError"))
             (void)vec_push(&recorder->out_of_memory_pids, (uint32_t)line->pid, recorder->err);
-    } else {
+    } else if (!bytes_is(line->tag, TEST_LOG_TAG)) {
         recorder->ending.not_profileable |= text_contains(line->text, "not profileable");
         recorder->ending.malloc_debug |= text_contains(line->text, "not enabling heapprofd");
         recorder->ending.stop_timed_out |= text_contains(line->text, "Final dump timed out");

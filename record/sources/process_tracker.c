@@ -116,6 +116,7 @@ static void poll_processes(void *state, struct recorder *recorder, enum poll_mom
                              !error_is_link_loss(&failure) &&
                              (!device_has_shell(recorder->device) || recorder_ask_time(recorder));
     recorder->polled_ts = recorder_time(recorder);
+    recorder->is_dumping = targets_are_being_dumped(&recorder->preflight.targets, &list);
     if (has_list && moment == POLL_LAST) {
         note_survivors(recorder, &list);
     } else if (has_list) {

@@ -29,6 +29,7 @@ struct polled_source {
     X(process_source)                                                                              \
     X(logcat_source)                                                                               \
     X(exit_source)                                                                                 \
+    X(breakdown_source)                                                                            \
     X(java_source)                                                                                 \
     X(mark_source)                                                                                 \
     X(early_warning_source)

@@ -58,7 +58,7 @@ static void add_appendix(struct buf *out, const struct check_report *report, con
                          escape_function *escape)
 {
     if (report->verdict->allowed.count)
-        buf_add_text(out, "\nKnown growth that was left out:\n");
+        buf_add_text(out, "\nLeft out by --allow:\n");
     add_lines(out, prefix, &report->verdict->allowed, escape);
     if (report->drifts->all.count)
         buf_add_text(out, "\nPeaks over the latest runs:\n");

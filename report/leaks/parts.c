@@ -1,6 +1,7 @@
 #include "report/leaks/parts.h"
 
 #include "base/text.h"
+#include "heaprules/names.h"
 
 enum {
     SPARKLINE_WIDTH = 24,
@@ -9,6 +10,14 @@ enum {
     STEPS_BEFORE = 8,
     STEPS_AFTER = 4,
 };
+
+void line_end(struct buf *out, struct buf *line)
+{
+    text_add_printable(out, buf_bytes(line));
+    buf_add_char(out, '\n');
+    out->failed |= line->failed;
+    line->size = 0;
+}
 
 void sparkline_add(struct buf *out, const int64_t *values, size_t count)
 {
@@ -45,11 +54,29 @@ static bool is_shown(const struct frame_table *frames, const step_vec *path, siz
     return nearer < STEPS_BEFORE && is_app_step(frames, path, index);
 }
 
+static const char *step_name(const struct frame_table *frames, const step_vec *path, size_t index)
+{
+    return frames->frames.at[path->at[index].frame].name;
+}
+
+/* How a class came to be loaded tells nothing, and nor do the insides of a collection. */
+static bool is_folded(const struct frame_table *frames, const step_vec *path, size_t index,
+                      size_t named)
+{
+    for (size_t i = index + 1; i <= named; i++)
+        if (class_is_statics(step_name(frames, path, i)))
+            return true;
+    return index && index != named && class_is_container(step_name(frames, path, index - 1)) &&
+           class_is_container(step_name(frames, path, index));
+}
+
 void path_add_lines(struct buf *out, const struct frame_table *frames, const step_vec *path,
                     size_t named, const char *root)
 {
-    struct buf step = {0};
+    struct buf line = {0};
     for (size_t i = 0; i < path->count; i++) {
+        if (*root && is_folded(frames, path, i, named))
+            continue;
         size_t end = i;
         while (end < path->count && !is_shown(frames, path, end, named, !*root))
             end++;
@@ -58,24 +85,18 @@ void path_add_lines(struct buf *out, const struct frame_table *frames, const ste
             i = end - 1;
             continue;
         }
-        step.size = 0;
-        step_add_text(&step, frames, &path->at[i]);
+        struct step step = path->at[i];
+        buf_add_text(&line, i == named ? "     > " : "       ");
+        if (*root && i && class_is_statics(step_name(frames, path, i)))
+            step.field = "";
+        else if (*root && i && class_is_container(step_name(frames, path, i - 1)))
+            step.field = field_is_key(step.field) ? "key" : "element";
+        step_add_text(&line, frames, &step);
         if (i == 0 && *root)
-            buf_printf(&step, " (%s)", root);
-        buf_add_text(out, i == named ? "     > " : "       ");
-        text_add_printable(out, buf_bytes(&step));
-        buf_add_char(out, '\n');
+            buf_printf(&line, " (%s)", root);
+        line_end(out, &line);
     }
-    out->failed |= step.failed;
-    buf_destroy(&step);
-}
-
-json_t *json_with(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new(object, key, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
+    buf_destroy(&line);
 }
 
 static json_t *step_json(const struct frame_table *frames, const struct step *step)

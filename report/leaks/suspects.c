@@ -2,18 +2,10 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "report/leaks/dead.h"
 #include "report/leaks/parts.h"
 
 #include <inttypes.h>
-
-/* Moves what `line` holds to `out`, safe for a terminal. */
-static void end_line(struct buf *out, struct buf *line)
-{
-    text_add_printable(out, buf_bytes(line));
-    buf_add_char(out, '\n');
-    out->failed |= line->failed;
-    line->size = 0;
-}
 
 static void add_dumps(struct buf *out, const struct suspect *suspect)
 {
@@ -40,22 +32,23 @@ static void write_suspect(struct buf *out, struct buf *line, const struct findin
     const struct suspect *suspect = &findings->suspects.at[index];
     buf_printf(line, "%2zu. ", index + 1);
     suspect_add_title(line, suspect);
-    end_line(out, line);
+    line_end(out, line);
     buf_add_text(line, "    ");
     add_growth(line, findings, suspect);
-    end_line(out, line);
+    line_end(out, line);
     buf_add_text(line, "    ");
     heap_add_title(line, suspect->heap);
     buf_add_text(line, ", ");
     add_dumps(line, suspect);
-    end_line(out, line);
+    buf_printf(line, ". Signature %s", suspect_signature(suspect).text);
+    line_end(out, line);
     path_add_lines(out, &findings->frames, &suspect->path, suspect->named, suspect->root);
     if (suspect->path.count == 0)
         buf_add_text(out, "    No one function or class accounts for it. 'heaplapse diff' shows "
                           "where it went.\n");
     for (size_t i = 0; i < suspect->also_held_by.count; i++) {
         buf_printf(line, "    grows with it: %s", suspect->also_held_by.at[i]);
-        end_line(out, line);
+        line_end(out, line);
     }
     buf_add_char(out, '\n');
 }
@@ -109,7 +102,7 @@ static void write_unexplained(struct buf *out, struct buf *line, const struct fi
         buf_add_text(line, "  ");
         add_growth(line, findings, entry);
         buf_printf(line, " in %s (pid %" PRId64 ")", entry->heap->process, entry->heap->pid);
-        end_line(out, line);
+        line_end(out, line);
     }
     buf_add_char(out, '\n');
 }
@@ -120,6 +113,7 @@ void findings_write_text(struct buf *out, const struct findings *findings, size_
     size_t count = findings->suspects.count, searched = 0;
     for (size_t i = 0; i < findings->searches.count; i++)
         searched += findings->searches.at[i].state == SEARCH_DONE;
+    dead_findings_write_text(out, &findings->dead, limit);
     if (count)
         buf_printf(out, "%zu suspect%s\n\n", count, plural((int64_t)count));
     else if (searched)
@@ -134,7 +128,7 @@ void findings_write_text(struct buf *out, const struct findings *findings, size_
         write_unexplained(out, &line, findings);
     for (size_t i = 0; i < findings->searches.count; i++) {
         search_add_text(&line, findings, &findings->searches.at[i]);
-        end_line(out, &line);
+        line_end(out, &line);
     }
     buf_destroy(&line);
 }
@@ -181,6 +175,7 @@ static json_t *suspect_json(const struct findings *findings, const suspect_vec *
     object = with_series(object, suspect);
     if (list == &findings->unexplained)
         return object;
+    object = json_with(object, "signature", json_string(suspect_signature(suspect).text));
     if (suspect->heap->kind == HEAP_JAVA)
         object = with_holders(object, suspect);
     else
@@ -212,8 +207,10 @@ json_t *findings_json(const struct findings *findings, bool is_conclusive)
         heap = json_with(heap, "dump_count", json_integer((json_int_t)search->window.dumps.count));
         heaps = json_push(heaps, json_with(heap, "floor_bytes", json_integer(search->floor)));
     }
-    return json_pack("{so so so so so sb}", "suspects", list_json(findings, &findings->suspects),
-                     "levelled_off", list_json(findings, &findings->levelled), "unexplained",
+    return json_pack("{so sI so so so so so sb}", "dead", dead_findings_json(&findings->dead, true),
+                     "dead_dump_count", (json_int_t)findings->dead.searched_dumps, "suspects",
+                     list_json(findings, &findings->suspects), "levelled_off",
+                     list_json(findings, &findings->levelled), "unexplained",
                      list_json(findings, &findings->unexplained), "heaps", heaps, "per",
                      json_of_text(findings->per), "conclusive", is_conclusive);
 }

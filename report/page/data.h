@@ -47,6 +47,8 @@ static inline json_int_t page_time(const struct page_data *data, int64_t ts)
 }
 
 json_t *page_heaps(struct page_data *data, struct error *err);
+json_t *page_dead(struct page_data *data, struct error *err);
+json_t *page_breakdown(struct page_data *data, struct error *err);
 json_t *page_findings(struct page_data *data, struct error *err);
 /* The device, the verdict, processes, threads, gaps, marks, mappings and bitmaps. */
 json_t *page_recording(struct page_data *data, struct error *err);

@@ -1,7 +1,7 @@
 /* The suspects, and what else the search for leaks found. */
 #include "report/page/data.h"
 
-#include "analysis/leaks/holders.h"
+#include "analysis/instances/holders.h"
 
 static json_t *path_json(struct page_data *data, const step_vec *path, struct error *err)
 {

@@ -117,7 +117,9 @@ static const struct {
     json_t *(*write)(struct page_data *data, struct error *err);
 } sections[] = {
     {"heaps", page_heaps},
+    {"dead", page_dead},
     {"findings", page_findings},
+    {"breakdown", page_breakdown},
 };
 
 static bool load(struct page_data *data, struct error *err)

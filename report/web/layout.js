@@ -1,5 +1,7 @@
 // Which panels the report has, and where each one goes.
 
+import { breakdownPanel } from '#report/web/panels/breakdown.js';
+import { deadPanel } from '#report/web/panels/dead.js';
 import { explorerPanel } from '#report/web/panels/explorer.js';
 import { findingsPanel } from '#report/web/panels/findings.js';
 import { inspectorPanel } from '#report/web/panels/inspector.js';
@@ -31,13 +33,14 @@ function column(id, panels) {
  */
 export function layOutPanels(report, scene, player, update) {
   /** @type {Panel[]} Across the top: what the reader must know first. */
-  const lead = [];
+  const lead = [deadPanel(report)];
   const side = [findingsPanel(report)];
   const graph = explorerPanel(update);
   const graphs = [
     timelinePanel(report, player, update),
     sampleMapPanel(report, player, update),
     graph,
+    breakdownPanel(report),
     tabsPanel(scene, update),
   ];
   const inspector = inspectorPanel(update);

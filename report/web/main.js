@@ -6,6 +6,7 @@ import { remember } from '#report/web/model/remember.js';
 import { loadReport } from '#report/web/model/report.js';
 import { sceneBuilder } from '#report/web/model/scene.js';
 import { ViewStore } from '#report/web/model/view.js';
+import { bareBreakdown } from '#report/web/panels/breakdown.js';
 import { pageHeader } from '#report/web/panels/header.js';
 import { showHelp, watchKeys } from '#report/web/panels/help.js';
 import { Player } from '#report/web/panels/player.js';
@@ -58,6 +59,7 @@ function show(report) {
         'div',
         { class: 'column' },
         bareTimeline(report),
+        bareBreakdown(report),
         html(
           'p',
           { class: 'card empty' },

@@ -333,3 +333,21 @@ test('--source shows the lines around the site, from a parent folder too', async
   assert.deepEqual(await tab.texts('.source mark'), [`<b>${line}\n`]);
   assert.equal(await page.locator('.source [data-line]').count(), 9);
 });
+
+test('dead objects lead the page, each with every holder', async () => {
+  await tab.open(reportOf(`${DATA}/screens-leak.pftrace`));
+  assert.deepEqual(await tab.texts('#dead .leaks > .leak .holders'), [
+    'held by Session.lastScreen',
+    'held by Prefetcher.pending and Tracker.screen',
+    'held by Scheduler.last',
+  ]);
+  await page.click('#dead .leak >> nth=1');
+  assert.deepEqual(await tab.texts('#dead .leak[open] .suspect code'), [
+    'Prefetcher.pending',
+    'element',
+    'DetailActivity$1.this$0',
+    'Tracker.screen',
+  ]);
+  await tab.open(eventful);
+  assert.ok(await page.isHidden('#dead'));
+});

@@ -69,7 +69,7 @@ class RealShell(RecordingCase):
                 if signals := re.search(r"\bkill\b", line):
                     own = self.start("sleep", str(TIMEOUT))
                     line = re.sub(r"(?<= )\d+\b", str(own.pid), line)
-                run = self.mksh(line)
+                run = self.mksh(re.sub(r"/proc/\d+/", "/proc/self/", line))
                 self.assertEqual((run.returncode, run.stderr), (0, b""))
                 if signals:
                     self.assertIn(-own.wait(TIMEOUT), (signal.SIGTERM, signal.SIGKILL))
@@ -77,7 +77,7 @@ class RealShell(RecordingCase):
                     self.assertRegex(run.stdout, rb"^\d+\.\d\d .*\n\d{10}\.\d{9}-0330\n$")
         noted = (self.home / "calls").read_text().replace(str(self.dir), "")
         for argv in calls:
-            if argv[0] in ANDROID_ONLY:
+            if argv[0] in ANDROID_ONLY and argv[0] != "run-as":  # here, `ls` needs none
                 self.assertIn("".join(f"{word}\n" for word in argv), noted)
 
     def serve(self, features):

@@ -27,13 +27,14 @@ enum fault {
 };
 
 struct settings {
-    const char *trace, *socket, *app, *build, *abi, *model, *refuse, *custom_heap, *hprof;
+    const char *trace, *socket, *app, *build, *abi, *model, *refuse, *custom_heap, *hprof, *meminfo;
     int64_t installed, running, profileable, debuggable;
     int64_t android, perfetto, ram, free_space;
     int64_t speed, loop, patient, flood;
     int64_t auth, dialog, shell_v2, max_payload, adb_server;
     int64_t traced, socket_refused, compress, slice, seed, stall;
     int64_t stop_time, java_time, java_skips, blocked, fault;
+    int64_t graphics, graphics_leak, thread_leak, fd_leak;
     int64_t cut_at, back_after;
 };
 

@@ -1,11 +1,14 @@
 #include "check.h"
 
-#include "analysis/leaks/holders.h"
+#include "analysis/instances/holders.h"
 #include "base/fault.h"
 #include "cli/input/database.h"
 #include "ingest/ingest.h"
 #include "report/budgets/verdict.h"
 
+#include "analysis/budgets/growth.h"
+#include "analysis/budgets/leaks.h"
+#include "analysis/budgets/sizes.h"
 #include <math.h>
 
 enum { MAX_POINTS = 120 };
@@ -74,13 +77,15 @@ static bool write_verdict(sqlite3 *db, const struct check_query *query, struct b
 static void test_a_verdict_is_whole_or_fails_when_memory_runs_out(void **state)
 {
     (void)state;
+    static const struct budget_kind *const kinds[] = {&budget_no_leaks, &budget_max,
+                                                      &budget_max_growth, &budget_max_instances,
+                                                      &budget_max_stack};
     static const char *const texts[] = {"", "native=1MiB", "java=1KiB/s", "*Screen=1", "main=1MiB"};
     struct error err = {0};
     struct intern kept = {0};
     struct budget budgets[COUNT_OF(texts)];
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        assert_ok(budget_parse(&budgets[i], (enum budget_kind)i, texts[i], NULL, &kept, &err),
-                  &err);
+        assert_ok(budget_parse(&budgets[i], kinds[i], texts[i], NULL, &kept, &err), &err);
     sqlite3 *db = open_recording(TESTS_DIR "/data/app-leak.pftrace", "leak.db");
     struct check_query query = {.budgets = {budgets, COUNT_OF(budgets)}, .baseline.db = db};
     struct buf whole = {0};

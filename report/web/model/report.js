@@ -1,6 +1,8 @@
 // What the page carries, as report/page/ writes it: a summary in JSON, and columns of numbers that
 // the summary points into. Times are nanoseconds from the start of the recording.
 
+/** @import { Reading } from '#report/web/ui/breakdown.js' */
+
 /**
  * @typedef {{offset: number, count: number, delta: boolean}} Column
  *
@@ -70,6 +72,23 @@
  * @property {Finding[]} levelled
  * @property {Finding[]} unexplained
  *
+ * @typedef {object} MarkedPath The way from a root to an object, through one holder.
+ * @property {string} holder
+ * @property {string | null} remark why that holder may not matter
+ * @property {{field: string | null, class: string, state: string, suspect: boolean}[]} steps
+ *
+ * @typedef {object} DeadLeak As `leaks --format json` has it.
+ * @property {string} class
+ * @property {number} count
+ * @property {number} retained_bytes
+ * @property {string} signature
+ * @property {'app' | 'framework'} blame
+ * @property {boolean} confirmed
+ * @property {string} reason
+ * @property {number} dump_count
+ * @property {string[]} tests
+ * @property {MarkedPath[]} paths
+ *
  * @typedef {object} Bitmaps Those of one size in one dump.
  * @property {number} upid
  * @property {number} dump
@@ -93,7 +112,9 @@
  * @property {Frame[]} frames
  * @property {Site[]} sites
  * @property {{file: string, lines: Record<number, string>}[]} sources
+ * @property {{dump_count: number, leaks: DeadLeak[]}} dead
  * @property {Findings} findings
+ * @property {{upid: number, readings: Reading[], explained: {message: string}[]}[]} breakdown
  * @property {{upid: number, time: number, category: string, size: number}[]} smaps
  * @property {Bitmaps[]} bitmaps
  *

@@ -18,6 +18,7 @@ import { figures, showTooltip } from '#report/web/ui/tooltip.js';
  * @property {ArrayLike<number>} values NaN breaks the line
  * @property {boolean} [dots]
  * @property {boolean} [area]
+ * @property {ArrayLike<number>} [band] for a stacked line: its own part of each value
  * @property {boolean} [faint]
  * @property {string} [ownUnit] puts it on an axis of its own, at the right
  *
@@ -221,7 +222,7 @@ export class TimeChart {
     return svg(
       'g',
       {
-        class: line.faint ? 'line faint' : 'line',
+        class: ['line', line.faint && 'faint', line.band && 'stacked'].filter(Boolean).join(' '),
         style: `color: ${line.color}`,
         'data-name': line.name,
       },
@@ -229,7 +230,7 @@ export class TimeChart {
         const points = run.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join(' ');
         const floor = ` ${run[run.length - 1][0]},${this.#floor} ${run[0][0]},${this.#floor}`;
         return [
-          line.area && svg('polygon', { points: points + floor }),
+          (line.area || line.band) && svg('polygon', { points: points + floor }),
           svg('polyline', { points }),
           ...(dotted || run.length === 1 ? run : []).map(([cx, cy]) =>
             svg('circle', { cx, cy, r: 2.75 }),
@@ -265,7 +266,7 @@ export class TimeChart {
       ),
       figures(
         near.map((line) => {
-          const value = line.values[nearest(line.times, time)];
+          const value = (line.band ?? line.values)[nearest(line.times, time)];
           return (
             !Number.isNaN(value) && [
               [swatch(line.color), line.name],

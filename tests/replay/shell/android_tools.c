@@ -160,6 +160,8 @@ static void print_exit(struct buf *out, const struct exit *exit, int number)
 
 int tool_dumpsys(struct invocation *call)
 {
+    if (same(argument(call, 1), "meminfo"))
+        return dumpsys_meminfo(call);
     if (!same(argument(call, 1), "activity") || !same(argument(call, 2), "exit-info") ||
         settings.android < 11) {
         buf_printf(&call->out, "Bad activity command, or no activities match: %s\n",

@@ -53,7 +53,7 @@ static bool print_file(struct buf *out, const char *path)
     else if (same(path, "/proc/sys/kernel/random/boot_id"))
         buf_add_text(out, "5f0c2a9e-7d41-4b38-9c16-e2a07b53d8f4\n");
     else
-        return false;
+        return print_process_status(out, path);
     return true;
 }
 

@@ -24,6 +24,10 @@ tool tool_date, tool_echo, tool_false, tool_getprop, tool_kill, tool_pidof, tool
 tool tool_cat, tool_df, tool_ls, tool_rm, tool_sha256sum, tool_stat;
 /* android_tools.c */
 tool tool_am, tool_cmd, tool_dumpsys, tool_log, tool_logcat, tool_pm;
+/* memory_tools.c */
+tool tool_run_as, dumpsys_meminfo;
+/* False unless the path is /proc/PID/status of a process. */
+bool print_process_status(struct buf *out, const char *path);
 /* perfetto_tool.c */
 tool tool_perfetto;
 

@@ -1,4 +1,4 @@
-#include "analysis/leaks/holders.h"
+#include "analysis/instances/holders.h"
 
 #include "analysis/leaks/places.h"
 #include "base/text.h"
