@@ -58,10 +58,17 @@ static bool is_locked(int fd, int kind)
     return flock(fd, kind | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
+bool out_file_is_claimed(int fd)
+{
+    bool claimed = is_locked(fd, LOCK_SH);
+    flock(fd, LOCK_UN);
+    return claimed;
+}
+
 static bool is_claimed(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool claimed = fd >= 0 && is_locked(fd, LOCK_SH);
+    bool claimed = fd >= 0 && out_file_is_claimed(fd);
     if (fd >= 0)
         close(fd);
     return claimed;

@@ -28,6 +28,8 @@ bool out_file_open(struct out_file *out, const char *path, struct error *err);
 /* The same for a regular file, which no other out_file may then replace. The claim lasts, past the
  * commit, while `fd` or a duplicate is open. `fd` can read too. */
 bool out_file_claim(struct out_file *out, const char *path, struct error *err);
+/* Whether another descriptor holds a claim on this open file. */
+bool out_file_is_claimed(int fd);
 /* Gives it the mode and the group of a file that was removed before it was opened. */
 void out_file_keep_mode(struct out_file *out, const struct stat *old);
 bool out_file_commit(struct out_file *out, struct error *err);

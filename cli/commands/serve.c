@@ -88,16 +88,19 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
         .server.port = (int)MIN_OF(settings->port.value, UINT16_MAX),
         .folder = arguments->operands.count ? arguments->operands.at[0] : ".",
         .input = settings->input,
-        .query_time_limit = MIN_OF(amount_or(settings->query_timeout, 10 * SECOND), 24 * HOUR),
         .query_row_limit = amount_or(settings->query_rows, 1000),
     };
     struct recording_control control;
     struct route route;
     if (!check_settings(settings, err) || !connect_route(&settings->connect, &route, err) ||
-        !directory_create(dashboard.folder, err) || !routes_install(&dashboard, err) ||
-        !recording_signals_install(&control, err) ||
-        !monitor_start(&dashboard.monitor, &route, settings->interval, err))
+        !directory_create(dashboard.folder, err) || !routes_install(&dashboard, err))
         return EXIT_DONE;
+    int64_t time_limit = MIN_OF(amount_or(settings->query_timeout, 10 * SECOND), 24 * HOUR);
+    if (!sql_box_start(&dashboard, time_limit, err) || !recording_signals_install(&control, err) ||
+        !monitor_start(&dashboard.monitor, &route, settings->interval, err)) {
+        bounded_process_stop(&dashboard.sql_box);
+        return EXIT_DONE;
+    }
 
     dashboard.input.cancel = control.stop;
     job_init(&dashboard.job, &dashboard.monitor);
@@ -108,6 +111,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
             continue;
     }
     http_stop(&dashboard.server);
+    bounded_process_stop(&dashboard.sql_box);
     job_finish(&dashboard.job, control.cancel);
     monitor_stop(&dashboard.monitor);
     return cancel_is_requested(control.cancel) ? EXIT_CANCELLED : EXIT_DONE;

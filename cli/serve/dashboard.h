@@ -1,6 +1,7 @@
 /* What `serve` serves. routes.c has the table of routes, and docs/dashboard.md describes them. */
 #pragma once
 
+#include "cli/serve/bounded_process.h"
 #include "cli/serve/folder.h"
 #include "cli/serve/http.h"
 #include "cli/serve/job.h"
@@ -9,7 +10,8 @@ struct dashboard {
     struct http_server server;
     const char *folder;
     struct input_options input; /* its `cancel` is requested when the program is to end */
-    int64_t query_time_limit, query_row_limit;
+    struct bounded_process sql_box;
+    int64_t query_row_limit;
     struct monitor monitor;
     struct job job;
     char nonce[SECRET_SIZE]; /* lets the page's own inline script run, and no other */
@@ -45,11 +47,19 @@ void route_job_end(struct call *call, struct error *err);
 
 /* saved.c and sql_box.c */
 void route_files(struct call *call, struct error *err);
+void route_info(struct call *call, struct error *err);
 void route_download(struct call *call, struct error *err);
 void route_report(struct call *call, struct error *err);
 void route_flame(struct call *call, struct error *err);
 void route_diff(struct call *call, struct error *err);
 void route_query(struct call *call, struct error *err);
 
-/* Opens the call's file. Close the input after a failure too. */
-bool call_open_input(const struct call *call, struct input *input, struct error *err);
+/* Call it while the program has one thread, and bounded_process_stop() at the end whatever the
+ * result. */
+bool sql_box_start(struct dashboard *dashboard, int64_t time_limit, struct error *err);
+
+/* How a file of the folder is opened. */
+struct input_options dashboard_input_options(const struct dashboard *dashboard, const char *path);
+/* Close the input after a failure too. */
+bool call_open_input(const struct call *call, const struct folder_file *file, struct input *input,
+                     struct error *err);

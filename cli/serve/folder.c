@@ -1,6 +1,7 @@
 #include "cli/serve/folder.h"
 
 #include "base/mem.h"
+#include "base/out_file.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -8,14 +9,28 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+/* Opening a pipe must not block. */
+#define OPEN_FLAGS (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+
 static const struct kind {
     const char *extension, *name;
 } kinds[] = {
-    {".db", "database"},        {".html", "report"},     {".pftrace", "trace"},
-    {".pftrace.gz", "trace"},   {".perfetto", "trace"},  {".perfetto-trace", "trace"},
-    {".trace", "trace"},        {".heapprofd", "trace"}, {".pb", "trace"},
-    {".pb.gz", "profile"},      {".pprof", "profile"},   {".folded", "profile"},
-    {".cpuprofile", "profile"}, {".perf", "profile"},    {".nflxprofile", "profile"},
+    {".db", "database"},
+    {".html", "report"},
+    {".pftrace", "trace"},
+    {".pftrace.gz", "trace"},
+    {".perfetto", "trace"},
+    {".perfetto-trace", "trace"},
+    {".trace", "trace"},
+    {".heapprofd", "trace"},
+    {".pb", "trace"},
+    {".pb.gz", "profile"},
+    {".pprof", "profile"},
+    {".folded", "profile"},
+    {".cpuprofile", "profile"},
+    {".perf", "profile"},
+    {".nflxprofile", "profile"},
+    {".speedscope.json", "profile"},
 };
 
 static const struct kind *kind_of(const char *name)
@@ -26,13 +41,24 @@ static const struct kind *kind_of(const char *name)
     return NULL;
 }
 
-static json_t *json_of_file(const char *name, const struct kind *kind, const struct stat *status)
+static bool is_being_recorded(int folder, const char *name)
+{
+    int fd = openat(folder, name, OPEN_FLAGS);
+    bool is_claimed = fd >= 0 && out_file_is_claimed(fd);
+    if (fd >= 0)
+        close(fd);
+    return is_claimed;
+}
+
+static json_t *json_of_file(int folder, const char *name, const struct kind *kind,
+                            const struct stat *status)
 {
     // clang-format off
-    return json_pack("{so so ss sI sI sI}",
+    return json_pack("{so so ss sb sI sI sI}",
         "name", json_of_text(name),
         "recording", json_of_bytes(bytes_of(name, strlen(name) - strlen(kind->extension))),
         "kind", kind->name,
+        "running", is_being_recorded(folder, name),
         "size_bytes", (json_int_t)status->st_size,
         "modified_unix_s", (json_int_t)status->st_mtime,
         "modified_unix_ms", (json_int_t)status->st_mtime * 1000 + status->st_mtim.tv_nsec / 1000000);
@@ -44,7 +70,8 @@ json_t *folder_list(const char *folder, struct error *err)
     DIR *entries = opendir(folder);
     if (!entries) {
         error_set_errno(err, ERROR_INPUT, "cannot read %s", folder);
-        error_advise(err, "Name a folder that exists and that you may read.");
+        error_advise(err,
+                     "Put the folder back, or run 'heaplapse serve' on one that you may read.");
         return NULL;
     }
     json_t *files = json_array();
@@ -53,7 +80,7 @@ json_t *folder_list(const char *folder, struct error *err)
         struct stat status;
         if (kind && fstatat(dirfd(entries), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             S_ISREG(status.st_mode))
-            files = json_push(files, json_of_file(entry->d_name, kind, &status));
+            files = json_push(files, json_of_file(dirfd(entries), entry->d_name, kind, &status));
     }
     closedir(entries);
     return json_pack("{so so}", "folder", json_of_text(folder), "files", files);
@@ -63,8 +90,7 @@ bool folder_find(struct folder_file *file, const char *folder, const char *name,
 {
     *file = (struct folder_file){mem_format(err, "%s/%s", folder, name), .fd = -1};
     if (file->path && kind_of(name)) {
-        /* Opening a pipe must not block. */
-        file->fd = open(file->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+        file->fd = open(file->path, OPEN_FLAGS);
         if (file->fd < 0 && (errno == EACCES || errno == EMFILE))
             return error_set_errno(err, ERROR_INPUT, "cannot read %s", name);
     }
@@ -73,6 +99,15 @@ bool folder_find(struct folder_file *file, const char *folder, const char *name,
         return true;
     error_set(err, ERROR_INPUT, "there is no recording named %s", name);
     return error_advise(err, "Only recordings directly in %s are served, and no links.", folder);
+}
+
+bool folder_find_recording(struct folder_file *file, const char *folder, const char *name,
+                           struct error *err)
+{
+    if (!folder_find(file, folder, name, err) || !out_file_is_claimed(file->fd))
+        return !error_is_set(err);
+    error_set(err, ERROR_BUSY, "%s is still recording", name);
+    return error_advise(err, "Stop it, or wait for it to end.");
 }
 
 /* Moving a file away and back sets its time of change. */

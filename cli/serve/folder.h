@@ -17,6 +17,9 @@ json_t *folder_list(const char *folder, struct error *err);
 
 /* ERROR_INPUT if it is not such a file. Destroy it after a failure too. */
 bool folder_find(struct folder_file *file, const char *folder, const char *name, struct error *err);
+/* The same for one that is to be read as a whole: ERROR_BUSY while it is being recorded. */
+bool folder_find_recording(struct folder_file *file, const char *folder, const char *name,
+                           struct error *err);
 /* Call it after opening the file by its path, even if that failed. If the name may have led
  * elsewhere in between, it fails, and replaces any error, which could tell of that other file. */
 bool folder_file_confirm(const struct folder_file *file, struct error *err);

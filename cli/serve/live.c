@@ -1,9 +1,11 @@
 /* The routes about the device, and about the recording that runs. */
 #include "cli/serve/dashboard.h"
 
+#include "base/text.h"
 #include "cli/devices/device_json.h"
 #include "cli/recording/recording_json.h"
 #include "record/android/android.h"
+#include "tracecfg/tracecfg.h"
 
 static json_t *json_of_members(const struct roster *roster)
 {
@@ -106,19 +108,40 @@ static bool take_record_request(const struct call *call, struct record_request *
     return !route || recording_job_check(&wanted->job, route, err);
 }
 
+/* What the watched device would refuse, and in `notes` what it would leave out or choose. */
+static void try_on_device(struct monitor *monitor, const struct record_request *wanted,
+                          struct buf *notes, struct error *objection)
+{
+    struct monitor_view view = {0};
+    struct tracecfg config = {0};
+    if (monitor_look(monitor, &view, objection)) {
+        struct tracecfg_device device = {.api_level = view.api_level,
+                                         .java_is_opt_in = !view.has_shell};
+        if (tracecfg_build(&config, &wanted->job.recording.config, &device, objection))
+            buf_add_bytes(notes, text_trim(buf_bytes(&config.notes)));
+    }
+    tracecfg_destroy(&config);
+    roster_destroy(&view.roster);
+}
+
 /* Settings that parse are described even if they could not be recorded, so that the page can load a
  * file that names no app. */
 void route_settings(struct call *call, struct error *err)
 {
-    struct route route = monitor_route(&call->dashboard->monitor);
+    struct monitor *monitor = &call->dashboard->monitor;
+    struct route route = monitor_route(monitor);
     struct record_request wanted;
     struct error objection = {0};
+    struct buf notes = {0};
     if (take_record_request(call, &wanted, NULL, err)) {
-        recording_job_check_options(&wanted.job, &route, &objection);
+        if (recording_job_check_options(&wanted.job, &route, &objection))
+            try_on_device(monitor, &wanted, &notes, &objection);
         json_add_line(&call->reply->body,
-                      json_pack("{so so}", "settings", json_of_record_request(&wanted, &route),
-                                "objection", json_of_failure(&objection)));
+                      json_pack("{so so so}", "settings", json_of_record_request(&wanted, &route),
+                                "objection", json_of_failure(&objection), "notes",
+                                json_of_bytes(buf_bytes(&notes))));
     }
+    buf_destroy(&notes);
     record_request_destroy(&wanted);
 }
 

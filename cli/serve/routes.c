@@ -10,7 +10,8 @@ static const struct route_row {
     const char *method;
     const char *path; /* one that ends in a slash is followed by a name */
     void (*serve)(struct call *call, struct error *err);
-    bool names_file;
+    /* For a name that is a file's. */
+    bool (*find)(struct folder_file *file, const char *folder, const char *name, struct error *err);
 } routes[] = {
     {"GET", "", route_page},
     {"GET", "assets/", route_asset},
@@ -24,11 +25,12 @@ static const struct route_row {
     {"POST", "api/job/", route_job_end},
 
     {"GET", "api/files", route_files},
-    {"GET", "files/", route_download, true},
-    {"GET", "report/", route_report, true},
-    {"GET", "flame/", route_flame, true},
-    {"GET", "diff/", route_diff, true},
-    {"POST", "api/query/", route_query, true},
+    {"GET", "files/", route_download, folder_find},
+    {"GET", "api/info/", route_info, folder_find_recording},
+    {"GET", "report/", route_report, folder_find_recording},
+    {"GET", "flame/", route_flame, folder_find_recording},
+    {"GET", "diff/", route_diff, folder_find_recording},
+    {"POST", "api/query/", route_query, folder_find_recording},
 };
 
 static bool row_matches(const struct route_row *row, const char *path)
@@ -40,9 +42,9 @@ static bool row_matches(const struct route_row *row, const char *path)
 static void follow(const struct route_row *row, struct call *call, struct error *err)
 {
     call->name = call->request->path + strlen(row->path);
-    if (!row->names_file || folder_find(&call->file, call->dashboard->folder, call->name, err))
+    if (!row->find || row->find(&call->file, call->dashboard->folder, call->name, err))
         row->serve(call, err);
-    else
+    else if (err->kind != ERROR_BUSY)
         call->reply->status = NOT_FOUND;
     folder_file_destroy(&call->file);
 }

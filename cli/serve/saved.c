@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/graphs/comparison.h"
 #include "cli/graphs/graph_output.h"
+#include "report/overview.h"
 #include "report/page/page.h"
 
 void route_files(struct call *call, struct error *err)
@@ -19,32 +20,54 @@ void route_download(struct call *call, struct error *err)
     call->reply->file = folder_file_take(&call->file);
 }
 
-/* A database has its names already. */
-static struct input_options names_for(const struct call *call, const struct folder_file *file)
+/* A database has its names already. The page shows problems itself. */
+struct input_options dashboard_input_options(const struct dashboard *dashboard, const char *path)
 {
-    struct input_options options = call->dashboard->input;
+    struct input_options options = dashboard->input;
     options.hide_problems = options.hide_names = true;
-    if (text_ends_with(file->path, ".db"))
+    if (text_ends_with(path, ".db"))
         options.symbols.count = options.mappings.count = 0;
     return options;
 }
 
-bool call_open_input(const struct call *call, struct input *input, struct error *err)
+bool call_open_input(const struct call *call, const struct folder_file *file, struct input *input,
+                     struct error *err)
 {
-    struct input_options options = names_for(call, &call->file);
-    bool is_open = input_open(input, call->file.path, &options, err);
-    return folder_file_confirm(&call->file, err) && is_open;
+    struct input_options options = dashboard_input_options(call->dashboard, file->path);
+    bool is_open = input_open(input, file->path, &options, err);
+    return folder_file_confirm(file, err) && is_open;
+}
+
+void route_info(struct call *call, struct error *err)
+{
+    struct input input;
+    struct overview overview = {0};
+    if (call_open_input(call, &call->file, &input, err) && overview_load(&overview, input.db, err))
+        json_add_line(&call->reply->body, overview_to_json(&overview));
+    overview_destroy(&overview);
+    input_close(&input);
 }
 
 void route_report(struct call *call, struct error *err)
 {
-    struct input input;
-    struct page_outcome outcome;
+    const char *base_name = http_parameter(call->request, "baseline");
+    struct folder_file base_file = {0};
+    struct input input, base = {0};
     call->reply->type = "text/html; charset=utf-8";
     call->reply->policy = PAGE_POLICY;
-    if (call_open_input(call, &input, err))
-        page_write(&call->reply->body, input.db, &(struct page_options){call->name}, &outcome, err);
+    if (call_open_input(call, &call->file, &input, err) &&
+        (!base_name ||
+         (folder_find_recording(&base_file, call->dashboard->folder, base_name, err) &&
+          call_open_input(call, &base_file, &base, err)))) {
+        struct page_options options = {.input = call->name,
+                                       .baseline = base.db,
+                                       .baseline_input = base_name,
+                                       .home = "../#tab=recordings"};
+        page_write(&call->reply->body, input.db, &options, &(struct page_outcome){0}, err);
+    }
+    input_close(&base);
     input_close(&input);
+    folder_file_destroy(&base_file);
 }
 
 /* The parameters of a graph's URL are the options of `flame`. */
@@ -70,8 +93,9 @@ static bool drawing_parse(struct drawing *drawing, const struct call *call, stru
     };
     struct graph_options *graph = &drawing->graph;
     struct buf lines = {0};
-    *drawing = (struct drawing){.sides.input = names_for(call, &call->file),
-                                .graph = {.format = GRAPH_SVG, .buffer = &call->reply->body}};
+    *drawing =
+        (struct drawing){.sides.input = dashboard_input_options(call->dashboard, call->file.path),
+                         .graph = {.format = GRAPH_SVG, .buffer = &call->reply->body}};
     http_add_options(&lines, call->request, "base");
     bool ok = buf_check(&lines, err) &&
               options_parse_text(groups, buf_bytes(&lines), drawing, &drawing->arguments, err) &&
@@ -109,10 +133,10 @@ void route_diff(struct call *call, struct error *err)
     struct folder_file base = {0};
     struct comparison comparison = {0};
     bool ok = drawing_parse(&drawing, call, err) &&
-              (!base_name || folder_find(&base, call->dashboard->folder, base_name, err));
+              (!base_name || folder_find_recording(&base, call->dashboard->folder, base_name, err));
     bool has_base = ok && base_name;
     if (has_base)
-        drawing.sides.base_input = names_for(call, &base);
+        drawing.sides.base_input = dashboard_input_options(call->dashboard, base.path);
     ok = ok && comparison_open(&comparison, &drawing.sides, base.path, call->file.path, err);
     if (folder_file_confirm(&call->file, err) && (!has_base || folder_file_confirm(&base, err)) &&
         ok) {

@@ -1,12 +1,15 @@
 /* The SQL box. Results go as columns and rows, which keep their order and their names. */
 #include "cli/serve/dashboard.h"
 
+#include "base/text.h"
 #include "cli/input/database.h"
 #include "cli/query/runner.h"
+#include "cli/query/shell.h"
 
 #include <math.h>
 
 #define VALUE_LIMIT (4 * MIB)
+#define MEMORY_LIMIT GIB
 #define REPLY_LIMIT (16 * MIB)
 /* JavaScript would round a larger integer, so it goes as text. */
 #define EXACT_LIMIT (INT64_C(1) << 53)
@@ -80,23 +83,79 @@ static bool end(struct query_sink *sink, struct error *err)
     return buf_check(out, err);
 }
 
-void route_query(struct call *call, struct error *err)
+static void run_sql(const struct dashboard *dashboard, struct query_session *session,
+                    const char *sql, struct buf *out, struct error *err)
 {
-    const struct dashboard *dashboard = call->dashboard;
-    struct buf *out = &call->reply->body;
+    struct results results = {{begin, add_row, end}, out};
+    struct query query = {session, &results.sink, dashboard->query_row_limit,
+                          dashboard->sql_box.time_limit};
+    buf_add_text(out, "{\"results\": [");
+    bool lacks_objects = query_run(&query, sql, err) && query.read_objects &&
+                         database_count_summarized(session->db, err);
+    buf_printf(out, "], \"cut_short\": %s, \"lacks_objects\": %s}\n",
+               query.cut_short ? "true" : "false", lacks_objects ? "true" : "false");
+}
+
+/* Such as .tables, which the advice after a mistake names. */
+static void run_dot_command(struct query_session *session, struct bytes line, struct buf *out,
+                            struct error *err)
+{
+    struct buf text = {0};
+    struct shell shell = {.session = session, .out = &text};
+    if (shell_add_line(&shell, line, err) && check_size(&text, err))
+        json_add_line(out,
+                      json_pack("{s[] sb sb so}", "results", "cut_short", false, "lacks_objects",
+                                false, "text", json_of_bytes(buf_bytes(&text))));
+    shell_destroy(&shell);
+    buf_destroy(&text);
+}
+
+/* A request is a path and the SQL, each with a NUL after it. Temporary tables are kept in memory,
+ * where they count towards its limit and cannot fill the disk that a recording writes to. */
+static void answer(const struct bounded_process *process, struct bytes request, struct buf *out,
+                   struct error *err)
+{
+    const struct dashboard *dashboard = CONTAINER_OF(process, struct dashboard, sql_box);
+    const char *path = (const char *)request.data, *sql = path + strlen(path) + 1;
+    struct bytes line = text_trim(bytes_of_text(sql));
+    struct input_options options = dashboard_input_options(dashboard, path);
     struct input input;
     struct query_session session = {0};
-    if (call_open_input(call, &input, err) && query_session_init(&session, input.db, err)) {
-        struct results results = {{begin, add_row, end}, out};
-        struct query query = {&session, &results.sink, dashboard->query_row_limit,
-                              dashboard->query_time_limit, dashboard->input.cancel};
+    if (input_open(&input, path, &options, err) &&
+        sql_script(input.db, "PRAGMA temp_store = MEMORY", err) &&
+        query_session_init(&session, input.db, err)) {
         sqlite3_limit(input.db, SQLITE_LIMIT_LENGTH, VALUE_LIMIT);
-        buf_add_text(out, "{\"results\": [");
-        bool lacks_objects = query_run(&query, buf_text(&call->request->body), err) &&
-                             query.read_objects && database_count_summarized(input.db, err);
-        buf_printf(out, "], \"cut_short\": %s, \"lacks_objects\": %s}\n",
-                   query.cut_short ? "true" : "false", lacks_objects ? "true" : "false");
+        bounded_process_enforce_limits(process);
+        if (bytes_start_with(line, "."))
+            run_dot_command(&session, line, out, err);
+        else
+            run_sql(dashboard, &session, sql, out, err);
     }
     query_session_destroy(&session);
     input_close(&input);
+}
+
+bool sql_box_start(struct dashboard *dashboard, int64_t time_limit, struct error *err)
+{
+    dashboard->sql_box = (struct bounded_process){answer, time_limit, MEMORY_LIMIT};
+    return bounded_process_start(&dashboard->sql_box, err);
+}
+
+/* A trace is first opened here, where Ctrl-C can end its ingest in order. The query then finds it
+ * in the cache. */
+void route_query(struct call *call, struct error *err)
+{
+    struct dashboard *dashboard = call->dashboard;
+    struct input input;
+    bool ok = call_open_input(call, &call->file, &input, err);
+    input_close(&input);
+
+    struct buf request = {0};
+    buf_printf(&request, "%s%c%s%c", call->file.path, '\0', buf_text(&call->request->body), '\0');
+    if (ok && buf_check(&request, err)) {
+        bounded_process_ask(&dashboard->sql_box, buf_bytes(&request), &call->reply->body,
+                            dashboard->input.cancel, err);
+        folder_file_confirm(&call->file, err);
+    }
+    buf_destroy(&request);
 }

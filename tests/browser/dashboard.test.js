@@ -1,56 +1,27 @@
 // The dashboard, on the replay device. The tests run in order, and share one server.
 
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { copyFileSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { createInterface } from 'node:readline';
-import { after, afterEach, test } from 'node:test';
+import { test } from 'node:test';
 
-import { DATA, folder, heaplapse, startBrowser } from './harness.js';
+import { folder, heaplapse } from './harness.js';
+import { APP, startDashboard } from './stage.js';
 
-const APP = 'org.example.app';
-const stage = spawn(
-  process.env.PYTHON,
-  ['-B', path.join(DATA, '../browser/stage.py'), '--interval', '500ms'],
-  { stdio: ['pipe', 'pipe', 'inherit'] },
-);
-const lines = createInterface({ input: stage.stdout })[Symbol.asyncIterator]();
-const answer = async () => JSON.parse((await lines.next()).value);
-const served = await answer();
-const tab = await startBrowser(served.url);
-const { page } = tab;
-
-after(async () => {
-  await tab.close();
-  stage.stdin.end();
-  assert.deepEqual(await once(stage, 'exit'), [0, null]);
-});
-// Chromium logs each refusal, such as that of a half-typed duration.
-const isFault = (fault) => !fault.includes('status of 400');
-afterEach(() => assert.deepEqual(tab.faults.splice(0).filter(isFault), []));
-
-function phone(...words) {
-  stage.stdin.write(`${JSON.stringify(words)}\n`);
-  return answer();
-}
-
-const press = (name, within = page) => within.getByRole('button', { name, exact: true }).click();
-const sees = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+const { served, tab, page, press, sees, fill, phone, choose } = await startDashboard();
 const names = () => tab.texts('#processes td .name .clipped');
-const fill = (label, text) => page.getByLabel(label, { exact: true }).fill(text);
 
-/** Takes the one refusal that a test has asked for out of the faults. */
-function excuse(status) {
-  const index = tab.faults.findIndex((fault) => fault.includes(`status of ${status}`));
-  assert.notEqual(index, -1);
-  tab.faults.splice(index, 1);
+async function recordUntilStopped() {
+  await choose('Profile memory');
+  await fill('Duration', '');
+  await press('Start recording');
+  await sees('#job-state', 'Recording');
 }
 
-async function choose(action, name = APP) {
-  await fill('Search the processes', name);
-  await press(action, page.locator('#processes tbody tr').first());
+async function discard() {
+  await press('Cancel…');
+  await press('Delete it');
+  await sees('#job-state', 'Cancelled');
 }
 
 async function downloadOf(click) {
@@ -145,37 +116,50 @@ test('a recording outlives its page, and Stop opens its flame graph', async () =
   await sees('#job-state', 'Finished');
 });
 
-test('Cancel discards a recording', async () => {
+test('Cancel asks first, and a recording that runs is listed as that and cannot be opened', async () => {
   const before = readdirSync(served.folder);
-  await choose('Profile memory');
-  await fill('Duration', '');
-  await press('Start recording');
-  await sees('#job-state', 'Recording');
-  await press('Cancel');
-  await sees('#job-state', 'Cancelled');
+  await recordUntilStopped();
+  await page.getByRole('button', { name: 'Cancel…' }).dblclick();
+  await page.keyboard.press('Enter');
+  await page.keyboard.press('Escape');
+  await sees('#recent a:not([href])', 'Still recording');
+  await press('Recordings');
+  const row = page.locator('#recordings tr', { hasText: 'Still recording' });
+  assert.deepEqual(await row.getByRole('link').allInnerTexts(), ['trace']);
+  const name = await row.getByRole('link').getAttribute('download');
+  assert.match(await (await fetch(`${served.url}report/${name}`)).text(), /is still recording/);
+  await press('Device');
+  assert.equal(await tab.text('#job-state'), 'Recording');
+  await discard();
   assert.deepEqual(readdirSync(served.folder), before);
 });
 
-test('a refusal to turn to another device stays for as long as the recording', async () => {
-  const list = (serial) =>
-    page.route('**/api/devices', (route) =>
-      route.fulfill({ json: { devices: [{ serial, state: 'device', ready: true, model: null }] } }),
-    );
-  await list('second');
+test('a file that holds no settings changes nothing, and what cannot be loaded is not saved', async () => {
   await choose('Profile memory');
-  await fill('Duration', '');
-  await press('Start recording');
-  await sees('#job-state', 'Recording');
-  await page.locator('#devices button', { hasText: 'second' }).click();
-  await sees('#devices [role=alert]', 'in use');
-  excuse(409);
-  await list('third');
-  await sees('#devices', 'third');
-  assert.equal(await page.locator('#devices [role=alert]').count(), 1);
-  await page.unroute('**/api/devices');
-  await press('Cancel');
-  await sees('#job-state', 'Cancelled');
-  assert.equal(await page.locator('#devices [role=alert]').count(), 0);
+  await fill('Duration', '77s');
+  for (const text of ['', '{\n"name": "notes"\n}\n', '\x89PNG\r\n\x1a\n\0\0', '--no-such']) {
+    const file = path.join(folder, `other-${text.length}.txt`);
+    writeFileSync(file, text);
+    await page.setInputFiles('input[type=file]', file);
+    await sees('dialog [role=alert]', `Nothing was loaded from ${path.basename(file)}`);
+    assert.equal(await page.getByLabel('Duration').inputValue(), '77s');
+  }
+  await fill('Duration', 'soon');
+  await press('Save settings');
+  await sees('dialog [role=alert]', /Nothing was saved.*soon/);
+  await press('Close');
+});
+
+test('an option that a remedy names can be typed, and an interval shows only if it is used', async () => {
+  await choose('Profile memory');
+  await sees('dialog', 'for the native heap and the Java heap');
+  await fill('More options', '--sampling 16K --java-interval="20s"');
+  await sees('#command', /--sampling 16KiB/);
+  await sees('#command', /--java-interval 20s/);
+  await sees('dialog span', /^for the native heap$/);
+  await press('Peak');
+  assert.equal(await page.getByLabel('Dump interval').isVisible(), false);
+  await press('Close');
 });
 
 test('a failure shows its cause and its remedy', async () => {
@@ -192,32 +176,24 @@ test('CPU samples end as a table, if that was asked for', async () => {
   await press('Table');
   await sees('#command', /--no-native --no-java --cpu --duration 10s.*--format table/s);
   await press('Start recording');
-  await sees('#graphs pre', /samples.*gallery::/s);
+  await sees('#hot-spots pre', /samples.*gallery::/s);
 });
 
-test('recordings are compared, downloaded and queried', async () => {
-  for (const name of ['gallery-fixed.pftrace', 'gallery-leak.pftrace'])
-    copyFileSync(path.join(DATA, name), path.join(served.folder, name));
+test('CPU settings in the memory dialog do not become its own', async () => {
   await press('Device');
-  await press('Recordings');
-  await page.getByLabel('Compare gallery-fixed').check();
-  await page.getByLabel('Compare gallery-leak').check();
-  await press('Compare');
-  await sees('#graphs pre', /\+12\.5 MiB .* gallery::Analytics::record_event/);
-  await page.frameLocator('iframe').locator('.legend', { hasText: 'Shrank' }).waitFor();
-
-  const row = page.locator('#recordings tr', { hasText: 'gallery-leak' });
-  const file = await downloadOf(() => row.getByRole('link', { name: 'trace' }).click());
-  assert.deepEqual(readFileSync(file), readFileSync(path.join(DATA, 'gallery-leak.pftrace')));
-
-  await row.getByRole('link', { name: 'SQL' }).click();
-  await page.locator('textarea').fill('SELECT live_bytes, NULL FROM heap_dump WHERE dump = ');
-  await page.keyboard.type('21');
-  await page.keyboard.press('Control+Enter');
-  await sees('#sql tbody', '35247472NULL');
-  await page.locator('textarea').fill('SELECT nothing_such FROM heap_dump');
-  await press('Run');
-  await sees('#sql [role=alert]', 'No such column: nothing_such');
+  await choose('Profile memory');
+  await page.setInputFiles('input[type=file]', {
+    name: 'cpu.args',
+    mimeType: 'text/plain',
+    buffer: Buffer.from('--cpu\n--no-java\n--no-native\n'),
+  });
+  await sees('#profile-title', 'CPU flame graph');
+  await press('Start recording');
+  await sees('#job-state', 'Recording');
+  await discard();
+  await choose('Profile memory');
+  assert.equal(await tab.text('#profile-title'), 'Profile memory');
+  await press('Close');
 });
 
 test('an unplugged device is waited for', async () => {
@@ -229,25 +205,19 @@ test('an unplugged device is waited for', async () => {
   await page.keyboard.type('45s\n');
   await sees('#command', '--duration 45s');
   await page.locator('dialog [role=alert]').waitFor();
-  excuse(503);
   await press('Close');
   await phone('plug');
   await sees('#link', 'Live');
   await page.locator('#system .gap').waitFor();
 });
 
-test('a trace is opened in place of a database that is older', async () => {
-  const [trace, database] = ['stale.pftrace', 'stale.db'].map((n) => path.join(served.folder, n));
-  heaplapse('ingest', path.join(DATA, 'gallery-fixed.pftrace'), '-o', database);
-  copyFileSync(path.join(DATA, 'gallery-leak.pftrace'), trace);
-  for (const [written, opened] of [
-    [1000, 'stale.pftrace'],
-    [Date.now() / 1000 + 5, 'stale.db'],
-  ]) {
-    utimesSync(database, written, written);
-    await page.goto(`${served.url}#tab=recordings`);
-    await page.reload();
-    const link = page.locator('tr[data-key=stale]').getByRole('link', { name: /^Report$/ });
-    assert.ok((await link.getAttribute('href')).endsWith(opened));
-  }
+test('an action that fails says so, and Ctrl-C ends the card of a recording', async () => {
+  await recordUntilStopped();
+  await page.route('**/api/job/stop', (route) => route.abort());
+  await press('Stop');
+  await sees('#job [role=alert]', 'Could not stop it');
+  await phone('interrupt');
+  await sees('#job-state', 'Ended');
+  assert.equal(await page.locator('#job .tools button').count(), 0);
+  assert.doesNotMatch(await page.title(), /Recording/);
 });

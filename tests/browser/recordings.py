@@ -84,6 +84,12 @@ def shared_helper():
     return trace, ""
 
 
+def allocating():
+    art = Heapprofd(4).dump(10, START + SECOND, {("com.example.Cart.add",): (3 * MIB, 0)},
+                            heap="com.android.art")
+    return life(10, 2, range(2)) + art, ""
+
+
 def mapped():
     """Two Java dumps with bitmaps, and smaps filed under the forked copy."""
     heap = JavaHeap()
@@ -138,7 +144,7 @@ def heapless():
 
 def main(name, database):
     makers = (hostile, eventful, deepening, namesakes, shared_helper, mapped, sampled, untimed,
-              heapless)
+              allocating, heapless)
     trace, script = {maker.__name__: maker for maker in makers}[name]()
     subprocess.run([HEAPLAPSE, "ingest", "-", "-o", database], input=clocks(START) + trace,
                    check=True)

@@ -54,7 +54,7 @@ test('each lifetime is its own series, with marks, exits and gaps', async () => 
   assert.deepEqual(await tab.texts('.flag.exit text'), ['10 killed for memory']);
 
   assert.equal(await tab.total(), 10 * MIB);
-  await page.getByLabel('Process').selectOption({ label: 'com.example.app (11)' });
+  await page.getByLabel('Process', { exact: true }).selectOption({ label: 'com.example.app (11)' });
   await tab.settle();
   assert.equal(await tab.total(), 6 * MIB);
   await tab.drag(await tab.point('.flag.mark line', 0, 40));

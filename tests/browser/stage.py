@@ -1,8 +1,9 @@
-"""The dashboard on a replayed phone, for a browser test.
+"""The dashboard on replayed phones, for a browser test.
 
-usage: stage.py [SERVE_OPTION...]
-It prints the address and the folder as a line of JSON, takes each line of its input as a command
-for the phone (a JSON array of words), answers each with a line, and ends when its input does.
+usage: stage.py [ANDROID_VERSION...]
+Several phones are put behind one adb server. It prints the address and the folder as a line of
+JSON, takes each line of its input as a command (a JSON array of words), answers each with a line,
+and ends when its input does. "interrupt" is Ctrl-C at the dashboard; the rest go to the first phone.
 """
 import json
 import sys
@@ -14,15 +15,26 @@ from harness import Case  # noqa: E402
 from phone import Phone  # noqa: E402
 
 
+def start(case, versions):
+    settings = [{"android": version, "model": f"Phone {version}"} for version in versions]
+    phones = [Phone(case, speed=10, patient=True, loop=True, **each) for each in settings or [{}]]
+    if len(phones) > 1:
+        for phone in phones:
+            phone.attach()
+    route = ("--via", "adb") if len(phones) > 1 else phones[0].via("tcp")
+    return phones[0], Dashboard(case, *route, "--interval", "500ms")
+
+
 def main():
     case = Case()
     case.setUp()
     try:
-        phone = Phone(case, speed=10, patient=True, loop=True)
-        dashboard = Dashboard(case, *phone.via("tcp"), *sys.argv[1:])
+        phone, dashboard = start(case, sys.argv[1:])
         print(json.dumps({"url": dashboard.url, "folder": str(dashboard.folder)}), flush=True)
         for line in sys.stdin:
-            print(json.dumps(phone.do(*json.loads(line))), flush=True)
+            words = json.loads(line)
+            answer = dashboard.finish() if words == ["interrupt"] else phone.do(*words)
+            print(json.dumps(answer), flush=True)
         dashboard.finish()
         phone.close()
     finally:

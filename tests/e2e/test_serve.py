@@ -253,13 +253,16 @@ class Saved(Case):
                 shutil.copy(DATA / f"gallery-{name}.pftrace", folder / f"{name} #1.pftrace")
         leak, fixed = "leak #1.pftrace", "fixed #1.pftrace"
         for route, command in (
-                ("report/LEAK", ("report", leak, "-o", "-")),
                 ("flame/LEAK?format=table&dump=peak",
                  ("flame", leak, "--format=table", "--dump=peak")),
                 ("diff/LEAK?base=fixed%20%231.pftrace&inverted",
                  ("diff", fixed, leak, "--inverted"))):
             reply = dashboard.request(route.replace("LEAK", "leak%20%231.pftrace"))
             self.assertEqual(reply.body.decode(), self.heaplapse(*command).stdout, route)
+        served, written = (page.split('id="columns"')[1] for page in (  # the rest has a link home
+            dashboard.request("report/leak%20%231.pftrace").body.decode(),
+            self.heaplapse("report", leak, "-o", "-").stdout))
+        self.assertEqual(served, written)
         self.assertEqual(dashboard.request("files/leak%20%231.pftrace").body,
                          (self.dir / leak).read_bytes())
 

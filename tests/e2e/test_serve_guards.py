@@ -13,8 +13,10 @@ from phone import APP, wait_until
 
 GALLERY = DATA / "gallery-leak.pftrace"
 FILE_ROUTES = (("files/", None), ("report/", None), ("flame/", None), ("diff/", None),
-               ("diff/run.pftrace?base=", None), ("api/query/", "SELECT 1"))
+               ("diff/run.pftrace?base=", None), ("report/run.pftrace?baseline=", None),
+               ("api/info/", None), ("api/query/", "SELECT 1"))
 FOREVER = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+LONG = "SELECT instr(printf('%.*c', 4000000, 'a'), printf('%.*cb', 2000000, 'a'))"
 
 
 class Guarded(Case):
@@ -230,6 +232,23 @@ class SqlBox(Guarded):
                        f"SELECT {slow};" * 500):
             self.assertIn("longer than 100 ms",
                           dashboard.refusal("api/query/run.pftrace", script, 422))
+
+    def test_one_long_call_ends_at_the_time_limit_and_at_ctrl_c(self):
+        dashboard = self.serve("--query-timeout", "100ms")
+        self.assertIn("longer than 100 ms", dashboard.refusal("api/query/run.pftrace", LONG, 422))
+        self.assertEqual(dashboard.json("api/query/run.pftrace", "SELECT 1")["results"][0]["rows"],
+                         [[1]])
+        dashboard = self.serve("--query-timeout", "1h")
+        with ThreadPoolExecutor() as pool:
+            pool.submit(dashboard.request, "api/query/run.pftrace", LONG)
+            dashboard.json("api/info/run.pftrace")
+            dashboard.finish()
+
+    def test_it_has_a_limit_on_memory(self):
+        dashboard = self.serve("--query-timeout", "5m")
+        columns = ", ".join(f"zeroblob(4000000) || {n}" for n in range(600))
+        self.assertIn("more than 1.00 GiB of memory",
+                      dashboard.refusal("api/query/run.pftrace", f"SELECT {columns}"))
 
     def test_it_has_a_limit_on_rows_and_on_bytes(self):
         dashboard = self.serve()

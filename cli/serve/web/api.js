@@ -74,9 +74,20 @@
  * @property {string} name
  * @property {string} recording
  * @property {string} kind
+ * @property {boolean} running
  * @property {number} size_bytes
  * @property {number} modified_unix_s
  * @property {number} modified_unix_ms
+ *
+ * @typedef {{heap: string, kind: string, dumps: {dump: number, whole: boolean}[]}} HeapInfo
+ * @typedef {{pid: number, name: string | null, exit: {reason: string | null} | null,
+ *   heaps: HeapInfo[]}} ProcessInfo
+ *
+ * @typedef {object} Info What `info --format json` prints.
+ * @property {boolean} whole
+ * @property {ProcessInfo[]} processes
+ * @property {{name: string}[]} sample_metrics
+ * @property {(Failure & {severity: string})[]} problems
  */
 
 /** @type {Failure} */
@@ -88,7 +99,7 @@ export const UNREACHABLE = {
 /**
  * It never rejects: there is either a text or a failure.
  * @param {string} url
- * @param {string} [body] makes it a POST
+ * @param {string | Blob} [body] makes it a POST
  * @returns {Promise<{text?: string, failure?: Failure}>}
  */
 export async function askText(url, body) {
@@ -105,7 +116,7 @@ export async function askText(url, body) {
 /**
  * The same for JSON.
  * @param {string} url
- * @param {string} [body]
+ * @param {string | Blob} [body]
  * @returns {Promise<{value?: any, failure?: Failure}>}
  */
 export async function ask(url, body) {

@@ -2,11 +2,12 @@
 
 import { ask } from '#cli/serve/web/api.js';
 import { failureNote } from '#cli/serve/web/parts.js';
-import { planOf, repeatsDumps, settingsOf, targetOf } from '#cli/serve/web/plan.js';
-import { button, checkbox, chip, iconButton, segmented } from '#report/web/ui/controls.js';
+import { kindOf, planOf, settingsOf, spacedDumps, splitOptions, targetOf } from '#cli/serve/web/plan.js';
+import { button, checkbox, iconButton, segmented } from '#report/web/ui/controls.js';
 import { html, refill } from '#report/web/ui/dom.js';
+import { capitalize } from '#report/web/ui/format.js';
 
-/** @import { Failure, Monitor, Process } from '#cli/serve/web/api.js' */
+/** @import { Failure, Monitor, Process, Settings } from '#cli/serve/web/api.js' */
 /** @import { Plan } from '#cli/serve/web/plan.js' */
 /** @import { Child } from '#report/web/ui/dom.js' */
 
@@ -43,6 +44,14 @@ function download(name, text) {
   URL.revokeObjectURL(href);
 }
 
+/**
+ * Any text parses, since a line that is no option names an app.
+ * @param {Settings} settings
+ */
+function isSettingsFile({ apps, options }) {
+  return options.length > 0 || (apps.length === 1 && /^\w+([.:]\w+)+$/.test(apps[0]));
+}
+
 export class ProfileDialog {
   #process;
   #monitor;
@@ -50,14 +59,20 @@ export class ProfileDialog {
   #onStart;
   #round = 0;
   #command = '';
+  /** What the device would leave out or choose, one a line. */
+  #notes = '';
   /** @type {Failure | undefined} to the settings as they stand */
   #objection;
   /** @type {Failure | undefined} of a start or a load; it stays until the next change */
   #failure;
   #isStarting = false;
 
-  #duration = this.#timeInput('duration', 'Duration', 'until stopped');
-  #interval = this.#timeInput('interval', 'Dump interval', '10s');
+  #title = html('h2', { id: 'profile-title' });
+  #duration = this.#input('duration', 'Duration', 'until stopped');
+  #interval = this.#input('interval', 'Dump interval', 'automatic');
+  #spaced = html('span', { class: 'muted' });
+  #intervalField = field('Dump every', this.#interval, this.#spaced);
+  #others = this.#input('others', 'More options', "any of record's, such as --sampling 16K");
   #picker = html('input', { type: 'file', hidden: true, onchange: () => this.#load() });
   #choices = html('div', { class: 'fields' });
   #outcome = html('div', { class: 'outcome' });
@@ -75,12 +90,11 @@ export class ProfileDialog {
     this.#monitor = monitor;
     this.#plan = plan;
     this.#onStart = onStart;
-    const title = plan.native || plan.java || !plan.cpu ? 'Profile memory' : 'CPU flame graph';
     this.#dialog.append(
       html(
         'div',
         { class: 'row' },
-        html('h2', { id: 'profile-title' }, title),
+        this.#title,
         html('span', { class: 'muted clipped spacer' }, `${process.name} · pid ${process.pid}`),
         iconButton('close', 'Close', () => this.#dialog.close()),
       ),
@@ -88,9 +102,10 @@ export class ProfileDialog {
         'div',
         { class: 'fields' },
         field('Duration', this.#duration, html('span', { class: 'muted' }, 'such as 30s or 5m')),
-        field('Dump every', this.#interval),
+        this.#intervalField,
       ),
       this.#choices,
+      html('div', { class: 'fields more' }, field('More options', this.#others)),
       this.#outcome,
       this.#buttons,
       this.#picker,
@@ -103,17 +118,18 @@ export class ProfileDialog {
   }
 
   /**
-   * @param {'duration' | 'interval'} key
+   * @param {'duration' | 'interval' | 'others'} key
    * @param {string} label
    * @param {string} placeholder
    */
-  #timeInput(key, label, placeholder) {
+  #input(key, label, placeholder) {
+    const parse = key === 'others' ? splitOptions : (/** @type {string} */ text) => text.trim();
     return html('input', {
       'aria-label': label,
       placeholder,
       autofocus: key === 'duration',
       spellcheck: 'false',
-      oninput: (event) => this.#change({ [key]: event.target.value.trim() }, TYPING_PAUSE_MS),
+      oninput: (event) => this.#change({ [key]: parse(event.target.value) }, TYPING_PAUSE_MS),
       onkeydown: (event) => {
         if (event.key === 'Enter') this.#start();
       },
@@ -129,6 +145,7 @@ export class ProfileDialog {
   #adopt(plan) {
     this.#duration.value = plan.duration;
     this.#interval.value = plan.interval;
+    this.#others.value = plan.others.join(' ');
     this.#change(plan);
   }
 
@@ -147,17 +164,31 @@ export class ProfileDialog {
     if (round !== this.#round) return;
     this.#command = value ? value.settings.command + (this.#plan.table ? AS_TABLE : '') : '';
     this.#objection = failure ?? value.objection;
+    this.#notes = value?.notes ?? '';
     this.#draw();
   }
 
   async #load() {
-    const text = await this.#picker.files?.[0]?.text();
+    const file = this.#picker.files?.[0];
+    if (!file) return;
+    const text = await file.text();
     this.#picker.value = '';
-    if (text === undefined) return;
-    const { value, failure } = await ask('api/settings', text);
-    this.#failure = failure;
-    if (value) this.#adopt(planOf(value.settings.options, text));
-    else this.#draw();
+    const { value, failure } = await ask('api/settings', file);
+    if (value && isSettingsFile(value.settings)) return this.#adopt(planOf(value.settings.options, text));
+    this.#failure = {
+      cause: `nothing was loaded from ${file.name}: ${failure?.cause ?? 'it has no options'}`,
+      remedy: failure?.remedy ?? 'Choose a file that Save settings wrote, or one for record @FILE.',
+    };
+    this.#draw();
+  }
+
+  /** @param {string} name */
+  async #save(name) {
+    const text = this.#settings();
+    const { failure } = await ask('api/settings', text);
+    if (!failure) return download(name, text);
+    this.#failure = { ...failure, cause: `nothing was saved: ${failure.cause}` };
+    this.#draw();
   }
 
   async #start() {
@@ -187,8 +218,6 @@ export class ProfileDialog {
         (label) => this.#change({ [key]: label === labels[1] }),
       );
     const goal = plan.peak ? 'the native heap at its largest' : 'what keeps growing';
-    const drop = (/** @type {string} */ word) =>
-      this.#change({ others: plan.others.filter((other) => other !== word) });
     refill(
       this.#choices,
       field(
@@ -205,21 +234,20 @@ export class ProfileDialog {
           html('span', { class: 'muted' }, goal),
         ),
       field('Show as', either('Show as', 'table', ['Flame graph', 'Table'])),
-      plan.others.length > 0 &&
-        field(
-          'Also',
-          plan.others.map((word) => chip('', word, () => drop(word))),
-        ),
     );
   }
 
   #draw() {
     const name = `${this.#process.name.replace(/[^\w.-]/g, '_')}.args`;
-    this.#interval.disabled = !repeatsDumps(this.#plan);
+    const spaced = spacedDumps(this.#plan);
+    this.#title.textContent = kindOf(this.#plan) === 'cpu' ? 'CPU flame graph' : 'Profile memory';
+    this.#spaced.textContent = `for ${spaced.join(' and ')}`;
+    for (const part of this.#intervalField) part.hidden = spaced.length === 0;
     this.#drawChoices();
     refill(
       this.#outcome,
       failureNote(this.#failure ?? this.#objection ?? DOUBTS[this.#process.reason]),
+      this.#notes && html('p', { class: 'warning notes' }, this.#notes.split('\n').map((note) => `${capitalize(note)}.\n`)),
       this.#command && [
         html('p', { class: 'muted' }, 'The same on the command line'),
         html(
@@ -234,7 +262,7 @@ export class ProfileDialog {
     refill(
       this.#buttons,
       button('Load settings', () => this.#picker.click()),
-      button('Save settings', () => download(name, this.#settings()), {
+      button('Save settings', () => this.#save(name), {
         title: `For: heaplapse record @${name}`,
       }),
       html('span', { class: 'spacer' }),

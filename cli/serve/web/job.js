@@ -1,14 +1,14 @@
 // The recording that runs, or how the last one ended.
 
-import { urlOf } from '#cli/serve/web/api.js';
-import { failureNote, linkButton, pill, tile } from '#cli/serve/web/parts.js';
+import { ask } from '#cli/serve/web/api.js';
+import { failureNote, linkButton, pill, problemNotes, reportUrl, tile } from '#cli/serve/web/parts.js';
 import { button, card, meter, swatch } from '#report/web/ui/controls.js';
 import { html, refill } from '#report/web/ui/dom.js';
 import { formatCount, formatDuration, formatSize, SECOND } from '#report/web/ui/format.js';
 import { clamp, countBelow } from '#report/web/ui/scale.js';
 import { TimeChart } from '#report/web/ui/time_chart.js';
 
-/** @import { Entry, Job, Progress } from '#cli/serve/web/api.js' */
+/** @import { Entry, Failure, Job, Progress } from '#cli/serve/web/api.js' */
 
 /** @type {Record<string, [label: string, tone: Parameters<typeof pill>[1]]>} */
 const STATES = {
@@ -21,6 +21,12 @@ const STATES = {
   inconclusive: ['Inconclusive', 'warning'],
   cancelled: ['Cancelled and discarded', 'muted'],
   error: ['Failed', 'warning'],
+  abandoned: ['Ended with the dashboard', 'muted'],
+};
+
+const ABANDONED = {
+  cause: 'the dashboard stopped answering during this recording',
+  remedy: 'Ctrl-C in its terminal stops a recording in order, and says there which files it wrote.',
 };
 
 /** @param {Job} job */
@@ -118,8 +124,33 @@ function logLine({ type, elapsed_ns: elapsed, message, remedy }) {
   );
 }
 
-/** @param {(action: string) => void} act */
-export function jobPanel(act) {
+/**
+ * Asks before a recording is deleted. Enter and Esc both keep it.
+ * @param {() => void} discard
+ */
+function discardDialog(discard) {
+  const dialog = html(
+    'dialog',
+    { 'aria-label': 'Cancel the recording' },
+    html('h2', {}, 'Delete what has been recorded?'),
+    html('p', {}, 'This cannot be undone. Stop ends the recording and keeps it.'),
+    html(
+      'div',
+      { class: 'row', onclick: ({ target }) => target.matches('button') && dialog.close() },
+      button('Delete it', discard, { class: 'growth' }),
+      html('span', { class: 'spacer' }),
+      button('Keep it', () => {}, { class: 'primary', autofocus: true }),
+    ),
+  );
+  return dialog;
+}
+
+/** @param {() => void} refresh asks for the job afresh, and then renders it */
+export function jobPanel(refresh) {
+  /** @type {Failure | undefined} of the last action */
+  let failure;
+  let shown = 0;
+  const question = discardDialog(() => act('cancel'));
   const chart = new TimeChart("The process's memory over time", 190);
   const [problems, tiles] = [html('div', { class: 'column' }), html('dl', { class: 'tiles' })];
   const gauges = html('div', { id: 'buffers' });
@@ -132,36 +163,52 @@ export function jobPanel(act) {
   );
   const { element, heading, tools } = card('job', '', problems, course);
   element.hidden = true;
+  element.append(question);
 
-  /** @param {Job} job */
-  function controls(job) {
+  /** @param {'stop' | 'cancel' | 'dismiss'} action */
+  async function act(action) {
+    const refusal = (await ask(`api/job/${action}`, '')).failure;
+    failure = refusal && { ...refusal, cause: `could not ${action} it: ${refusal.cause}` };
+    refresh();
+  }
+
+  /**
+   * @param {Job} job
+   * @param {string} state
+   */
+  function controls(job, state) {
     const { elapsed_ns: elapsed, duration_ns: duration } = job.progress;
-    const [state, result] = [stateOf(job), resultOf(job)];
-    const planned = job.running && duration ? ` of ${formatDuration(duration)}` : '';
+    const [result, runs] = [resultOf(job), job.running && state !== 'abandoned'];
+    const planned = runs && duration ? ` of ${formatDuration(duration)}` : '';
     const canStop = state === 'recording' || state === 'reconnecting';
     return [
       pill(...STATES[state], 'job-state'),
       html('span', { class: 'muted spacer' }, elapsed > 0 && formatDuration(elapsed) + planned),
-      job.running && button('Cancel', () => act('cancel'), { title: 'Discard the recording' }),
-      job.running && button('Stop', () => act('stop'), { class: 'primary', disabled: !canStop }),
+      runs && button('Cancel…', () => question.showModal(), { title: 'Delete the recording' }),
+      runs && button('Stop', () => act('stop'), { class: 'primary', disabled: !canStop }),
       !job.running && button('Dismiss', () => act('dismiss')),
-      result && linkButton('Open the report', urlOf('report', result), { class: 'button primary' }),
+      result && linkButton('Open the report', reportUrl(result), { class: 'button primary' }),
     ];
   }
 
-  /** @param {Job | null} job */
-  function render(job) {
+  /**
+   * @param {Job | null} job
+   * @param {boolean} isStale it is the last that was heard, and the server no longer answers
+   */
+  function render(job, isStale = false) {
     element.hidden = !job;
+    if (!job?.running || isStale) question.close();
     if (!job) return;
     const { apps, options } = job.settings;
     const pid = options.find((word) => word.startsWith('--pid='))?.replace('--pid=', 'pid ');
-    const serious = job.verdict?.problems.filter(({ severity }) => severity !== 'note') ?? [];
+    const state = isStale && job.running ? 'abandoned' : stateOf(job);
+    if (job.number !== shown) [shown, failure] = [job.number, undefined];
     const isAtEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 4;
     heading.textContent = apps.join(', ') || pid || 'Recording';
     course.hidden =
-      !job.running && (job.curve.elapsed_ns.length === 0 || stateOf(job) === 'cancelled');
-    refill(tools, controls(job));
-    refill(problems, failureNote(job.verdict?.error), serious.map(failureNote));
+      !job.running && (job.curve.elapsed_ns.length === 0 || state === 'cancelled');
+    refill(tools, controls(job, state));
+    refill(problems, failureNote(failure), failureNote(state === 'abandoned' ? ABANDONED : job.verdict?.error), problemNotes(job.verdict?.problems));
     refill(tiles, tilesOf(job));
     refill(gauges, job.progress.buffers.flatMap(gauge));
     refill(log, job.log.map(logLine));

@@ -1,15 +1,16 @@
 // The dashboard. All that matters lives in the server, and the page polls it; so a tab can be closed,
 // or a second one opened, at any time. The URL's fragment says which part is in sight.
 
-import { ask, poll, urlOf } from '#cli/serve/web/api.js';
+import { poll, UNREACHABLE } from '#cli/serve/web/api.js';
 import { devicesPanel, deviceTitles, linkPill } from '#cli/serve/web/devices.js';
 import { ProfileDialog } from '#cli/serve/web/dialog.js';
-import { graphsPanel } from '#cli/serve/web/graphs.js';
+import { recordingsOf } from '#cli/serve/web/folder.js';
+import { hotSpotsPanel } from '#cli/serve/web/hot_spots.js';
 import { jobPanel, resultOf } from '#cli/serve/web/job.js';
-import { failureNote, pill } from '#cli/serve/web/parts.js';
-import { CPU_PLAN, MEMORY_PLAN } from '#cli/serve/web/plan.js';
+import { failureNote, pill, placeOf, reportUrl } from '#cli/serve/web/parts.js';
+import { CPU_PLAN, kindOf, MEMORY_PLAN } from '#cli/serve/web/plan.js';
 import { processesPanel } from '#cli/serve/web/processes.js';
-import { placeOf, recentPanel, recordingsOf, recordingsPanel } from '#cli/serve/web/recordings.js';
+import { recentPanel, recordingsPanel } from '#cli/serve/web/recordings.js';
 import { sqlPanel } from '#cli/serve/web/sql.js';
 import { pressurePanel, systemPanel } from '#cli/serve/web/system.js';
 import { iconButton, segmented } from '#report/web/ui/controls.js';
@@ -30,9 +31,10 @@ const state = {
 };
 
 const [titles, tools] = [html('div', { class: 'titles' }), html('div', { class: 'row' })];
-const [notices, detail] = [html('div', { id: 'notices' }), html('div')];
+const [notices, detail] = [html('div', { id: 'notices' }), html('div', { id: 'detail' })];
 const [system, pressure, recent] = [systemPanel(), pressurePanel(), recentPanel()];
-const [processes, job, recordings] = [processesPanel(profile), jobPanel(act), recordingsPanel()];
+const [processes, recordings] = [processesPanel(profile), recordingsPanel()];
+const job = jobPanel(() => refreshJob());
 const devices = devicesPanel(() => refreshMonitor());
 const liveTab = html(
   'main',
@@ -41,7 +43,7 @@ const liveTab = html(
   html('div', { class: 'column' }, system.element, processes.element),
   html('aside', { class: 'column' }, pressure.element, devices.element, recent.element),
 );
-const savedTab = html('div', { class: 'column' }, recordings.element, detail);
+const savedTab = html('div', { class: 'column' }, detail, recordings.element);
 
 /**
  * @param {Process} process
@@ -50,18 +52,12 @@ const savedTab = html('div', { class: 'column' }, recordings.element, detail);
 function profile(process, kind) {
   if (!state.monitor) return;
   new ProfileDialog(process, state.monitor, state.plans[kind], (plan, number) => {
-    state.plans[kind] = plan;
+    state.plans[kindOf(plan)] = plan;
     state.awaited = number;
     localStorage.table = plan.table ? 'yes' : '';
     scrollTo(0, 0);
     refreshJob();
   });
-}
-
-/** @param {string} action */
-async function act(action) {
-  await ask(`api/job/${action}`, '');
-  refreshJob();
 }
 
 /**
@@ -71,8 +67,7 @@ async function act(action) {
 function openResult(ended) {
   const name = resultOf(ended);
   if (!name || ended.verdict?.exit_code || liveTab.hidden) return;
-  const theme = localStorage.theme ? `#theme=${localStorage.theme}` : '';
-  location.assign(localStorage.table ? placeOf({ table: name }) : urlOf('report', name) + theme);
+  location.assign(localStorage.table ? placeOf({ table: name }) : reportUrl(name));
 }
 
 function drawHeader() {
@@ -81,6 +76,7 @@ function drawHeader() {
   const switchTheme = () => {
     localStorage.theme = other;
     drawHeader();
+    refreshFiles(); // whose links carry the theme
   };
   /** @type {import('#report/web/ui/controls.js').Choice[]} */
   const tabs = [
@@ -100,7 +96,7 @@ function drawHeader() {
   );
   const notice = monitor?.notice && { cause: monitor.notice.replace(/\.+$/, ''), remedy: null };
   refill(notices, failureNote(outage ?? (liveTab.hidden ? null : notice || monitor?.error)));
-  document.title = `${state.job?.running ? 'Recording' : titles.firstChild?.textContent || 'Dashboard'} – heaplapse`;
+  document.title = `${state.job?.running && !outage ? 'Recording' : titles.firstChild?.textContent || 'Dashboard'} – heaplapse`;
 }
 
 function drawLive() {
@@ -112,12 +108,16 @@ function drawLive() {
 
 function navigate() {
   const place = new URLSearchParams(location.hash.slice(1));
-  const [table, base, source, sql] = ['table', 'base', 'source', 'sql'].map(
-    (key) => place.get(key) ?? '',
-  );
+  const get = (/** @type {string} */ key) => place.get(key) ?? '';
+  const [process, heap, metric, partial] = ['process', 'heap', 'metric', 'partial'].map(get);
   liveTab.hidden = place.get('tab') === 'recordings';
   savedTab.hidden = !liveTab.hidden;
-  fill(detail, table ? graphsPanel(table, base, source) : sql && sqlPanel(sql));
+  fill(
+    detail,
+    get('table') && hotSpotsPanel(get('table'), { process, heap, metric, partial }),
+    get('sql') && sqlPanel(get('sql')),
+  );
+  scrollTo(0, 0);
   detail.querySelector('textarea')?.focus();
   drawLive();
 }
@@ -135,10 +135,10 @@ const refreshMonitor = poll(
 const refreshFiles = poll(
   'api/files',
   () => 3000,
-  ({ value }) => {
-    if (!value) return;
-    const listed = recordingsOf(value.files);
-    recordings.render({ folder: value.folder, recordings: listed });
+  ({ value, failure }) => {
+    if (failure === UNREACHABLE) return;
+    const listed = recordingsOf(value?.files ?? []);
+    recordings.render({ folder: value?.folder ?? '.', recordings: listed, failure });
     recent.render(listed);
   },
 );
@@ -146,15 +146,18 @@ const refreshJob = poll(
   'api/job',
   () => (state.job?.running ? 300 : 2000),
   ({ value }) => {
-    if (!value) return;
+    if (!value) return job.render(state.job, true);
     const wasRunning = state.job?.running;
     state.job = value.job;
     job.render(state.job);
-    if (wasRunning !== state.job?.running) drawLive();
+    if (wasRunning !== state.job?.running) {
+      drawLive();
+      refreshFiles();
+    }
     if (state.job?.running) state.awaited = state.job.number;
     else if (state.job?.number === state.awaited) {
       state.awaited = 0;
-      refreshFiles();
+      if (!wasRunning) refreshFiles();
       openResult(state.job);
     }
   },

@@ -1,5 +1,7 @@
 // Small pieces that several panels use.
 
+import { urlOf } from '#cli/serve/web/api.js';
+import { iconButton } from '#report/web/ui/controls.js';
 import { html } from '#report/web/ui/dom.js';
 import { capitalize } from '#report/web/ui/format.js';
 import { icon } from '#report/web/ui/icons.js';
@@ -22,6 +24,14 @@ export function failureNote(failure) {
 }
 
 /**
+ * What the command line warns of when it reads a recording.
+ * @param {(Failure & {severity: string})[]} problems
+ */
+export function problemNotes(problems = []) {
+  return problems.filter(({ severity }) => severity !== 'note').map(failureNote);
+}
+
+/**
  * @param {string} label
  * @param {'good' | 'warning' | 'muted' | 'growth'} tone
  * @param {string} id
@@ -38,6 +48,27 @@ export function pill(label, tone, id) {
  */
 export function linkButton(label, href, attributes = {}) {
   return html('a', { href, class: 'button', ...attributes }, label);
+}
+
+/** The address of a part of the Recordings tab, as main.js reads it. */
+export function placeOf(/** @type {Record<string, string>} */ parameters) {
+  const given = Object.entries(parameters).filter(([, value]) => value);
+  return `#${new URLSearchParams([['tab', 'recordings'], ...given])}`;
+}
+
+/**
+ * The address of a report, in the dashboard's theme.
+ * @param {string} input
+ * @param {string} baseline
+ */
+export function reportUrl(input, baseline = '') {
+  const theme = localStorage.theme ? `#theme=${localStorage.theme}` : '';
+  return urlOf('report', input, { baseline }) + theme;
+}
+
+/** It closes the part that is open above the recordings. */
+export function closeButton() {
+  return iconButton('close', 'Close', () => (location.hash = placeOf({})));
 }
 
 /**

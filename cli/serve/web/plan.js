@@ -2,7 +2,7 @@
 
 /** @import { Monitor, Process } from '#cli/serve/web/api.js' */
 
-/** `others` are options from a file for which the dialog has no control. */
+/** `others` are options that have no control of their own. */
 export const MEMORY_PLAN = {
   duration: '1m',
   interval: '5s',
@@ -34,9 +34,37 @@ export function targetOf({ name, pid }, { processes }) {
   return isPlain && isUnique ? name : `--pid=${pid}`;
 }
 
-/** @param {Plan} plan */
-export function repeatsDumps({ peak, native, java, allocations }) {
-  return java || (!peak && (native || allocations));
+/**
+ * Which of the two buttons on a process it belongs to.
+ * @param {Plan} plan
+ */
+export function kindOf({ cpu, native, java, allocations }) {
+  return cpu && !native && !java && !allocations ? 'cpu' : 'memory';
+}
+
+/**
+ * The dumps that `interval` spaces out. Another option may take some over.
+ * @param {Plan} plan
+ */
+export function spacedDumps({ peak, native, java, allocations, others }) {
+  const lacks = (/** @type {string} */ name) => !others.some((word) => word.startsWith(name));
+  const repeatsStacks = !peak && lacks('--native-interval');
+  return [
+    repeatsStacks && native && 'the native heap',
+    java && lacks('--java-interval') && 'the Java heap',
+    repeatsStacks && allocations && 'Java allocations',
+  ].filter(Boolean);
+}
+
+/**
+ * Options as they are typed on a command line, each as one line of a settings file.
+ * @param {string} text
+ */
+export function splitOptions(text) {
+  return text
+    .split(/\s+(?=-)/)
+    .map((option) => option.trim().replace(/^(--[\w-]+)(?:=|\s+)(["']?)(.*)\2$/, '$1=$3'))
+    .filter(Boolean);
 }
 
 /**
@@ -49,7 +77,7 @@ export function settingsOf(plan, target, hasShell) {
   const lines = [
     target,
     plan.duration && `--duration=${plan.duration}`,
-    plan.interval && repeatsDumps(plan) && `${intervalOption}=${plan.interval}`,
+    plan.interval && spacedDumps(plan).length > 0 && `${intervalOption}=${plan.interval}`,
     plan.peak && '--peak',
     !plan.native && '--no-native',
     plan.java ? !hasShell && '--java' : '--no-java',

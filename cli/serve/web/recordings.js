@@ -1,52 +1,29 @@
 // The recordings in the folder.
 
 import { urlOf } from '#cli/serve/web/api.js';
-import { linkButton } from '#cli/serve/web/parts.js';
+import { doubtOf, Readings } from '#cli/serve/web/folder.js';
+import { failureNote, linkButton, placeOf, reportUrl } from '#cli/serve/web/parts.js';
 import { button, card } from '#report/web/ui/controls.js';
 import { html, refill } from '#report/web/ui/dom.js';
 import { formatSize } from '#report/web/ui/format.js';
 import { dataTable } from '#report/web/ui/table.js';
 
-/** @import { SavedFile } from '#cli/serve/web/api.js' */
+/** @import { Failure } from '#cli/serve/web/api.js' */
+/** @import { Recording } from '#cli/serve/web/folder.js' */
 /** @import { Column } from '#report/web/ui/table.js' */
 
-/**
- * @typedef {object} Recording
- * @property {string} name
- * @property {string} input the file that is read: its database, unless its trace is newer
- * @property {SavedFile[]} files
- * @property {number} modified in seconds
- * @property {number} size
- */
-
-const KINDS = ['trace', 'profile', 'database', 'report'];
 const RECENT_COUNT = 4;
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 /**
- * Newest first.
- * @param {SavedFile[]} all
- * @returns {Recording[]}
+ * @param {Recording} recording
+ * @param {Readings} readings
+ * @param {boolean} isWanted
  */
-export function recordingsOf(all) {
-  const ordered = all.toSorted((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
-  return [...new Set(all.map((file) => file.recording))]
-    .flatMap((name) => {
-      const files = ordered.filter((file) => file.recording === name);
-      // A database that is older than its trace was made of an earlier recording.
-      const isCurrent = (/** @type {SavedFile} */ file) =>
-        file.kind === 'database' && file.modified_unix_ms >= files[0].modified_unix_ms;
-      const input = files.find(isCurrent) ?? files[0];
-      const size = files.reduce((sum, file) => sum + file.size_bytes, 0);
-      const modified = files[0].modified_unix_s;
-      return input.kind === 'report' ? [] : { name, input: input.name, files, modified, size };
-    })
-    .sort((a, b) => b.modified - a.modified || b.name.localeCompare(a.name));
-}
-
-/** The address of a part of the tab, as main.js reads it. */
-export function placeOf(/** @type {Record<string, string>} */ parameters) {
-  return `#${new URLSearchParams({ tab: 'recordings', ...parameters })}`;
+function stateTag(recording, readings, isWanted = false) {
+  if (recording.running) return html('span', { class: 'tag growth' }, 'Still recording');
+  const [label, title] = doubtOf(readings.of(recording, isWanted)) ?? [];
+  return label && html('span', { class: 'tag warning', title }, label);
 }
 
 /** @param {Recording} recording */
@@ -67,22 +44,27 @@ export function recordingsPanel() {
   /** @type {string[]} */
   let ticked = [];
   let folder = '';
+  /** @type {Failure | undefined} */
+  let failure;
+  const readings = new Readings(draw);
   const body = html('div');
   const { element, tools } = card('recordings', 'Recordings', body);
 
   /** @param {Recording} recording */
-  function tickBox({ name }) {
+  function tickBox({ name, running }) {
     const checked = ticked.includes(name);
     function onchange() {
       ticked = checked ? ticked.filter((other) => other !== name) : [...ticked, name].slice(-2);
       draw();
     }
-    return html('input', { type: 'checkbox', 'aria-label': `Compare ${name}`, checked, onchange });
+    const label = `Compare ${name}`;
+    return !running && html('input', { type: 'checkbox', 'aria-label': label, checked, onchange });
   }
   /** @type {Column<Recording>[]} */
   const columns = [
     { key: 'tick', title: '', cell: tickBox },
     { key: 'name', title: 'Name', cell: (r) => r.name, value: (r) => r.name },
+    { key: 'state', title: '', cell: (r) => stateTag(r, readings, ticked.includes(r.name)) },
     {
       key: 'date',
       title: 'Recorded',
@@ -101,17 +83,17 @@ export function recordingsPanel() {
     {
       key: 'actions',
       title: '',
-      cell: ({ input }) => [
-        linkButton('Report', urlOf('report', input)),
-        linkButton('Table', placeOf({ table: input })),
-        linkButton('SQL', placeOf({ sql: input })),
+      cell: ({ input: { name }, running }) => !running && [
+        linkButton('Report', reportUrl(name)),
+        linkButton('Table', placeOf({ table: name })),
+        linkButton('SQL', placeOf({ sql: name })),
       ],
     },
   ];
 
   function draw() {
     const pair = recordings.filter(({ name }) => ticked.includes(name));
-    const compare = () => (location.hash = placeOf({ table: pair[0].input, base: pair[1].input }));
+    const compare = () => location.assign(reportUrl(pair[0].input.name, pair[1].input.name));
     refill(
       tools,
       html('span', { class: 'muted clipped spacer' }, folder !== '.' && `in ${folder}`),
@@ -120,7 +102,7 @@ export function recordingsPanel() {
     );
     refill(
       body,
-      dataTable({
+      failureNote(failure) ?? dataTable({
         ...view,
         columns,
         rows: recordings,
@@ -133,35 +115,41 @@ export function recordingsPanel() {
   }
   return {
     element,
-    /** @param {{folder: string, recordings: Recording[]}} listing */
+    /** @param {{folder: string, recordings: Recording[], failure?: Failure}} listing */
     render(listing) {
-      ({ folder, recordings } = listing);
+      ({ folder, recordings, failure } = listing);
       draw();
     },
   };
 }
 
 export function recentPanel() {
+  /** @type {Recording[]} */
+  let recent = [];
   const body = html('div', { class: 'choices' });
+  const readings = new Readings(draw);
+
+  /** @param {Recording} recording */
+  function entry(recording) {
+    const { name, input, running, modified, size } = recording;
+    return html(
+      'a',
+      { href: !running && reportUrl(input.name), title: name },
+      html('strong', { class: 'clipped' }, name),
+      html('span', { class: 'muted' }, formatSize(size)),
+      html('span', { class: 'muted' }, dates.format(1000 * modified)),
+      stateTag(recording, readings),
+    );
+  }
+  function draw() {
+    refill(body, recent.map(entry), recent.length === 0 && html('p', { class: 'muted' }, 'None yet.'));
+  }
   return {
     element: card('recent', 'Recent recordings', body).element,
     /** @param {Recording[]} recordings */
     render(recordings) {
-      refill(
-        body,
-        recordings
-          .slice(0, RECENT_COUNT)
-          .map(({ name, input, modified, size }) =>
-            html(
-              'a',
-              { href: urlOf('report', input), title: name },
-              html('strong', { class: 'clipped' }, name),
-              html('span', { class: 'muted' }, formatSize(size)),
-              html('span', { class: 'muted' }, dates.format(1000 * modified)),
-            ),
-          ),
-        recordings.length === 0 && html('p', { class: 'muted' }, 'None yet.'),
-      );
+      recent = recordings.slice(0, RECENT_COUNT);
+      draw();
     },
   };
 }

@@ -1,7 +1,7 @@
 // The SQL box.
 
 import { ask, urlOf } from '#cli/serve/web/api.js';
-import { failureNote } from '#cli/serve/web/parts.js';
+import { closeButton, failureNote } from '#cli/serve/web/parts.js';
 import { button, card } from '#report/web/ui/controls.js';
 import { fill, html, refill } from '#report/web/ui/dom.js';
 import { formatPlural } from '#report/web/ui/format.js';
@@ -59,15 +59,17 @@ export function sqlPanel(input) {
     const { value, failure } = await ask(urlOf('api/query', input), editor.value);
     const count = formatPlural(value?.results.at(-1)?.rows.length ?? 0, 'row');
     runButton.disabled = false;
-    status.textContent = failure ? '' : value.cut_short ? `${count}, cut off at the limit` : count;
+    const isTable = value?.results.length > 0;
+    status.textContent = !isTable ? '' : value.cut_short ? `${count}, cut off at the limit` : count;
     fill(
       results,
       failureNote(failure ?? (value.lacks_objects ? NO_OBJECTS : undefined)),
       value?.results.map(resultTable),
+      value?.text && html('pre', {}, value.text),
     );
   }
 
   const { element, tools } = card('sql', 'SQL', editor, results);
-  tools.append(html('span', { class: 'muted clipped spacer' }, input), status, runButton);
+  tools.append(html('span', { class: 'muted clipped spacer' }, input), status, runButton, closeButton());
   return element;
 }

@@ -99,6 +99,7 @@
  *
  * @typedef {object} Summary
  * @property {string} input its file's name
+ * @property {string | null} home the address of the dashboard that serves it
  * @property {number} duration
  * @property {number} default_heap
  * @property {{name: string, value: string | number}[]} facts
@@ -202,12 +203,13 @@ export function processOf(report, upid) {
   );
 }
 
-/** @param {Process} process */
+/** @param {{name: string | null, pid: number}} process */
 export function processTitle({ name, pid }) {
+  if (!pid) return name ?? 'Heap dump';
   return name ? `${name} (${pid})` : `pid ${pid}`;
 }
 
-/** @param {Heap} heap */
+/** @param {{kind: string, name: string}} heap */
 export function heapTitle({ kind, name }) {
   if (kind === 'samples') return name === 'samples' ? 'Samples' : name;
   if (name === 'com.android.art') return 'Java allocations';

@@ -91,6 +91,7 @@ export function pageHeader(report, tools) {
           subtitle(report),
         ),
       ),
+      report.home && html('a', { id: 'home', href: report.home }, icon('back'), 'Dashboard'),
       notes.length > 0 && notesMenu(report, notes),
       html(
         'span',
