@@ -73,6 +73,10 @@ static void load_sample_types(struct catalog *catalog, sqlite3 *db, struct error
         struct sample_type type = {
             sqlite3_column_int64(rows, 0), intern_keep(&catalog->texts, sql_text(rows, 1), err),
             intern_keep(&catalog->texts, sql_text(rows, 2), err), sqlite3_column_int(rows, 3)};
+        type.is_difference =
+            !type.has_times &&
+            sql_number(db, err, "SELECT 1 FROM stack_sample WHERE metric_id = ? AND weight < 0",
+                       "I", type.id);
         if (!vec_push(&catalog->sample_types, type, err))
             break;
     }
@@ -114,6 +118,28 @@ bool catalog_load(struct catalog *catalog, sqlite3 *db, struct error *err)
     load_sample_types(catalog, db, err);
     load_marks(catalog, db, err);
     load_bounds(catalog, db, err);
+    return !error_is_set(err);
+}
+
+static struct sample_type part_of(struct catalog *catalog, struct sample_type type, int sign,
+                                  struct error *err)
+{
+    char *name = mem_format(err, "%s that %s", type.name, sign > 0 ? "grew" : "shrank");
+    type.name = intern_keep(&catalog->texts, name ? name : "", err);
+    type.is_difference = false;
+    type.sign = sign;
+    free(name);
+    return type;
+}
+
+bool catalog_split_differences(struct catalog *catalog, struct error *err)
+{
+    for (size_t i = 0; i < catalog->sample_types.count && !error_is_set(err); i++) {
+        struct sample_type type = catalog->sample_types.at[i];
+        if (type.is_difference &&
+            vec_push(&catalog->sample_types, part_of(catalog, type, -1, err), err))
+            catalog->sample_types.at[i] = part_of(catalog, type, 1, err);
+    }
     return !error_is_set(err);
 }
 
@@ -160,16 +186,24 @@ const char *heap_name_in_prose(const char *name)
     return strcmp(name, "java") == 0 ? "Java" : name;
 }
 
+void process_add_title(struct buf *out, const char *name, int64_t pid)
+{
+    if (!pid)
+        buf_add_text(out, *name ? name : "the process");
+    else
+        buf_printf(out, *name ? "%s (pid %" PRId64 ")" : "%spid %" PRId64, name, pid);
+}
+
 void heap_add_title(struct buf *out, const struct heap *heap)
 {
     if (heap->kind == HEAP_ALLOCATIONS && strcmp(heap->name, HEAP_NAME_ART) == 0)
         buf_add_text(out, "Java allocations");
     else
         buf_printf(out, "%s heap", heap_name_in_prose(heap->name));
-    if (*heap->process)
-        buf_printf(out, " of %s (pid %" PRId64 ")", heap->process, heap->pid);
-    else
-        buf_printf(out, " of pid %" PRId64, heap->pid);
+    if (*heap->process || heap->pid) {
+        buf_add_text(out, " of ");
+        process_add_title(out, heap->process, heap->pid);
+    }
 }
 
 void sample_type_add_title(struct buf *out, const struct sample_type *type)

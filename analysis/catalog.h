@@ -63,6 +63,10 @@ struct sample_type {
     const char *name;
     const char *unit; /* as pprof has it: "count", "bytes", "nanoseconds" */
     bool has_times;
+    /* It compares two profiles: the first one's weights are negative. */
+    bool is_difference;
+    int sign; /* of one part of a difference: 1 for the stacks that grew, -1 for those that shrank
+               */
 };
 
 struct mark {
@@ -82,6 +86,9 @@ bool catalog_load(struct catalog *catalog, sqlite3 *db, struct error *err);
 /* Call it after a failed load too. */
 void catalog_destroy(struct catalog *catalog);
 
+/* For a view that cannot draw a difference: puts its two parts in its place. */
+bool catalog_split_differences(struct catalog *catalog, struct error *err);
+
 /* The first heap of a process. Sets `end` past its last. */
 const struct heap *catalog_process_heaps(const struct catalog *catalog, uint32_t upid,
                                          const struct heap **end);
@@ -89,6 +96,8 @@ const struct heap *catalog_process_heaps(const struct catalog *catalog, uint32_t
 /* A heap's name as a sentence has it: "Java" for "java". */
 const char *heap_name_in_prose(const char *name);
 
+/* Appends "com.example.app (pid 4242)", as far as those are known. An HPROF file has no pid. */
+void process_add_title(struct buf *out, const char *name, int64_t pid);
 /* Appends "native heap of com.example.app (pid 4242)". */
 void heap_add_title(struct buf *out, const struct heap *heap);
 /* Appends "profile (cpu)". */

@@ -63,10 +63,15 @@ static inline const char *history_unit(const struct history *history)
 struct measure {
     enum metric metric;
     bool count;
+    int sign; /* of a difference: 1 takes only its positive weights, and -1 its negative ones */
 };
 
 static inline int64_t change_weight(const struct change *change, struct measure measure)
 {
+    if (measure.sign && change->size * measure.sign < 0)
+        return 0;
+    if (measure.sign && !measure.count)
+        return change->size * measure.sign;
     if (measure.metric == METRIC_ALLOCATED)
         return measure.count ? change->allocated_count : change->allocated_size;
     return measure.count ? change->count : change->size;

@@ -218,21 +218,35 @@ bool history_load_stacks(struct history_builder *builder, struct error *err)
     return !error_is_set(err) && merge(builder, err);
 }
 
+static sqlite3_stmt *select_part(sqlite3 *db, const struct sample_type *type, struct error *err)
+{
+    return sql_query(
+        db, err,
+        "SELECT callsite_id, ?2 * total(weight) AS change, NULL, NULL FROM stack_sample"
+        " WHERE metric_id = ?1 GROUP BY callsite_id HAVING change > 0",
+        "Ii", type->id, type->sign);
+}
+
 bool history_load_samples(struct history_builder *builder, const struct history_query *query,
                           struct error *err)
 {
     struct history *history = builder->history;
     history->process = query->process;
     history->thread = query->thread;
-    sqlite3_stmt *rows = sql_query(
-        builder->db, err,
-        "SELECT callsite_id, weight, ts, utid FROM stack_sample WHERE metric_id = ?1"
-        " AND (?2 IS NULL OR utid IN (SELECT utid FROM thread t JOIN process p USING (upid)"
-        "  WHERE ?2 IN (p.name, CAST(p.pid AS TEXT))))"
-        " AND (?3 IS NULL OR utid IN (SELECT utid FROM thread WHERE ?3 IN (name, CAST(tid AS "
-        "TEXT)))) "
-        "ORDER BY ts",
-        "Itt", query->samples->id, query->process, query->thread);
+    sqlite3_stmt *rows =
+        query->samples->sign
+            ? select_part(builder->db, query->samples, err)
+            : sql_query(
+                  builder->db, err,
+                  "SELECT callsite_id, weight, ts, utid FROM stack_sample WHERE metric_id = ?1"
+                  " AND (?2 IS NULL OR utid IN (SELECT utid FROM thread t JOIN process p USING "
+                  "(upid)"
+                  "  WHERE ?2 IN (p.name, CAST(p.pid AS TEXT))))"
+                  " AND (?3 IS NULL OR utid IN (SELECT utid FROM thread WHERE ?3 IN (name, "
+                  "CAST(tid AS "
+                  "TEXT)))) "
+                  "ORDER BY ts",
+                  "Itt", query->samples->id, query->process, query->thread);
     while (sql_next(rows, err)) {
         struct change change = {sql_index(rows, 0), history_read_number(rows, 1), .count = 1};
         if (!history_add_change(builder, change, err) ||

@@ -23,6 +23,9 @@ enum input_format {
     INPUT_FORMAT_TRACE_EVENTS,
     INPUT_FORMAT_NFLXPROFILE,
     INPUT_FORMAT_LUAU,
+    INPUT_FORMAT_SPEEDSCOPE,
+    INPUT_FORMAT_FOLDED_DIFF,
+    INPUT_FORMAT_HPROF,
 };
 
 /* As people write them. Ends with NULL. */
@@ -34,7 +37,8 @@ struct ingest_options {
     enum ingest_objects objects;
     struct names_options names;
     enum input_format format;
-    uint64_t offset; /* where to begin in the trace, which must be at a packet */
+    text_vec more_dumps; /* HPROF files that form one recording with `trace`, which is one too */
+    uint64_t offset;     /* where to begin in the trace, which must be at a packet */
 
     /* Optional. Called often, on the caller's thread. `total` is 0 when unknown. */
     void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);

@@ -23,6 +23,9 @@ static const struct signature {
     {TRACE_FORMAT_ELF, 0, {MAGIC("\177ELF")}},
     {TRACE_FORMAT_METHOD_TRACE, 0, {MAGIC("*version\n")}},
     {TRACE_FORMAT_METHOD_TRACE, 0, {MAGIC("SLOW")}},
+    {TRACE_FORMAT_PERF_DATA, 0, {MAGIC("PERFILE2")}},
+    {TRACE_FORMAT_SIMPLEPERF, 0, {MAGIC("SIMPLEPERF")}},
+    {TRACE_FORMAT_OLD_PPROF, 0, {MAGIC("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0")}}, /* gperftools' CPU */
     {TRACE_FORMAT_LFS_POINTER, 0, {MAGIC("version https://git-lfs")}},
     {TRACE_FORMAT_OTHER_COMPRESSION, 0, {MAGIC("\3757zXZ\0")}},
     {TRACE_FORMAT_OTHER_COMPRESSION, 0, {MAGIC("7z\xbc\xaf\x27\x1c")}},
@@ -50,6 +53,20 @@ static bool is_text(struct bytes head)
 
 static enum trace_format format_of_text(struct bytes text)
 {
+    static const char *const old_pprof_starts[] = {
+        "heap profile: ",      "heap_v2/",
+        "--- heapz",           "--- growthz",
+        "--- contention",      "--- mutex:",
+        "--- threadz",         "--- symbol",
+        "goroutine profile: ", "threadcreate profile: ",
+    };
+    struct bytes start =
+        text_trim(bytes_after(text, bytes_start_with(text, "\xef\xbb\xbf") ? 3 : 0));
+    for (size_t i = 0; i < COUNT_OF(old_pprof_starts); i++)
+        if (bytes_start_with(start, old_pprof_starts[i]))
+            return TRACE_FORMAT_OLD_PPROF;
+    if (bytes_start_with(start, "Android Native Heap Dump"))
+        return TRACE_FORMAT_NATIVE_HEAP_DUMP;
     if (text_contains(text, "<!DOCTYPE") || text_contains(text, "<!doctype") ||
         text_contains(text, "<html"))
         return TRACE_FORMAT_HTML;
@@ -108,7 +125,7 @@ enum trace_format trace_format_of(struct bytes head)
 #define RECORD_ONE "Record one with 'heaplapse record APP'."
 #define WHAT_IS_READ                                                                               \
     "heaplapse reads Perfetto traces (also in a TAR or ZIP bundle), folded stacks, pprof,\n"       \
-    "'perf script' text, V8 .cpuprofile, Chrome trace-event JSON, nflxprofile and Luau dumps,\n"   \
+    "'perf script' text, V8 .cpuprofile, Chrome trace events, speedscope, nflxprofile and Luau,\n" \
     "each plain or in gzip or zstd. Text must be UTF-8, or UTF-16 with a BOM.\n"                   \
     "If it is one of those, say which with --input-format.\n" RECORD_ONE
 
@@ -135,8 +152,7 @@ static const struct refusal {
                               "PowerShell's '>' and 'adb shell cat' rewrite line ends and "
                               "encodings. Fetch the original with 'adb pull'."},
     [TRACE_FORMAT_HPROF] = {"is an HPROF heap dump, not a Perfetto trace",
-                            "Open it in Android Studio or Eclipse MAT, or take Java dumps with "
-                            "'heaplapse record APP'."},
+                            "Leave out --input-format, and heaplapse reads it."},
     [TRACE_FORMAT_TEXT_CONFIG] = {"is a trace config in text form, not a trace",
                                   "Record with it: 'heaplapse record --config FILE'."},
     [TRACE_FORMAT_BINARY_CONFIG] = {"is a trace config in binary form, not a trace",
@@ -146,6 +162,19 @@ static const struct refusal {
     [TRACE_FORMAT_ELF] = {"is a program or a library, not a trace",
                           "Give its folder with --symbols, beside a trace."},
     [TRACE_FORMAT_METHOD_TRACE] = {"is an ART method trace, not a Perfetto trace", RECORD_ONE},
+    [TRACE_FORMAT_PERF_DATA] =
+        {"is a raw perf.data file, which has no names in it",
+         "Convert it where it was recorded: 'perf script -i FILE > cpu.perf'. For simpleperf's, "
+         "use the NDK's 'report_sample.py -i FILE > cpu.perf'."},
+    [TRACE_FORMAT_SIMPLEPERF] = {"is a simpleperf report for Android Studio",
+                                 "Convert the perf.data that it was made from, with the NDK's "
+                                 "'report_sample.py -i perf.data > cpu.perf'."},
+    [TRACE_FORMAT_OLD_PPROF] =
+        {"is a profile in one of pprof's older forms",
+         "Convert it with 'pprof -proto PROGRAM FILE > profile.pb.gz'; for jemalloc's, with "
+         "'jeprof --collapsed PROGRAM FILE > profile.folded'."},
+    [TRACE_FORMAT_NATIVE_HEAP_DUMP] = {"is from 'am dumpheap -n', whose stacks have no names",
+                                       "Record the native heap with 'heaplapse record APP'."},
     [TRACE_FORMAT_LFS_POINTER] = {"is a Git LFS pointer, not the trace itself",
                                   "Fetch the trace with 'git lfs pull'."},
     [TRACE_FORMAT_HTML] = {"is a web page, not a trace",

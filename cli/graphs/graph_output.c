@@ -115,8 +115,9 @@ static void tell_outcome(const struct graph *graph, const char *path)
     }
 }
 
-bool graph_output(const struct graph_options *options, struct frame_table *frames,
-                  const struct graph_side *now, const struct graph_side *base, struct error *err)
+static bool write_sides(const struct graph_options *options, struct frame_table *frames,
+                        const struct graph_side *now, const struct graph_side *base,
+                        struct error *err)
 {
     struct filter_plan plan;
     struct tree tree = {0};
@@ -131,4 +132,25 @@ bool graph_output(const struct graph_options *options, struct frame_table *frame
     tree_destroy(&tree);
     filter_plan_destroy(&plan);
     return ok;
+}
+
+static bool is_difference(const struct graph_side *side)
+{
+    return side->source.history->samples && side->source.history->samples->is_difference;
+}
+
+bool graph_output(const struct graph_options *options, struct frame_table *frames,
+                  const struct graph_side *now, const struct graph_side *base, struct error *err)
+{
+    if (base && (is_difference(now) || is_difference(base))) {
+        error_set(err, ERROR_USAGE, "%s is a difference already",
+                  (is_difference(now) ? now : base)->input);
+        return error_advise(err, "Draw it with 'heaplapse flame'.");
+    }
+    if (!is_difference(now))
+        return write_sides(options, frames, now, base, err);
+    struct graph_side after = *now, before = *now;
+    after.source.measure.sign = 1;
+    before.source.measure.sign = -1;
+    return write_sides(options, frames, &after, &before, err);
 }

@@ -7,10 +7,11 @@
 
 /* Enough to get past long comment headers, and past the keys that come before the telling one. */
 #define HEAD_SIZE ((size_t)(256 * KIB))
+enum { HEAD_LINES = 64 };
 
 const char *const input_format_names[] = {
-    "auto",       "perfetto",     "folded",      "pprof", "perf",
-    "cpuprofile", "trace-events", "nflxprofile", "luau",  NULL,
+    "auto",        "perfetto", "folded",     "pprof",       "perf",  "cpuprofile", "trace-events",
+    "nflxprofile", "luau",     "speedscope", "folded-diff", "hprof", NULL,
 };
 
 /* A folded stack can open with a bracket too, but not with what follows it here. */
@@ -27,6 +28,11 @@ static enum input_format detect_json(struct bytes text)
 {
     if (text_contains(text, "\"traceEvents\""))
         return INPUT_FORMAT_TRACE_EVENTS;
+    if (text_contains(text, "speedscope.app") ||
+        (text_contains(text, "\"shared\"") && text_contains(text, "\"frames\"")) ||
+        (text_contains(text, "\"profiles\"") &&
+         (text_contains(text, "\"sampled\"") || text_contains(text, "\"evented\""))))
+        return INPUT_FORMAT_SPEEDSCOPE;
     if (text_contains(text, "\"callFrame\"") || text_contains(text, "\"functionName\"") ||
         text_contains(text, "\"timeDeltas\""))
         return INPUT_FORMAT_CPUPROFILE;
@@ -36,42 +42,57 @@ static enum input_format detect_json(struct bytes text)
     return INPUT_FORMAT_PERFETTO;
 }
 
-static enum input_format detect_line(struct bytes line)
+/* How many of a file's first lines each format could have written. */
+struct line_counts {
+    int all, luau, perf, folded;
+    bool has_perf_sample;
+};
+
+static struct line_counts count_lines(struct bytes text)
 {
-    if (luau_list_matches(line))
-        return INPUT_FORMAT_LUAU;
-    if (perf_script_matches(line))
-        return INPUT_FORMAT_PERF;
-    return folded_matches(line) ? INPUT_FORMAT_FOLDED : INPUT_FORMAT_PERFETTO;
+    struct line_counts counts = {0};
+    for (enum perf_line before = PERF_OTHER; text.size && counts.all < HEAD_LINES;) {
+        struct bytes line = bytes_cut(&text, '\n');
+        if (line_is_filler(line))
+            continue;
+        enum perf_line perf = perf_script_classify(line);
+        counts.all++;
+        counts.luau += luau_list_matches(line);
+        counts.folded += folded_matches(line);
+        counts.perf += perf != PERF_OTHER;
+        counts.has_perf_sample |=
+            perf == PERF_TELLING_HEADER || (perf == PERF_FRAME && before == PERF_HEADER);
+        before = perf;
+    }
+    return counts;
 }
 
-/* A config's "duration_ms: 1000" is a folded stack too. So where the file looks like something
- * else, its next lines must bear the first out. */
-static enum input_format detect_text(struct bytes text, bool in_doubt)
+/* Most of the lines must agree, so that the reader can name one that is damaged. Where the file
+ * looks like something else, such as a config, all must. */
+static enum input_format detect_text(struct bytes text, bool is_whole, bool in_doubt,
+                                     struct error *err)
 {
     if (opens_json(text, '[', '{'))
         return text_contains(text, "\"ph\"") ? INPUT_FORMAT_TRACE_EVENTS : INPUT_FORMAT_PERFETTO;
     if (opens_json(text, '{', '"'))
         return detect_json(text);
 
-    enum input_format format = INPUT_FORMAT_PERFETTO;
-    for (int seen = 0; text.size && seen < 8;) {
-        struct bytes line = bytes_cut(&text, '\n');
-        if (line_is_filler(line))
-            continue;
-        enum input_format found = detect_line(line);
-        if (seen++ == 0)
-            format = found;
-        if (!in_doubt || format != INPUT_FORMAT_FOLDED)
-            break;
-        if (found != format && text.size)
-            return INPUT_FORMAT_PERFETTO;
-    }
-    return format;
+    if (!is_whole && text.size && memchr(text.data, '\n', text.size))
+        line_take_last(&text, '\n');
+    struct line_counts counts = count_lines(text);
+    int needed = in_doubt ? MAX_OF(counts.all, 1) : counts.all / 2 + 1;
+    if (counts.luau >= needed)
+        return INPUT_FORMAT_LUAU;
+    if (counts.has_perf_sample && counts.perf >= (counts.all + 1) / 2)
+        return INPUT_FORMAT_PERF;
+    if (counts.folded < needed)
+        return INPUT_FORMAT_PERFETTO;
+    return folded_is_difference(text, err) ? INPUT_FORMAT_FOLDED_DIFF : INPUT_FORMAT_FOLDED;
 }
 
-/* The start of the file as plain UTF-8. The last line is whole, if the limit on lines allows. */
-static void load_text_head(struct source *source, struct buf *text, struct error *err)
+/* The start of the file as plain UTF-8: with a whole line, if the limit on lines allows. True if
+ * that is all of it. */
+static bool load_text_head(struct source *source, struct buf *text, struct error *err)
 {
     size_t size = HEAD_SIZE;
     while (source_fill(source, size, err) && !source->ended && size < MAX_LINE_SIZE &&
@@ -80,6 +101,7 @@ static void load_text_head(struct source *source, struct buf *text, struct error
     struct bytes head = source_bytes(source);
     text_decode(text, bytes_of(head.data, MIN_OF(head.size, size)), &(struct error){0});
     buf_check(text, err);
+    return source->ended && head.size <= size;
 }
 
 enum input_format foreign_detect(struct source *source, struct error *err)
@@ -89,14 +111,16 @@ enum input_format foreign_detect(struct source *source, struct error *err)
         return INPUT_FORMAT_PERFETTO;
     if (pprof_matches(source_bytes(source)))
         return INPUT_FORMAT_PPROF;
-    if (seeming == TRACE_FORMAT_PACKETS || seeming == TRACE_FORMAT_MANGLED)
+    if (seeming == TRACE_FORMAT_PACKETS || seeming == TRACE_FORMAT_MANGLED ||
+        seeming == TRACE_FORMAT_OLD_PPROF || seeming == TRACE_FORMAT_NATIVE_HEAP_DUMP)
         return INPUT_FORMAT_PERFETTO;
     if (nflxprofile_matches(source_bytes(source)))
         return INPUT_FORMAT_NFLXPROFILE;
 
     struct buf text = {0};
-    load_text_head(source, &text, err);
-    enum input_format format = detect_text(buf_bytes(&text), seeming != TRACE_FORMAT_TEXT);
+    bool is_whole = load_text_head(source, &text, err);
+    enum input_format format =
+        detect_text(buf_bytes(&text), is_whole, seeming != TRACE_FORMAT_TEXT, err);
     buf_destroy(&text);
     return format;
 }
@@ -121,6 +145,8 @@ void foreign_read(struct stacks *stacks, struct processes *processes, struct sou
         [INPUT_FORMAT_TRACE_EVENTS] = trace_events_read,
         [INPUT_FORMAT_NFLXPROFILE] = nflxprofile_read,
         [INPUT_FORMAT_LUAU] = luau_read,
+        [INPUT_FORMAT_SPEEDSCOPE] = speedscope_read,
+        [INPUT_FORMAT_FOLDED_DIFF] = folded_difference_read,
     };
     struct profile profile;
     stacks->context->profile_source = source;

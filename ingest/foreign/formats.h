@@ -5,9 +5,13 @@
 #include "ingest/foreign/profile.h"
 
 bool folded_matches(struct bytes line);
+bool folded_is_difference(struct bytes head, struct error *err);
 void folded_read(struct profile *profile);
+void folded_difference_read(struct profile *profile);
 
-bool perf_script_matches(struct bytes line);
+/* A header that has only a command and an id could be anything, unless a frame follows it. */
+enum perf_line { PERF_OTHER, PERF_FRAME, PERF_HEADER, PERF_TELLING_HEADER };
+enum perf_line perf_script_classify(struct bytes line);
 void perf_script_read(struct profile *profile);
 
 bool luau_list_matches(struct bytes line);
@@ -22,3 +26,4 @@ void nflxprofile_read(struct profile *profile);
 
 void cpuprofile_read(struct profile *profile);
 void trace_events_read(struct profile *profile);
+void speedscope_read(struct profile *profile);

@@ -3,8 +3,9 @@
  *     Render Thread  812/845 [003]  5076.100000:  250000 cpu-clock:u:
  *             7fa4b39f24f8 draw+0x18 (/usr/lib/libapp.so)
  *
- * The pid, the CPU, the time and the period may each be missing. Recorded without -g, a sample has
- * its one frame at the end of the header. */
+ * All after the tid may be missing, and so may the pid. The processor's mode ("U") and the time of
+ * day may come before the time. Recorded without -g, a sample has its one frame at the end of the
+ * header. */
 #include "base/text.h"
 #include "base/units.h"
 #include "ingest/foreign/formats.h"
@@ -15,6 +16,7 @@
 struct header {
     struct bytes command, event, rest;
     int64_t pid, tid, ts, period;
+    bool has_event;
 };
 
 struct perf_script_reader {
@@ -40,18 +42,37 @@ static bool drop_colon(struct bytes *word)
     return has_colon;
 }
 
+static bool consists_of(struct bytes word, const char *characters)
+{
+    for (size_t i = 0; i < word.size; i++)
+        if (!word.data[i] || !strchr(characters, word.data[i]))
+            return false;
+    return word.size > 0;
+}
+
+/* Takes the next word if it has only these characters, and `needed` among them. */
+static bool take_column(struct bytes *rest, const char *characters, char needed)
+{
+    struct bytes after = *rest, word = line_take_word(&after);
+    bool is_there =
+        consists_of(word, characters) && (!needed || memchr(word.data, needed, word.size));
+    *rest = is_there ? after : *rest;
+    return is_there;
+}
+
 /* What follows the command. */
 static bool parse_fields(struct bytes rest, struct header *header)
 {
     struct bytes tid = line_take_word(&rest), pid = bytes_cut(&tid, '/');
     if (!parse_id(pid, &header->pid) || !parse_id(tid.size ? tid : pid, &header->tid))
         return false;
-    struct bytes word = line_take_word(&rest);
-    if (bytes_start_with(word, "["))
-        word = line_take_word(&rest);
+    bool id_is_sure = take_column(&rest, "[-0123456789]", '[') || tid.size;
+    take_column(&rest, "KUHGgMESp", '\0');
+    if (take_column(&rest, "-0123456789", '-'))
+        take_column(&rest, ":.0123456789", ':');
 
-    struct bytes time = word;
-    if (drop_colon(&time) && word_to_number(time, SECOND, &header->ts))
+    struct bytes word = line_take_word(&rest), time = word;
+    if (drop_colon(&time) && text_contains(time, ".") && word_to_number(time, SECOND, &header->ts))
         word = line_take_word(&rest);
     else
         header->ts = NO_TIME;
@@ -60,10 +81,12 @@ static bool parse_fields(struct bytes rest, struct header *header)
     else
         header->period = 0;
 
-    bool has_event = drop_colon(&word) || bytes_start_with(word, "PERF_RECORD_");
-    header->event = has_event ? word : bytes_of_text(header->period ? "period" : "samples");
-    header->rest = has_event ? rest : bytes_of_text("");
-    return has_event || header->ts != NO_TIME;
+    header->has_event = drop_colon(&word) || bytes_start_with(word, "PERF_RECORD_");
+    header->event = header->has_event ? word : bytes_of_text(header->period ? "period" : "samples");
+    header->rest = header->has_event ? rest : bytes_of_text("");
+    /* In "Thread 2 812", the last number is the id. */
+    return header->has_event || header->ts != NO_TIME ||
+           (!word.size && (id_is_sure || !header->period));
 }
 
 /* A command can hold spaces and numbers, so each word in turn is tried as its last. Without a time,
@@ -71,11 +94,12 @@ static bool parse_fields(struct bytes rest, struct header *header)
 static bool parse_header(struct bytes line, struct header *header)
 {
     enum { MAX_COMMAND_WORDS = 16 };
-    bool found = false;
+    bool found = false, is_indented = isblank(line.data[0]);
     struct bytes rest = line = text_trim(line);
     for (int i = 0; i < MAX_COMMAND_WORDS && line_take_word(&rest).size; i++) {
         struct header candidate = {.command = bytes_of(line.data, line.size - rest.size)};
-        if (parse_fields(rest, &candidate) && (!found || candidate.ts != NO_TIME)) {
+        if (parse_fields(rest, &candidate) &&
+            (candidate.ts != NO_TIME || (!found && (candidate.has_event || !is_indented)))) {
             *header = candidate;
             found = true;
         }
@@ -83,12 +107,6 @@ static bool parse_header(struct bytes line, struct header *header)
             break;
     }
     return found;
-}
-
-bool perf_script_matches(struct bytes line)
-{
-    struct header header;
-    return parse_header(line, &header) && (header.ts != NO_TIME || !folded_matches(line));
 }
 
 static bool parse_hex(struct bytes word, uint64_t *value)
@@ -137,6 +155,23 @@ static bool parse_frame(struct bytes line, struct function *function)
     if (bytes_is(function->name, "[unknown]") && function->library.size)
         function->name.size = 0;
     return true;
+}
+
+/* Without an indent, only its library tells a frame from other text. */
+static bool has_frame_form(struct bytes line)
+{
+    return isblank(line.data[0]) || line.data[line.size - 1] == ')';
+}
+
+enum perf_line perf_script_classify(struct bytes line)
+{
+    struct header header;
+    struct function function;
+    if (line.data[0] == '\t' || !parse_header(line, &header))
+        return has_frame_form(line) && parse_frame(line, &function) ? PERF_FRAME : PERF_OTHER;
+    bool has_frame = text_contains(header.rest, " (") && parse_frame(header.rest, &function);
+    return has_frame || (header.ts != NO_TIME && header.has_event) ? PERF_TELLING_HEADER
+                                                                   : PERF_HEADER;
 }
 
 static void end_sample(struct perf_script_reader *reader)
@@ -203,7 +238,7 @@ void perf_script_read(struct profile *profile)
             (void)vec_push(&reader.frames, seen_frames.at[known], profile->err);
         } else if (line.data[0] != '\t' && parse_header(line, &header)) {
             begin_sample(&reader, &header);
-        } else if ((isblank(line.data[0]) || (reader.is_open && line.data[line.size - 1] == ')')) &&
+        } else if (has_frame_form(line) && (isblank(line.data[0]) || reader.is_open) &&
                    parse_frame(line, &function)) {
             uint32_t frame = profile_frame(profile, function);
             if (vec_push(&reader.frames, frame, profile->err) &&

@@ -1,5 +1,7 @@
 #include "ingest/names/deobfuscate.h"
 
+#include "base/text.h"
+
 struct renamer {
     struct naming *naming;
     const struct java_names *names;
@@ -28,29 +30,63 @@ static bool is_covered(const struct renamer *r, const struct java_name *name)
     return is_in_package || (name->package == ANY_PACKAGE && r->job->mapping->package.len);
 }
 
+static struct bytes member_of(struct renamer *r, const Sym__Class *class, struct bytes name)
+{
+    r->text.size = 0;
+    buf_add_bytes(&r->text, proto_bytes(class->name));
+    buf_add_char(&r->text, '.');
+    buf_add_bytes(&r->text, name);
+    return buf_bytes(&r->text);
+}
+
 /* A member that was inlined or moved from another class has its whole name already. */
 static struct bytes whole_name(struct renamer *r, const Sym__Class *class,
                                const Sym__Member *member)
 {
     struct bytes name = proto_bytes(member->name);
-    r->text.size = 0;
-    if (java_last_part(name).size == name.size) {
-        buf_add_bytes(&r->text, proto_bytes(class->name));
-        buf_add_char(&r->text, '.');
-    }
-    buf_add_bytes(&r->text, name);
-    return buf_bytes(&r->text);
+    return java_last_part(name).size == name.size ? member_of(r, class, name) : name;
+}
+
+/* Such a class is R8's own bookkeeping, and is named by a hash. */
+static bool is_in_internal_class(const Sym__Member *member)
+{
+    return text_contains(proto_bytes(member->name), "$$InternalSynthetic");
+}
+
+static bool is_synthesized(const Sym__Member *member)
+{
+    return member->synthesized || is_in_internal_class(member);
+}
+
+/* As people read it. */
+static struct bytes label_of(struct renamer *r, const Sym__Class *class, const Sym__Member *member)
+{
+    return is_in_internal_class(member)
+               ? member_of(r, class, java_last_part(proto_bytes(member->name)))
+               : whole_name(r, class, member);
 }
 
 /* Entries in a row for the same lines are a chain of inlined calls, the innermost first. */
-static bool is_inlined(const struct renamer *r, size_t index)
+static bool continues_chain(const Sym__Member *member, const Sym__Member *next)
 {
-    if (index + 1 == r->members.count)
-        return false;
-    const Sym__Member *member = r->members.at[index], *next = r->members.at[index + 1];
     return member->has_first_short_line && next->has_first_short_line &&
            member->first_short_line == next->first_short_line &&
            member->last_short_line == next->last_short_line;
+}
+
+/* A chain goes by its outermost entry that was not synthesized, if it has any. */
+static const Sym__Member *better_label(const Sym__Member *inner, const Sym__Member *outer)
+{
+    return inner && !is_synthesized(inner) && is_synthesized(outer) ? inner : outer;
+}
+
+/* Takes the chain at `*index`, and returns the entry that it goes by. */
+static const Sym__Member *take_chain(const struct renamer *r, size_t *index)
+{
+    const Sym__Member *const *members = r->members.at, *best = members[*index];
+    while (++*index < r->members.count && continues_chain(members[*index - 1], members[*index]))
+        best = better_label(best, members[*index]);
+    return best;
 }
 
 static int compare_texts(const void *a, const void *b)
@@ -64,11 +100,10 @@ static struct bytes join_candidates(struct renamer *r, const Sym__Class *class, 
     struct naming *naming = r->naming;
     text_vec *names = &r->whole_names;
     names->count = 0;
-    for (size_t i = 0; i < r->members.count; i++) {
-        if (!with_inlined && is_inlined(r, i))
-            continue;
-        uint32_t name =
-            intern_add(&naming->texts, whole_name(r, class, r->members.at[i]), naming->err);
+    for (size_t i = 0; i < r->members.count;) {
+        struct bytes text = with_inlined ? whole_name(r, class, r->members.at[i++])
+                                         : label_of(r, class, take_chain(r, &i));
+        uint32_t name = intern_add(&naming->texts, text, naming->err);
         if (name == NONE || !vec_push(names, intern_text(&naming->texts, name), naming->err))
             break;
     }
@@ -86,42 +121,53 @@ static bool covers_line(const Sym__Member *member, uint32_t line)
            (!member->has_last_short_line || line <= member->last_short_line);
 }
 
+static void label_frame(struct renamer *r, const struct java_name *frame, struct bytes label)
+{
+    uint32_t kept = intern_add(&r->naming->texts, label, r->naming->err);
+    if (kept != NONE)
+        map_set(&r->naming->frame_labels, frame->row, kept, r->naming->err);
+}
+
 /* The entries for a frame's line become its symbols. Returns the outermost, or NULL if there is
  * none. */
 static const Sym__Member *add_inline_chain(struct renamer *r, const Sym__Class *class,
                                            const struct java_name *frame)
 {
     struct naming *naming = r->naming;
-    const Sym__Member *outermost = NULL;
-    for (size_t i = 0; i < r->members.count; i++)
-        if (covers_line(r->members.at[i], frame->line))
+    const Sym__Member *outermost = NULL, *label = NULL;
+    for (size_t i = 0; i < r->members.count; i++) {
+        if (covers_line(r->members.at[i], frame->line)) {
             outermost = r->members.at[i];
+            label = better_label(label, outermost);
+        }
+    }
     if (!outermost)
         return NULL;
     uint32_t set = naming->symbol_count;
     for (size_t i = 0; i < r->members.count; i++) {
         const Sym__Member *member = r->members.at[i];
-        if (covers_line(member, frame->line))
-            naming_add_symbol(naming, set, whole_name(r, class, member), bytes_of_text(""),
-                              member->has_first_line ? member->first_line : NONE,
-                              member != outermost);
+        if (!covers_line(member, frame->line))
+            continue;
+        if (member != label && is_synthesized(member))
+            map_set(&naming->hidden_symbols, naming->symbol_count, true, naming->err);
+        naming_add_symbol(naming, set, whole_name(r, class, member), bytes_of_text(""),
+                          member->has_first_line ? member->first_line : NONE, member != outermost);
     }
     sql_run(naming->db, naming->err,
             "UPDATE stack_profile_frame SET symbol_set_id = ? WHERE id = ?", "xx", set, frame->row);
+    label_frame(r, frame, label_of(r, class, label));
     return outermost;
 }
 
 static struct bytes name_frame(struct renamer *r, const Sym__Class *class,
                                const struct java_name *frame)
 {
-    struct naming *naming = r->naming;
     const Sym__Member *exact = add_inline_chain(r, class, frame);
+    if (exact)
+        return whole_name(r, class, exact);
+    label_frame(r, frame, join_candidates(r, class, false));
     /* Perfetto's name also lists all that was inlined into the method, which can be hundreds. */
-    struct bytes label = exact ? whole_name(r, class, exact) : join_candidates(r, class, false);
-    uint32_t kept = intern_add(&naming->texts, label, naming->err);
-    if (kept != NONE)
-        map_set(&naming->frame_labels, frame->row, kept, naming->err);
-    return exact ? label : join_candidates(r, class, true);
+    return join_candidates(r, class, true);
 }
 
 /* Empty if the class has no such member. */
@@ -153,6 +199,26 @@ static struct bytes name_class(struct renamer *r, const Sym__Class *class, struc
     return buf_bytes(&r->text);
 }
 
+static void count_change(struct renamer *r, const struct java_name *name, struct bytes renamed)
+{
+    uint64_t key = map_pair(name->kind, name->kind == JAVA_CLASS ? name->owner : name->text);
+    if (!bytes_equal(renamed, intern_bytes(&r->names->texts, name->text)) &&
+        map_get_or_add(&r->counted, key, name->row, r->naming->err) == name->row)
+        r->job->changed[name->kind]++;
+}
+
+/* A map leaves out a method that kept its name. Perfetto then gives the frame no name at all. */
+static void label_unlisted_method(struct renamer *r, const Sym__Class *class,
+                                  const struct java_name *frame)
+{
+    struct bytes old = intern_bytes(&r->names->texts, frame->text);
+    struct bytes label = member_of(r, class, java_last_part(old));
+    if (bytes_equal(label, old) || !naming_spend(r->naming, label.size))
+        return;
+    label_frame(r, frame, label);
+    count_change(r, frame, label);
+}
+
 static void rename_one(struct renamer *r, const struct java_name *name)
 {
     uint32_t index = map_get(&r->classes, name->owner);
@@ -164,18 +230,17 @@ static void rename_one(struct renamer *r, const struct java_name *name)
     if (!is_covered(r, name))
         return;
     const Sym__Class *class = r->job->mapping->classes[index];
+    if (!limit_check_name(proto_bytes(class->name), r->naming->err))
+        return;
     struct bytes old = intern_bytes(&r->names->texts, name->text);
     struct bytes renamed =
         name->kind == JAVA_CLASS ? name_class(r, class, old) : name_member(r, class, name);
-    if (!renamed.size || !limit_check_name(proto_bytes(class->name), r->naming->err) ||
-        !naming_spend(r->naming, renamed.size))
-        return;
-    sql_rerun(r->updates[name->kind], r->naming->err, "bx", renamed, name->row);
-
-    uint64_t key = map_pair(name->kind, name->kind == JAVA_CLASS ? name->owner : name->text);
-    if (!bytes_equal(renamed, old) &&
-        map_get_or_add(&r->counted, key, name->row, r->naming->err) == name->row)
-        r->job->changed[name->kind]++;
+    if (!renamed.size && name->kind == JAVA_FRAME) {
+        label_unlisted_method(r, class, name);
+    } else if (renamed.size && naming_spend(r->naming, renamed.size)) {
+        sql_rerun(r->updates[name->kind], r->naming->err, "bx", renamed, name->row);
+        count_change(r, name, renamed);
+    }
 }
 
 bool deobfuscate(struct naming *naming, const struct java_names *names, struct deobfuscation *job)

@@ -17,7 +17,17 @@ static struct bytes name_by_address(struct buf *out, struct bytes library, uint6
     return buf_bytes(out);
 }
 
-enum { FRAME_ID, FRAME_NAME, DEOBFUSCATED, REL_PC, PATH, SYMBOL_NAME, SOURCE_FILE, LINE_NUMBER };
+enum {
+    FRAME_ID,
+    FRAME_NAME,
+    DEOBFUSCATED,
+    REL_PC,
+    PATH,
+    SYMBOL_NAME,
+    SOURCE_FILE,
+    LINE_NUMBER,
+    SYMBOL_ID
+};
 
 /* A row for each function of each frame, from the outermost to the last that was inlined. */
 struct functions {
@@ -31,7 +41,7 @@ static struct functions functions_open(const struct naming *naming)
     sqlite3_stmt *row = sql_query(
         naming->db, naming->err,
         "SELECT f.id, f.name, f.deobfuscated_name, f.rel_pc, m.name, s.name, "
-        "nullif(s.source_file, '?\?'), nullif(s.line_number, 0) "
+        "nullif(s.source_file, '?\?'), nullif(s.line_number, 0), s.id "
         "FROM stack_profile_frame f LEFT JOIN stack_profile_mapping m ON m.id = f.mapping "
         "LEFT JOIN stack_profile_symbol s USING (symbol_set_id) ORDER BY f.id, s.id DESC",
         "");
@@ -40,8 +50,10 @@ static struct functions functions_open(const struct naming *naming)
 
 static bool functions_next(const struct naming *naming, struct functions *functions)
 {
-    if (!sql_next(functions->row, naming->err) || !cancel_check(naming->cancel, naming->err))
-        return false;
+    do {
+        if (!sql_next(functions->row, naming->err) || !cancel_check(naming->cancel, naming->err))
+            return false;
+    } while (map_get(&naming->hidden_symbols, sql_index(functions->row, SYMBOL_ID)) != NONE);
     uint32_t frame = sql_index(functions->row, FRAME_ID);
     functions->position = frame == functions->frame ? functions->position + 1 : 0;
     functions->frame = frame;

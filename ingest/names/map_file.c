@@ -14,7 +14,8 @@ enum {
     FIELD_SHORT_NAME = 1,
     FIELD_NAME = 2,
     FIELD_FIELDS = 3,
-    FIELD_METHODS = 4
+    FIELD_METHODS = 4,
+    FIELD_SYNTHESIZED = 1000,
 };
 
 struct map_file_reader {
@@ -24,6 +25,7 @@ struct map_file_reader {
     struct buf class; /* the message of the current class; empty if the trace lacks it */
     struct buf key;   /* its short name and a dot, and then a member's */
     size_t key_start;
+    struct buf method; /* the message of the last line's method, to which a comment may add */
 };
 
 void map_file_destroy(struct map_file *map)
@@ -40,8 +42,16 @@ static bool remember(struct map_file_reader *in, struct map *map, uint32_t key, 
     return index != NONE && map_set(map, key, index, in->err);
 }
 
+static void end_member(struct map_file_reader *in)
+{
+    if (in->method.size)
+        wire_add_bytes(&in->class, FIELD_METHODS, buf_bytes(&in->method));
+    in->method.size = 0;
+}
+
 static void end_class(struct map_file_reader *in)
 {
+    end_member(in);
     if (in->class.size)
         wire_add_bytes(&in->map->message, FIELD_CLASSES, buf_bytes(&in->class));
     in->class.size = in->key.size = 0;
@@ -71,6 +81,7 @@ static bool start_class(struct map_file_reader *in, const struct proguard_line *
 
 static bool add_member(struct map_file_reader *in, const struct proguard_line *line)
 {
+    end_member(in);
     in->key.size = in->key_start;
     buf_add_bytes(&in->key, line->short_name);
     uint32_t text = intern_find(&in->names->texts, buf_bytes(&in->key));
@@ -88,9 +99,12 @@ static bool add_member(struct map_file_reader *in, const struct proguard_line *l
         PROTO_SET(&member, first_line, lines->first);
         PROTO_SET(&member, last_line, lines->last);
     }
-    proto_pack_field(&in->class, line->kind == PROGUARD_FIELD ? FIELD_FIELDS : FIELD_METHODS,
-                     &member.base);
-    return line->kind != PROGUARD_FIELD || remember(in, &in->map->field_types, text, line->type);
+    if (line->kind == PROGUARD_METHOD) {
+        proto_pack(&in->method, &member.base);
+        return true;
+    }
+    proto_pack_field(&in->class, FIELD_FIELDS, &member.base);
+    return remember(in, &in->map->field_types, text, line->type);
 }
 
 static bool read_line(struct map_file_reader *in, struct bytes text)
@@ -99,7 +113,9 @@ static bool read_line(struct map_file_reader *in, struct bytes text)
         return true;
     struct proguard_line line;
     bool is_well_formed = proguard_parse_line(text, &line);
-    if (is_well_formed && line.kind == PROGUARD_NOTHING)
+    if (line.kind == PROGUARD_SYNTHESIZED && in->method.size)
+        wire_add_number(&in->method, FIELD_SYNTHESIZED, true);
+    if (is_well_formed && (line.kind == PROGUARD_NOTHING || line.kind == PROGUARD_SYNTHESIZED))
         return true;
     if (is_well_formed && line.kind == PROGUARD_CLASS)
         return start_class(in, &line);
@@ -126,10 +142,11 @@ bool map_file_read(struct map_file *map, const char *path, const struct java_nam
         }
     end_class(&in);
     bool ok = !error_is_set(err) && buf_check(&in.class, err) && buf_check(&in.key, err) &&
-              buf_check(&map->message, err);
+              buf_check(&in.method, err) && buf_check(&map->message, err);
     line_reader_destroy(&lines);
     source_close(lines.source);
     buf_destroy(&in.class);
     buf_destroy(&in.key);
+    buf_destroy(&in.method);
     return ok;
 }

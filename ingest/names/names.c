@@ -54,6 +54,7 @@ bool names_resolve(sqlite3 *db, struct bytes found, const u64_vec *callsites,
               buf_check(&report->packets, err);
     sqlite3_finalize(naming.insert_symbol);
     map_destroy(&naming.frame_labels);
+    map_destroy(&naming.hidden_symbols);
     intern_destroy(&naming.texts);
     return ok;
 }

@@ -29,6 +29,7 @@ struct naming {
      */
     struct map frame_labels;
     struct intern texts;
+    struct map hidden_symbols; /* by id: methods that R8 made up, which stacks leave out */
 };
 
 /* Counts a row with this much text against the allowance (see limits.h). */

@@ -59,8 +59,11 @@ bool proguard_parse_line(struct bytes text, struct proguard_line *line)
 {
     *line = (struct proguard_line){0};
     struct bytes trimmed = text_trim(text), left;
-    if (!trimmed.size || trimmed.data[0] == '#')
+    if (!trimmed.size || trimmed.data[0] == '#') {
+        if (text_contains(trimmed, "com.android.tools.r8.synthesized"))
+            line->kind = PROGUARD_SYNTHESIZED;
         return true;
+    }
     if (!split_at_arrow(trimmed, &left, &line->short_name))
         return false;
     if (proguard_is_indented(text))

@@ -8,7 +8,13 @@
 
 #include "base/bytes.h"
 
-enum proguard_kind { PROGUARD_NOTHING, PROGUARD_CLASS, PROGUARD_FIELD, PROGUARD_METHOD };
+enum proguard_kind {
+    PROGUARD_NOTHING,
+    PROGUARD_CLASS,
+    PROGUARD_FIELD,
+    PROGUARD_METHOD,
+    PROGUARD_SYNTHESIZED, /* a comment that says so of the line above */
+};
 
 struct proguard_range {
     bool given;

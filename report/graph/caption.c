@@ -113,6 +113,22 @@ static void add_range_total(struct buf *out, const struct graph *graph)
                    weight_label(unit, tree->shrunk).text);
 }
 
+/* A file that is a difference may hold only the changes, and so tell nothing of the two totals. */
+static void add_difference_total(struct buf *out, const struct graph *graph)
+{
+    int64_t grown = 0, shrunk = 0;
+    for (size_t i = 0; i < graph->tree->nodes.count; i++) {
+        const struct tree_node *node = &graph->tree->nodes.at[i];
+        grown += MAX_OF(node->now.self - node->base.self, 0);
+        shrunk += MAX_OF(node->base.self - node->now.self, 0);
+    }
+    enum unit unit = graph_unit(graph);
+    buf_add_text(out, weight_change_label(unit, grown - shrunk).text);
+    add_meaning(out, graph, grown - shrunk);
+    buf_printf(out, " (%s grew, %s shrank)", weight_label(unit, grown).text,
+               weight_label(unit, shrunk).text);
+}
+
 /* `other` is the input of the other side. Folders are named only to tell the two apart. */
 static void add_side(struct buf *out, const struct graph_side *side, const char *other)
 {
@@ -125,7 +141,7 @@ static void add_side(struct buf *out, const struct graph_side *side, const char 
 /* "dump 21 of 21, at 40 s", with the base's too for a diff. */
 static void add_span(struct buf *out, const struct graph *graph)
 {
-    if (graph->tree->is_diff) {
+    if (graph->tree->is_diff && !graph->now.source.measure.sign) {
         add_side(out, &graph->base, graph->now.input);
         buf_add_text(out, " → ");
     }
@@ -183,7 +199,9 @@ void caption_add_summary(struct buf *out, const struct graph *graph)
     caption_add_filters(&filters, graph);
     const struct tree_source *source = &graph->now.source;
     enum metric metric = source->measure.metric;
-    if (source->span.is_range && (metric == METRIC_LIVE || metric == METRIC_RETAINED))
+    if (source->measure.sign)
+        add_difference_total(out, graph);
+    else if (source->span.is_range && (metric == METRIC_LIVE || metric == METRIC_RETAINED))
         add_range_total(out, graph);
     else
         add_total(out, graph);

@@ -140,7 +140,7 @@ class Limits(Case):
         self.capped(profile(23 * 10**17, 23 * 10**17), 0)
         self.assertEqual(self.heaplapse(*heavy).stdout, f"f {46 * 10**17}\n")
 
-        for weights in [(2**63 - 1,), (-2**63,), (2**61, 2**61), (2**61, -2**61)]:
+        for weights in [(2**63 - 1,), (-2**63,), (2**61, 2**61), (-2**61, -2**61)]:
             self.capped(profile(*weights), 0)
             for command in (heavy, ("report", "out.db")):
                 refusal = self.heaplapse(*command, exit=3).stderr

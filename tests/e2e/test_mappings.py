@@ -82,12 +82,12 @@ class Mappings(Case):
         database = self.mapped()
         self.assertEqual(names(database), EXPECTED)
         self.assertEqual(problems(database), {
-            "mapping_applied": "mapping.txt renamed 2 classes, 2 fields and 2 methods"})
+            "mapping_applied": "mapping.txt renamed 2 classes, 2 fields and 3 methods"})
 
     def test_a_frame_reads_as_its_method_without_what_was_inlined(self):
         self.assertEqual(sql(self.mapped(), "SELECT name FROM stack_function ORDER BY frame_id"), [
             ("com.example.Inbox.add",), ("com.example.Inbox.clear | com.example.Inbox.close",),
-            ("a.a.z",), ("a.a.b",)])
+            ("com.example.Inbox.z",), ("a.a.b",)])
 
     def test_a_frame_with_a_line_becomes_its_chain_of_inlined_calls(self):
         line = packet({61: {1: APK, 3: {1: 16, 2: {1: "a.a.a", 2: "SourceFile", 3: 2}}}})

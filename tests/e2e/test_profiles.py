@@ -69,6 +69,21 @@ def nflxprofile(nodes, samples):
         5: [{1: key, 2: node} for key, node in nodes.items()]})
 
 
+def speedscope(*profiles):
+    return {"profiles": profiles, "shared": {"frames": [{"name": "main"}, {"name": "draw"}]}}
+
+
+def sampled(unit, weights=(2, 3, 4)):
+    return {"type": "sampled", "name": "ui", "unit": unit, "samples": [[0], [0, 1], [0, 1]],
+            "weights": weights}
+
+
+def evented(unit):
+    steps = ("O", 0, 1), ("O", 1, 2), ("C", 1, 9), ("C", 0, 10)
+    return {"type": "evented", "name": "worker", "unit": unit,
+            "events": [dict(zip(("type", "frame", "at"), step)) for step in steps]}
+
+
 class ProfileCase(GraphCase):
     def stacks(self, content, *args):
         """Each file gets a new name, which tells nothing of its format."""
@@ -175,6 +190,36 @@ class Formats(ProfileCase):
             self.assertEqual(self.stacks(nflxprofile(nodes, [2, 1, 2])),
                              {("java",): 1, ("java", "run"): 2})
 
+    def test_perf_script_with_any_choice_of_columns(self):
+        def samples(columns):
+            text = f"Thread 2 {columns} \n\t12 leaf+0x4 (/bin/app)\n\t13 main+0x4 (/bin/app)\n\n"
+            return sql(self.ingest(text.encode()), """SELECT thread.name, tid, ts, max(weight), stack
+                FROM stack_sample JOIN thread USING (utid) JOIN stack_text USING (callsite_id)""")
+        for columns in "U", "K", "[001] KS", "2024-05-06 10:11:12.000100", "U 2024-05-06 10:11:12.1":
+            self.assertEqual(samples(f"100 {columns}  10.000100:  250000 cpu-clock:"),
+                             [("Thread 2", 100, 10_000_100_000, 250000, "main;leaf")])
+        for columns in "100", "7/100", "100 [001]", "100 U":
+            self.assertEqual(samples(columns), [("Thread 2", 100, None, 1, "main;leaf")])
+
+    def test_fractions_are_kept_as_millionths(self):
+        self.assertEqual(self.stacks("a 0.4\nb 3e-1\nc 2\n"),
+                         {("a",): 400_000, ("b",): 300_000, ("c",): 2_000_000})
+        self.assertEqual(self.stacks("a 4.0\nb 9007199254740993\n"), {("a",): 4, ("b",): 2**53 + 1})
+
+    def test_speedscope_sampled_and_evented_in_each_unit(self):
+        for profile, unit, scale in (
+                (sampled, "none", 1), (sampled, "bytes", 1), (sampled, "milliseconds", 10**6),
+                (evented, "none", 1), (evented, "bytes", 1), (evented, "milliseconds", 1000)):
+            self.assertEqual(self.stacks(speedscope(profile(unit))),
+                             {("main",): 2 * scale, ("main", "draw"): 7 * scale})
+        both = speedscope(sampled("none", (1, 0.5, 0)), evented("none"))
+        self.assertEqual(self.stacks(both, "--thread", "ui"),
+                         {("main",): 1_000_000, ("main", "draw"): 500_000})
+        self.assertEqual(self.stacks(speedscope(evented("seconds")), "--range", "0s..1s"),
+                         {("main",): 1_000_000})
+        for wrong, words in ({"samples": [[2]] * 3}, "not defined"), ({"weights": []}, "0 weights"):
+            self.assertIn(words, self.refusal(json.dumps(speedscope({**sampled("none"), **wrong}))))
+
     def test_luau_in_its_three_forms(self):
         self.assertEqual(self.stacks(LUAU), LUAU_STACKS)
         self.assertEqual(LUAU_STACKS, self.stacks({"Version": 1, "Children": {
@@ -188,6 +233,31 @@ class Formats(ProfileCase):
                             {"TotalDuration": 100, "FunctionIds": [2], "NodeIds": [2]}]}
         self.assertEqual(self.stacks(second),
                          {("Scripts",): 10, ("Scripts", OUTER): 60, ("Scripts", OUTER, "f"): 30})
+
+
+class Differences(ProfileCase):
+    def sides(self, *args):
+        return read_folded(self.heaplapse("flame", *args, "--format", "folded").stdout, 2)
+
+    def test_negative_samples_are_what_shrank(self):
+        path = self.write("delta", PPROF + message({2: {1: 1, 2: packed([-1, -1024])}}))
+        self.assertEqual(self.sides(path),
+                         {("main", "outer", "inlined"): (0, 4096), ("main",): (1024, 0)})
+        self.assertIn("+3.00 KiB (4.00 KiB grew, 1.00 KiB shrank)",
+                      self.heaplapse("flame", path, "--format", "table").stdout)
+        self.assertIn("a difference already", self.refused("diff", path, path))
+
+    def test_our_own_diffs_read_back(self):
+        source = DATA / "gallery-leak.pftrace", "--base-dump", "10", "--dump", "15"
+        for name in "d.folded", "d.pb.gz", "d.speedscope.json":
+            self.heaplapse("diff", *source, "-o", name)
+            self.assertEqual(self.sides(name), self.diff(*source))
+
+    def test_a_name_may_end_in_a_number(self):
+        self.assertEqual(self.stacks("Thread 1 5\nThread 2 6\n"),
+                         {("Thread 1",): 5, ("Thread 2",): 6})
+        self.assertEqual(self.stacks("Thread 1 5\nmain 6\n"), {("Thread 1",): 5, ("main",): 6})
+        self.assertEqual(self.stacks("Thread 1 5\n", "--input-format", "folded"), {("Thread 1",): 5})
 
 
 class FilesAsTheyCome(ProfileCase):
@@ -221,8 +291,18 @@ class FilesAsTheyCome(ProfileCase):
         self.assertIn("cut short", self.refusal(gzip.compress(FOLDED.encode() * 999)[:-20]))
 
     def test_anything_else_gets_the_list_of_formats(self):
-        for content in ("Dear diary,\n", '{"name": "package"}', b"\x89PNG\r\n\x1a\n\0\0"):
+        for content in ("Dear diary,\n", "Chapter 1\nIt was dark.\n", "width: 4\n", "1 2 3\n",
+                        "01-02 10:00:00.123  100  100 E Tag: no luck\n" * 3,
+                        '{"name": "package"}', b"\x89PNG\r\n\x1a\n\0\0"):
             self.assertRegex(self.refusal(content), "(?s)not a profile.*pprof.*Luau")
+
+    def test_what_must_be_converted_first_gets_the_command(self):
+        heap = "heap profile: 1: 8 [ 1: 8] @ heapprofile\n 1: 8 [ 1: 8] @ 0x401000 0x402000\n"
+        for content, command in ((heap, "pprof -proto"), (heap.encode("utf-16"), "pprof -proto"),
+                                 ("goroutine profile: total 1\n1 @ 0x1\n", "pprof -proto"),
+                                 (struct.pack("<5Q", 0, 3, 0, 10000, 0), "pprof -proto"),
+                                 (b"PERFILE2h" + bytes(99), "perf script -i")):
+            self.assertIn(command, self.refusal(content))
 
     def test_the_format_can_be_forced_even_for_a_cached_file(self):
         path = self.write("either", "7 a,b,1;c,d,\n")
@@ -236,8 +316,9 @@ class Uses(ProfileCase):
             source = ("flame", DATA / "app-leak.pftrace", "--heap", heap, "--format")
             folded = self.heaplapse(*source, "folded").stdout
             self.assertEqual(self.stacks(folded), read_folded(folded))
-            pprof = self.heaplapse(*source, "pprof", binary=True).stdout
-            self.assertEqual(self.stacks(pprof), read_folded(folded))
+            for other in "pprof", "speedscope":
+                written = self.heaplapse(*source, other, binary=True).stdout
+                self.assertEqual(self.stacks(written), read_folded(folded))
 
     def test_info_gives_the_format_and_each_metrics_total(self):
         path = self.write("heap", PPROF)
