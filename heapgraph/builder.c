@@ -100,7 +100,7 @@ static void complete_objects(struct heapgraph_builder *builder)
         struct heapgraph_object *object = &graph->objects.at[i];
         if (object->class == NONE)
             object->class = heapgraph_stand_in(graph);
-        if (object->heap_type >= HEAP_TYPE_ZYGOTE) /* these heaps are never collected */
+        if (object->heap_type >= HEAP_TYPE_ZYGOTE && !builder->collects_zygote)
             mark_root(object, ROOT_VM_INTERNAL);
     }
 }

@@ -18,6 +18,9 @@
 /* 1 TiB, which keeps sums from overflowing. Readers cap sizes at it. */
 #define MAX_OBJECT_SIZE (UINT64_C(1) << 40)
 
+/* The field through which ART holds what no Java field does. */
+#define RUNTIME_FIELD_NAME "runtimeInternalObjects"
+
 struct heapgraph_root {
     uint64_t id;
     enum root_type type;
@@ -31,12 +34,19 @@ struct heapgraph_builder {
     VEC(struct heapgraph_root) roots;
     struct map registry_by_object; /* index into `registry_sizes` */
     i64_vec registry_sizes;
+    bool collects_zygote; /* as Dalvik does. To ART, each object there is a root */
 };
 
 /* The index for an id, which is added at first mention. NONE after a failure. */
 uint32_t heapgraph_builder_object(struct heapgraph_builder *builder, uint64_t id);
 uint32_t heapgraph_builder_class(struct heapgraph_builder *builder, uint64_t id);
 uint32_t heapgraph_builder_field(struct heapgraph_builder *builder, uint64_t id);
+
+/* The object for an id that was mentioned, or NONE. */
+static inline uint32_t heapgraph_builder_find(const struct heapgraph_builder *builder, uint64_t id)
+{
+    return map_get(&builder->object_by_id, id);
+}
 
 /* Optional: makes room for this many more references. */
 bool heapgraph_builder_reserve(struct heapgraph_builder *builder, size_t count);

@@ -1,6 +1,7 @@
 #include "heapgraph/load.h"
 
 #include "heapgraph/measure.h"
+#include "heapgraph/packed_values.h"
 
 static bool is_version_1(sqlite3 *db, struct error *err)
 {
@@ -185,7 +186,8 @@ bool heapgraph_load(struct loaded_graph *loaded, sqlite3 *db, uint32_t dump, str
     if (heapgraph_are_packed(db, err) && heapgraph_packed_find(&packed, db, dump, err)) {
         loaded->ids = packed.ids;
         return heapgraph_unpack(&packed, &loaded->graph, err) && load_classes(loaded, db, err) &&
-               load_fields(loaded, db, err);
+               load_fields(loaded, db, err) &&
+               heapgraph_unpack_values(&packed, &loaded->graph, err);
     }
     if (sql_number(db, err, "SELECT has_objects FROM _dump WHERE id = ?", "x", dump))
         return read_rows(loaded, db, err) && load_classes(loaded, db, err) &&

@@ -54,8 +54,15 @@ enum block_coding heapgraph_column_coding(enum heapgraph_column column)
 static int64_t block_id(const struct heapgraph_packed *packed, enum heapgraph_column column,
                         uint32_t place)
 {
-    return (int64_t)((uint64_t)packed->ids.dump << 32 | (uint64_t)column << 24 |
-                     place / BLOCK_LENGTH);
+    return heapgraph_block_id(packed->ids.dump, column, place / BLOCK_LENGTH);
+}
+
+bool heapgraph_blocks_end(struct heapgraph_blocks *blocks, unsigned column, uint32_t number,
+                          struct error *err)
+{
+    struct block_end end = {heapgraph_block_id(blocks->packed.ids.dump, column, number),
+                            blocks->data.size};
+    return vec_push(&blocks->ends, end, err);
 }
 
 /* The member of a graph that holds a column of plain indexes, or NULL. */
@@ -139,7 +146,7 @@ static void pack_column(struct packer *packer, enum heapgraph_column column, str
         else
             gather_others(packer, column, first, count);
         if (block_encode(packer->codec, count, forms[column].coding, &blocks->data, err))
-            (void)vec_push(&blocks->ends, blocks->data.size, err);
+            heapgraph_blocks_end(blocks, column, first / BLOCK_LENGTH, err);
     }
     free(derived);
 }
@@ -167,16 +174,9 @@ bool heapgraph_blocks_save(const struct heapgraph_blocks *blocks, sqlite3 *db, s
             packed->reference_count);
     sqlite3_stmt *insert =
         sql_query(db, err, "INSERT INTO _java_block VALUES (?, CAST(? AS BLOB))", "");
-    size_t next = 0, start = 0;
-    for (enum heapgraph_column column = 0; column < HEAPGRAPH_COLUMNS; column++) {
-        for (size_t first = 0; first < heapgraph_column_length(packed, column);
-             first += BLOCK_LENGTH) {
-            size_t end = blocks->ends.at[next++];
-            sql_rerun(insert, err, "Ib", block_id(packed, column, (uint32_t)first),
-                      bytes_of(blocks->data.data + start, end - start));
-            start = end;
-        }
-    }
+    for (size_t i = 0, start = 0; i < blocks->ends.count; start = blocks->ends.at[i++].offset)
+        sql_rerun(insert, err, "Ib", blocks->ends.at[i].id,
+                  bytes_of(blocks->data.data + start, blocks->ends.at[i].offset - start));
     sqlite3_finalize(insert);
     return !error_is_set(err);
 }
@@ -364,4 +364,15 @@ bool heapgraph_unpack(const struct heapgraph_packed *packed, struct heapgraph *g
          order_by_distance(graph, err) &&
          heapgraph_complete_dominators(graph, graph->by_distance, err);
     return ok || heapgraph_fail_as_damaged(err);
+}
+
+int heapgraph_table_status(sqlite3_vtab *table, const struct error *err)
+{
+    if (!error_is_set(err))
+        return SQLITE_OK;
+    if (err->kind == ERROR_MEMORY)
+        return SQLITE_NOMEM;
+    sqlite3_free(table->zErrMsg);
+    table->zErrMsg = sqlite3_mprintf("%s", HEAPGRAPH_DAMAGED);
+    return SQLITE_CORRUPT_VTAB;
 }

@@ -54,13 +54,27 @@ uint32_t heapgraph_column_length(const struct heapgraph_packed *packed,
 int64_t heapgraph_column_limit(const struct heapgraph_packed *packed, enum heapgraph_column column);
 enum block_coding heapgraph_column_coding(enum heapgraph_column column);
 
+struct block_end {
+    int64_t id;
+    size_t offset;
+};
+
 /* A packed graph in memory. Packing takes the time, and needs no database. A zeroed one is empty.
  */
 struct heapgraph_blocks {
     struct heapgraph_packed packed;
     struct buf data;
-    u64_vec ends; /* of each block, by column and number */
+    VEC(struct block_end) ends;
 };
+
+static inline int64_t heapgraph_block_id(uint32_t dump, unsigned column, uint32_t number)
+{
+    return (int64_t)((uint64_t)dump << 32 | (uint64_t)column << 24 | number);
+}
+
+/* Makes a block of what was added to `data` since the last. */
+bool heapgraph_blocks_end(struct heapgraph_blocks *blocks, unsigned column, uint32_t number,
+                          struct error *err);
 
 /* `field_ids` gives each field's id in _java_field, or NONE. If it is NULL, that is its index. */
 bool heapgraph_pack(const struct heapgraph *graph, const struct heapgraph_ids *ids,
@@ -84,3 +98,5 @@ bool heapgraph_unpack(const struct heapgraph_packed *packed, struct heapgraph *g
 #define HEAPGRAPH_DAMAGED "the objects of a Java dump are damaged"
 /* Says that a dump's stored graph makes no sense, and returns false. */
 bool heapgraph_fail_as_damaged(struct error *err);
+/* What a virtual table over packed graphs tells SQLite, once a step has left `err` as it is. */
+int heapgraph_table_status(sqlite3_vtab *table, const struct error *err);

@@ -92,6 +92,26 @@ struct heapgraph_value heapgraph_value(const struct heapgraph *graph, uint32_t o
     return (struct heapgraph_value){0};
 }
 
+static bool has_statics_of(const char *name, const char *class_name)
+{
+    static const char prefix[] = "java.lang.Class<";
+    return name && text_starts_with(name, prefix) &&
+           text_starts_with(name + strlen(prefix), class_name) &&
+           strcmp(name + strlen(prefix) + strlen(class_name), ">") == 0;
+}
+
+uint32_t heapgraph_class_object(const struct heapgraph *graph, const char *class_name)
+{
+    uint32_t class = 0;
+    while (class < heapgraph_stand_in(graph) &&
+           !has_statics_of(graph->classes.at[class].name, class_name))
+        class ++;
+    for (uint32_t i = 0; class < heapgraph_stand_in(graph) && i < graph->objects.count; i++)
+        if (graph->objects.at[i].class == class)
+            return i;
+    return NONE;
+}
+
 /* With the fewest digits that read back as the same number. */
 static void print_real(struct buf *out, double real, bool is_float)
 {

@@ -32,6 +32,8 @@ struct heapgraph_value heapgraph_value_at(const struct heapgraph *graph, uint32_
 /* The same by name, as in "android.app.Activity.mDestroyed". */
 struct heapgraph_value heapgraph_value(const struct heapgraph *graph, uint32_t object,
                                        const char *field_name);
+/* The object that has the statics of a class such as "a.B", or NONE. It reads every object. */
+uint32_t heapgraph_class_object(const struct heapgraph *graph, const char *class_name);
 /* As Java would print it: true, 12, 0.5. A char is its number. */
 void heapgraph_value_print(struct buf *out, struct heapgraph_value value);
 

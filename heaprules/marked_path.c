@@ -54,11 +54,12 @@ static void add_thread_name(struct marker *marker, const char *before, uint32_t 
 
 static void add_root(struct marker *marker, uint32_t root)
 {
-    if (!class_is_statics(lookup_class_name(marker->graph, root)))
+    if (!class_is_statics(lookup_class_name(marker->graph, root))) {
+        uint32_t thread = heapgraph_root_thread(marker->graph, root);
         buf_add_text(&marker->detail, root_in_words(&marker->holds->rules, root));
-    uint32_t thread = heapgraph_root_thread(marker->graph, root);
-    add_thread_name(marker, thread == NONE || thread == root ? " named " : " of thread ",
-                    thread == NONE ? root : thread);
+        add_thread_name(marker, thread == NONE || thread == root ? " named " : " of thread ",
+                        thread == NONE ? root : thread);
+    }
     add_step(marker, "", root);
 }
 

@@ -50,7 +50,7 @@ enum strength strength_named(const char *name)
 static struct strength_class judge_class(const char *name, uint32_t family)
 {
     struct strength_class class = {STRENGTH_PLATFORM, (uint8_t)MIN_OF(family, FAMILY_OTHER),
-                                   class_is_statics(name)};
+                                   class_is_statics(name), family == FAMILY_BINDER};
     if (class_is_bookkeeping(name) || strcmp(name, "java.lang.Daemons$FinalizerDaemon") == 0)
         class.strength = STRENGTH_LOOSE;
     else if (class_author(name) == AUTHOR_TESTS)
@@ -118,7 +118,7 @@ enum strength strength_of_root(const struct strengths *strengths, uint32_t objec
         return STRENGTH_PLATFORM;
     if (type >= NOT_A_ROOT)
         return STRENGTH_NONE;
-    if (type == ROOT_JNI_GLOBAL && class.family == FAMILY_BINDER)
+    if (type == ROOT_JNI_GLOBAL && class.is_binder)
         return STRENGTH_BINDER;
     if (root_is_known_leak(type, lookup_class_name(graph, object)))
         return STRENGTH_KNOWN;

@@ -46,6 +46,7 @@ struct strengths {
         uint8_t strength; /* at best, of what its objects hold */
         uint8_t family;
         bool is_statics;
+        bool is_binder; /* which exists to lead to its Service, so what keeps it is the holder */
     } * classes;
     struct reference_traits *fields;
     uint32_t main_queue; /* or NONE, and then any queue may be the main thread's */
@@ -68,7 +69,8 @@ static inline struct reference_traits strength_of_reference(const struct strengt
     struct reference_traits traits = {STRENGTH_PLATFORM, true};
     if (field != NONE) {
         traits = strengths->fields[field];
-        traits.is_passage &= !strengths->classes[graph->objects.at[owner].class].is_statics;
+        struct strength_class class = strengths->classes[graph->objects.at[owner].class];
+        traits.is_passage = (traits.is_passage || class.is_binder) && !class.is_statics;
     }
     return traits;
 }

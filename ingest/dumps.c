@@ -19,6 +19,14 @@ uint32_t dumps_find(struct dumps *dumps, const struct packet *packet, size_t pos
     return error_is_set(dumps->context->err) ? NONE : id;
 }
 
+uint32_t dumps_add_graph(struct dumps *dumps, uint32_t upid, int64_t ts, bool is_whole)
+{
+    struct error *err = dumps->context->err;
+    struct dump_row row = {.is_known = true, .kind = DUMP_GRAPH, .upid = upid, .ts = ts};
+    bool ok = audit_add_java_dump(dumps->audit, is_whole, err) && vec_push(&dumps->list, row, err);
+    return ok ? (uint32_t)dumps->list.count - 1 : NONE;
+}
+
 void dumps_damage(struct dumps *dumps, uint32_t id, enum dump_damage damage)
 {
     if (id != NONE && !error_is_set(dumps->context->err))

@@ -34,6 +34,9 @@ struct dumps {
  * kind, process and time. */
 uint32_t dumps_find(struct dumps *dumps, const struct packet *packet, size_t position,
                     enum dump_kind kind);
+/* The id of a new Java dump that came in no packets, or NONE. If it is not whole, add a problem
+ * that says why. */
+uint32_t dumps_add_graph(struct dumps *dumps, uint32_t upid, int64_t ts, bool is_whole);
 /* Marks a dump as partial. NONE is allowed. */
 void dumps_damage(struct dumps *dumps, uint32_t id, enum dump_damage damage);
 void dumps_finish(struct dumps *dumps);

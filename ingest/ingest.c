@@ -6,6 +6,8 @@
 #include "base/wire.h"
 #include "ingest/cpu.h"
 #include "ingest/foreign/foreign.h"
+#include "ingest/hprof/hprof.h"
+#include "ingest/hprof/value_rows.h"
 #include "ingest/java/conclusions.h"
 #include "ingest/java/java.h"
 #include "ingest/native/profiles.h"
@@ -110,18 +112,33 @@ static void read_packets(struct import *import, struct trace_reader *reader,
     }
 }
 
-static void read_input(struct import *import, struct trace_reader *reader,
-                       const struct ingest_options *options)
+static enum input_format read_input(struct import *import, struct trace_reader *reader,
+                                    const struct ingest_options *options)
 {
+    struct error *err = import->context.err;
     struct source *content = trace_reader_content(reader);
-    enum input_format format = content ? options->format : INPUT_FORMAT_PERFETTO;
-    if (format == INPUT_FORMAT_AUTO)
-        format = foreign_detect(content, import->context.err);
+    enum input_format format = options->format;
+    bool may_be_hprof = format == INPUT_FORMAT_AUTO || format == INPUT_FORMAT_HPROF;
+    struct source *hprof =
+        may_be_hprof && (!content || source_format(content, err) == TRACE_FORMAT_HPROF)
+            ? trace_reader_next_hprof(reader, err)
+            : NULL;
+    if (hprof || (content && format == INPUT_FORMAT_HPROF))
+        format = INPUT_FORMAT_HPROF;
+    else if (!content)
+        format = INPUT_FORMAT_PERFETTO;
+    else if (format == INPUT_FORMAT_AUTO)
+        format = foreign_detect(content, err);
     facts_add(&import->facts, (struct fact){"input_format", input_format_names[format]});
-    if (format == INPUT_FORMAT_PERFETTO)
+    if (format == INPUT_FORMAT_HPROF)
+        hprof_files_read(&(struct hprof_files){&import->context, &import->facts, &import->processes,
+                                               &import->dumps, &import->java},
+                         reader, hprof ? hprof : content, options);
+    else if (format == INPUT_FORMAT_PERFETTO)
         read_packets(import, reader, options);
     else
         foreign_read(&import->stacks, &import->processes, content, format);
+    return format;
 }
 
 /* A pipe tells its size only by ending. */
@@ -200,7 +217,7 @@ bool ingest_into(struct store *store, struct trace_reader *reader, struct audit 
     u64_vec callsites;
     uint64_t done, size;
     start(&import, audit, options->objects);
-    read_input(&import, reader, options);
+    enum input_format format = read_input(&import, reader, options);
     trace_reader_progress(reader, &done, &size);
     metadata_set_number(&import.metadata, "trace_size_bytes", (int64_t)done);
     finish(&import, &callsites);
@@ -208,7 +225,8 @@ bool ingest_into(struct store *store, struct trace_reader *reader, struct audit 
     bool ok = store_drain(store, err) && cpu_report_losses(store->db, err) &&
               names_resolve(store->db, buf_bytes(&import.found_names), &callsites, &options->names,
                             options->cancel, names, err) &&
-              conclusions_revise(store, err);
+              conclusions_revise(store, err) &&
+              (format != INPUT_FORMAT_HPROF || value_rows_write(store->db, err));
     intern_destroy(&import.context.texts);
     buf_destroy(&import.found_names);
     vec_free(&callsites);
@@ -224,7 +242,8 @@ static struct source *open_input(const struct ingest_options *options, struct er
     return source;
 }
 
-bool ingest(const struct ingest_options *options, struct names_report *names, struct error *err)
+static bool ingest_in_order(const struct ingest_options *options, struct names_report *names,
+                            struct error *err)
 {
     struct store store = {0};
     struct audit audit = {0};
@@ -236,5 +255,22 @@ bool ingest(const struct ingest_options *options, struct names_report *names, st
     store_destroy(&store);
     trace_reader_close(reader);
     audit_destroy(&audit);
+    return !error_is_set(err);
+}
+
+bool ingest(const struct ingest_options *options, struct names_report *names, struct error *err)
+{
+    if (!options->more_dumps.count)
+        return ingest_in_order(options, names, err);
+    text_vec paths = {0};
+    for (size_t i = 0; i <= options->more_dumps.count; i++)
+        (void)vec_push(&paths, i ? options->more_dumps.at[i - 1] : options->trace, err);
+    if (!error_is_set(err) && hprof_sort_by_time(&paths, err)) {
+        struct ingest_options sorted = *options;
+        sorted.trace = paths.at[0];
+        sorted.more_dumps.at = paths.at + 1;
+        ingest_in_order(&sorted, names, err);
+    }
+    vec_free(&paths);
     return !error_is_set(err);
 }

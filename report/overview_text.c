@@ -161,7 +161,9 @@ static void write_lifetime(struct buf *out, const struct overview *overview,
 {
     buf_add_char(out, '\n');
     add_safe(out, *process->name ? process->name : "Unnamed process");
-    buf_printf(out, " (pid %lld)\n", (long long)process->pid);
+    if (process->pid)
+        buf_printf(out, " (pid %lld)", (long long)process->pid);
+    buf_add_char(out, '\n');
     if (process->start_ts.given && process->start_ts.value > overview->catalog.start_ts)
         buf_printf(out, "  Started at %s\n", time_label(overview, process->start_ts.value).text);
     if (process->end_ts.given) {

@@ -92,6 +92,18 @@ uint32_t audit_current_dump(const struct audit *audit, size_t position)
                : NONE;
 }
 
+bool audit_add_java_dump(struct audit *audit, bool is_whole, struct error *err)
+{
+    struct audit_heap *heap =
+        evidence_of(audit, err) ? audit_find_heap(audit, bytes_of_text("java"), err) : NULL;
+    if (!heap)
+        return false;
+    heap->whole_dumps += is_whole;
+    heap->partial_dumps += !is_whole;
+    struct audit_dump dump = {0, heap->name, true, is_whole, DUMP_OWN_FILE, .previous = NONE};
+    return vec_push(&audit->dumps, dump, err);
+}
+
 bool audit_damage_file(struct audit *audit, enum file_damage damage, uint64_t offset, uint64_t size,
                        struct error *err)
 {

@@ -15,6 +15,7 @@ enum dump_damage {
     DUMP_PACKETS_MISSING, /* its packets' numbers have a gap */
     DUMP_UNFINISHED,      /* its last packet never came */
     DUMP_PROFILE_BROKEN,  /* heapprofd lost track of the process before it */
+    DUMP_OWN_FILE,        /* it is a file by itself, whose reader tells what is wrong */
 };
 
 /* One heap of one process at one moment. */
@@ -71,6 +72,9 @@ uint32_t audit_current_dump(const struct audit *audit, size_t position);
  * missing, or content that makes no sense. */
 bool audit_damage_dump(struct audit *audit, uint32_t dump, enum dump_damage damage,
                        struct error *err);
+
+/* For a dump that is a file by itself, in place of any packets. */
+bool audit_add_java_dump(struct audit *audit, bool is_whole, struct error *err);
 
 /* For the reader: `size` bytes from `offset` were of no use. */
 enum file_damage {

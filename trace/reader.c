@@ -18,6 +18,7 @@ struct trace_reader {
     size_t depth;
     struct splitter splitter;
     bool splitting;            /* the top source is with the splitter */
+    bool is_at_hprof;          /* the top source is one, and was not handed out */
     bool found_trace;          /* in any source so far */
     enum trace_format refusal; /* what to call the file if none is found */
 
@@ -62,6 +63,7 @@ static bool descend(struct trace_reader *reader, struct error *err)
             return false;
         if (!is_in_bundle(reader) && source->damage == SOURCE_SOUND)
             reader->refusal = format;
+        reader->is_at_hprof = format == TRACE_FORMAT_HPROF;
         if (format == TRACE_FORMAT_PACKETS)
             begin_splitting(reader);
 
@@ -100,15 +102,36 @@ static bool ascend(struct trace_reader *reader, struct error *err)
                              err);
 }
 
+/* Moves to the next source, unless there is none or the splitter has one. */
+static bool step(struct trace_reader *reader, struct error *err)
+{
+    if (reader->splitting || reader->depth == 1 || error_is_set(err))
+        return false;
+    if (reader->layers[reader->depth - 1].is_bundle && bundle_next(top(reader), err))
+        return descend(reader, err);
+    return !error_is_set(err) && ascend(reader, err);
+}
+
+struct source *trace_reader_next_hprof(struct trace_reader *reader, struct error *err)
+{
+    while (!reader->is_at_hprof)
+        if (!step(reader, err))
+            return NULL;
+    reader->is_at_hprof = false;
+    reader->found_trace = true;
+    return top(reader);
+}
+
+bool trace_reader_is_at_trace(const struct trace_reader *reader)
+{
+    return reader->splitting;
+}
+
 /* Moves to the next source that starts as a trace does. False at the end. */
 static bool advance(struct trace_reader *reader, struct error *err)
 {
-    while (!reader->splitting && reader->depth > 1 && !error_is_set(err)) {
-        if (reader->layers[reader->depth - 1].is_bundle && bundle_next(top(reader), err))
-            descend(reader, err);
-        else if (!error_is_set(err))
-            ascend(reader, err);
-    }
+    while (step(reader, err))
+        continue;
     if (!reader->splitting && !reader->found_trace && !error_is_set(err))
         trace_format_refuse(reader->refusal, top(reader)->name, err);
     return reader->splitting && !error_is_set(err);

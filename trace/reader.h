@@ -22,6 +22,11 @@ struct trace_reader *trace_reader_adopt(struct source *source, struct audit *aud
 /* Before the first packet: what the file holds inside any gzip or zstd, for a caller that can read
  * other formats too. NULL for a bundle. */
 struct source *trace_reader_content(struct trace_reader *reader);
+/* Before the first packet: the next HPROF heap dump, which is the file or one in a bundle. NULL at
+ * the end, on failure, and where a trace comes first. */
+struct source *trace_reader_next_hprof(struct trace_reader *reader, struct error *err);
+/* After that: whether it stopped at a trace. */
+bool trace_reader_is_at_trace(const struct trace_reader *reader);
 /* The packet is valid until the next call. Compressed packets come out as what they hold. False at
  * the end, which may come early in a damaged file, and on failure. */
 bool trace_reader_next(struct trace_reader *reader, struct packet *packet, struct error *err);

@@ -55,6 +55,24 @@ enum trace_format source_format(struct source *source, struct error *err)
                                                             : TRACE_FORMAT_UNKNOWN;
 }
 
+struct buf source_take(struct source *source)
+{
+    struct buf taken = source->window;
+    if (source->start)
+        buf_consume(&taken, source->start);
+    source->window = (struct buf){0};
+    source->start = 0;
+    source->offset += taken.size;
+    return taken;
+}
+
+bool source_is_damaged(const struct source *source)
+{
+    while (source && source->damage == SOURCE_SOUND)
+        source = source->outer;
+    return source;
+}
+
 struct file_source {
     struct source source;
     int fd;

@@ -57,6 +57,11 @@ bool source_count_unpacked(struct source *source, size_t size, struct error *err
 /* What the bytes ahead are. On failure the error is set. */
 enum trace_format source_format(struct source *source, struct error *err);
 
+/* Hands over the bytes that lie ahead, to be destroyed, and skips them. */
+struct buf source_take(struct source *source);
+/* Whether it, or anything that it is unpacked from, has shown damage so far. */
+bool source_is_damaged(const struct source *source);
+
 static inline struct bytes source_bytes(const struct source *source)
 {
     return bytes_after(buf_bytes(&source->window), source->start);

@@ -53,8 +53,8 @@ static void judge_file(struct audit *audit, struct error *err)
 
     struct problem unended = {
         evidence->unended_heap_parts ? SEVERITY_LOSS : SEVERITY_WARNING, "recording_unfinished",
-        .remedy = "The recorder was killed, or the file was copied too early. The whole dumps can "
-                  "be used."};
+        .remedy = "The recorder was killed, the trace reached its size limit, or the file was "
+                  "copied too early. The whole dumps can be used."};
     if (evidence->unended_parts && !cut->count && !evidence->file[FILE_WRAPPING_CUT].count)
         verdict_add(audit, unended, err, "the trace ends before its recording did");
 }

@@ -208,7 +208,8 @@ void verdict_judge_dumps(struct audit *audit, struct error *err)
 {
     VEC(struct audit_dump) partial = {0};
     for (size_t i = 0; i < audit->dumps.count; i++)
-        if (!audit->dumps.at[i].whole && !vec_push(&partial, audit->dumps.at[i], err))
+        if (!audit->dumps.at[i].whole && audit->dumps.at[i].damage != DUMP_OWN_FILE &&
+            !vec_push(&partial, audit->dumps.at[i], err))
             break;
     vec_sort(&partial, compare_partial);
     for (size_t first = 0, end = 1; end <= partial.count; end++) {

@@ -88,9 +88,9 @@ static void judge_growth(struct judge *judge, const struct budget *budget)
     enum outcome outcome =
         judge_measure(judge, budget->period ? "bytes_per_second" : "bytes_per_repetition", rate,
                       (double)budget->limit / period);
-    buf_printf(&judge->text, "%s/%s in %s (pid %lld)",
-               size_change_label(llround(fmin(rate * period, 0x1p62))).text, budget->per,
-               heap->process, (long long)heap->pid);
+    buf_printf(&judge->text, "%s/%s in ",
+               size_change_label(llround(fmin(rate * period, 0x1p62))).text, budget->per);
+    process_add_title(&judge->text, heap->process, heap->pid);
     judge_conclude_growth(judge, findings, budget, outcome);
     judge_note_unused_patterns(judge, findings);
     if (judge->result->has_native && judge->result->native != 0)

@@ -61,8 +61,9 @@ static void conclude_at(struct judge *judge, enum outcome outcome, struct peak p
     judge->result->heap = peak.heap;
     judge->result->dump = peak.dump;
     if (peak.process) {
-        judge_conclude(judge, outcome, " in %s (pid %" PRId64 ")",
-                       *peak.process ? peak.process : "a process", peak.pid);
+        buf_add_text(&judge->text, " in ");
+        process_add_title(&judge->text, peak.process, peak.pid);
+        judge_conclude(judge, outcome, "%s", "");
         return;
     }
     buf_printf(&judge->text, " at dump %" PRIu32 " of the ", peak.dump);

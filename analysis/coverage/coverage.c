@@ -21,7 +21,7 @@ static void add_shortfall(const struct explainer *explainer, struct shortfall sh
 
 static void add_process_title(struct buf *out, const struct lifetime *life)
 {
-    buf_printf(out, *life->name ? "%s (pid %" PRId64 ")" : "%spid %" PRId64, life->name, life->pid);
+    process_add_title(out, life->name, life->pid);
 }
 
 static void explain_death(const struct explainer *explainer, const struct lifetime *life)

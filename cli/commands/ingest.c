@@ -81,7 +81,9 @@ static void write_summary(struct buf *out, const struct overview *overview, cons
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
     const struct ingest_settings *settings = context;
-    struct input_job job = {arguments->operands.at[0], settings->output, settings->objects};
+    const text_vec *paths = &arguments->operands;
+    struct input_job job = {paths->at[0], settings->output, settings->objects,
+                            .more_dumps = {paths->at + 1, paths->count - 1}};
     struct input input = {0};
     struct overview overview = {0};
     if (check_output(settings, err) && input_ingest(&input, &job, &settings->input, err) &&
@@ -100,19 +102,21 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
 
 const struct command ingest_command = {
     .name = "ingest",
-    .operands = "TRACE -o DB",
+    .operands = "TRACE... -o DB",
     .summary = "Turn a trace into a SQLite database",
     .details =
         "TRACE is a Perfetto trace: plain, in gzip or zstd, in a TAR or ZIP bundle, or - for "
         "standard input. The database appears whole or not at all, and the stock sqlite3 "
         "reads it.\n"
+        "Several HPROF heap dumps become one recording, in the order of their times.\n"
         "'heaplapse query' has the objects of every dump whether or not they have rows, unless "
         "--objects is none. That keeps only the summaries, and gives the smallest file.\n"
         "A damaged trace still gives its whole dumps, and exit code 5.",
     .examples = "heaplapse ingest run.pftrace -o run.db\n"
-                "heaplapse ingest run.pftrace -o run.db --objects last",
+                "heaplapse ingest run.pftrace -o run.db --objects last\n"
+                "heaplapse ingest monday.hprof tuesday.hprof -o run.db",
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
     .groups = (const struct option_group[]){{"Options", options, 0},
                                             {"Input", input_option_table,
                                              offsetof(struct ingest_settings, input)},

@@ -62,7 +62,8 @@ struct input_job {
     const char *trace;    /* or "-" */
     const char *database; /* appears whole or not at all */
     enum ingest_objects objects;
-    bool append_names; /* add the names that were resolved to the trace file, as packets */
+    bool append_names;   /* add the names that were resolved to the trace file, as packets */
+    text_vec more_dumps; /* HPROF files, if `trace` is one */
 };
 
 /* Ingests a trace into a named file, bypassing the cache, and opens that as input_open() would. */

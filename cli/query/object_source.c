@@ -31,6 +31,7 @@ void object_source_destroy(struct object_source *source)
     vec_free(&source->field_texts);
     intern_destroy(&source->texts);
     map_destroy(&source->data_by_object);
+    value_source_destroy(&source->values);
 }
 
 size_t object_source_find(const struct object_source *source, enum id_kind kind, int64_t id)
@@ -86,8 +87,11 @@ static bool read_data(struct object_source *source, struct error *err)
     return !error_is_set(err);
 }
 
-uint32_t object_source_data(struct object_source *source, int64_t object_id, struct error *err)
+int64_t object_source_data(struct object_source *source, int64_t object_id, struct error *err)
 {
+    if (source->values.db)
+        return value_source_has_data(&source->values, object_id, err) ? object_id : -1;
     source->has_data = source->has_data || read_data(source, err);
-    return map_get(&source->data_by_object, (uint64_t)object_id);
+    uint32_t row = map_get(&source->data_by_object, (uint64_t)object_id);
+    return row == NONE ? -1 : (int64_t)row;
 }

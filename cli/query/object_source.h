@@ -4,6 +4,7 @@
 
 #include "base/intern.h"
 #include "cli/query/column_cache.h"
+#include "heapgraph/value_tables.h"
 
 /* Each has its own ids in SQL, of which a dump has one range. */
 enum id_kind { OBJECT_IDS, REFERENCE_IDS, CLASS_IDS, ID_KINDS };
@@ -20,6 +21,7 @@ struct object_source {
     struct column_cache cache;
     VEC(struct source_dump) dumps; /* in the order of their ids */
     double row_counts[ID_KINDS];
+    struct value_source values; /* its `db` is NULL if the dumps have none */
 
     /* Read when they are first asked for. */
     bool has_fields, has_data;
@@ -36,5 +38,5 @@ size_t object_source_find(const struct object_source *source, enum id_kind kind,
 /* NULL for the field -1, and for a text that it lacks. */
 const char *object_source_field(struct object_source *source, int64_t field, enum field_text text,
                                 struct error *err);
-/* An object's row of heap_graph_object_data, or NONE. */
-uint32_t object_source_data(struct object_source *source, int64_t object_id, struct error *err);
+/* An object's row of heap_graph_object_data, or -1. */
+int64_t object_source_data(struct object_source *source, int64_t object_id, struct error *err);

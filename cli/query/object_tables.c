@@ -5,6 +5,7 @@
 
 #include "cli/query/object_source.h"
 #include "heapgraph/load.h"
+#include "heapgraph/packed_values.h"
 
 /* How a column of SQL shows its packed one. */
 enum form {
@@ -209,13 +210,7 @@ static int cursor_close(sqlite3_vtab_cursor *cursor)
 
 static int cursor_status(struct object_cursor *cursor)
 {
-    if (!error_is_set(&cursor->err))
-        return SQLITE_OK;
-    if (cursor->err.kind == ERROR_MEMORY)
-        return SQLITE_NOMEM;
-    sqlite3_free(cursor->base.pVtab->zErrMsg);
-    cursor->base.pVtab->zErrMsg = sqlite3_mprintf("%s", HEAPGRAPH_DAMAGED);
-    return SQLITE_CORRUPT_VTAB;
+    return heapgraph_table_status(cursor->base.pVtab, &cursor->err);
 }
 
 static inline int64_t get(struct object_cursor *cursor, enum heapgraph_column column, int64_t row)
@@ -379,7 +374,7 @@ static bool read_number(struct object_cursor *cursor, const struct object_column
         return true;
     case AS_OBJECT_DATA:
         *value = object_source_data(cursor->source, first_id + cursor->row, &cursor->err);
-        return *value != NONE;
+        return *value >= 0;
     case AS_PRESENCE:
         *value = *value >= 0;
         return true;
@@ -469,6 +464,9 @@ bool object_tables_install(sqlite3 *db, struct error *err)
         sql_script(db, sql, err);
         free(sql);
     }
+    source->values.db = heapgraph_values_are_packed(db, err) ? db : NULL;
+    if (source->values.db)
+        value_tables_install(&source->values, "", err);
     if (sql_number(db, err, "SELECT 1 FROM _dump WHERE NOT has_objects", ""))
         show_that_all_have_objects(db, err);
     return !error_is_set(err);

@@ -22,10 +22,10 @@ static void forget(struct searched_recording *searched)
 
 static bool ends_unconfirmed(const struct input_options *options, const char *trace, int64_t offset)
 {
-    struct error ignored = {0}; /* the ingest that follows the recording will tell */
+    struct error ignored = {0}; /* when in doubt, one more dump does no harm */
     struct searched_recording searched;
     sqlite3 *db = input_peek(trace, offset, options, &ignored);
-    bool is_unconfirmed = search(&searched, db, &ignored) && searched.dead.last_is_unconfirmed;
+    bool is_unconfirmed = !search(&searched, db, &ignored) || searched.dead.last_is_unconfirmed;
     forget(&searched);
     sqlite3_close(db);
     return is_unconfirmed;

@@ -71,11 +71,6 @@ static void count_damage(struct java *java, uint32_t id, const struct perfetto_r
         dumps_damage(java->dumps, id, DUMP_MALFORMED);
 }
 
-static bool is_complete(const struct perfetto_reader *reader)
-{
-    return reader->has_ended && !reader->missing_packets && !reader->is_damaged;
-}
-
 /* A process's last dump is its latest whole one, or else its first. */
 static void choose_last(struct java *java, struct graph_record *record, bool is_whole)
 {
@@ -89,8 +84,7 @@ static void choose_last(struct java *java, struct graph_record *record, bool is_
             java->context->err);
 }
 
-static void record_graph(struct java *java, const struct summary *summary,
-                         const struct perfetto_reader *reader)
+static void record_graph(struct java *java, const struct summary *summary, struct graph_state state)
 {
     const struct dump_row *dump = &java->dumps->list.at[summary->ids.dump];
     if (summary->graph.objects.count)
@@ -99,13 +93,13 @@ static void record_graph(struct java *java, const struct summary *summary,
     if (!record)
         return;
     record->dump = summary->ids.dump;
-    record->heap_size = cell_if(reader->has_heap_size, reader->heap_size);
-    record->truncated = reader->missing_packets > 0;
+    record->heap_size = state.heap_size;
+    record->truncated = state.is_truncated;
     record->first_object = summary->ids.first_object;
     record->end_object = record->first_object + (int64_t)summary->graph.objects.count;
     record->has_rows = java->objects == INGEST_OBJECTS_ALL;
     if (java->objects == INGEST_OBJECTS_LAST)
-        choose_last(java, record, is_complete(reader));
+        choose_last(java, record, state.is_whole);
 }
 
 /* Gives a graph its place among the others. */
@@ -142,6 +136,26 @@ static void dispatch(struct java *java, struct summary_job *job)
     }
 }
 
+void java_add_graph(struct java *java, uint32_t dump, struct heapgraph *graph, bitmap_vec *bitmaps,
+                    struct graph_state state)
+{
+    struct error *err = java->context->err;
+    struct summary summary = {java->context->store, &java->catalog, *graph, *bitmaps};
+    *graph = (struct heapgraph){0};
+    *bitmaps = (bitmap_vec){0};
+    struct summary_job *job = error_is_set(err) ? NULL : mem_new(1, sizeof *job, err);
+    if (!job) {
+        summary_destroy(&summary);
+        return;
+    }
+    if (state.is_whole)
+        heapgraph_find_omissions(&summary.graph, &java->omissions, err);
+    number_graph(java, dump, &summary);
+    record_graph(java, &summary, state);
+    *job = (struct summary_job){{summarize, destroy_job, .heavy = true}, java->objects, summary};
+    dispatch(java, job);
+}
+
 /* Dumps are much alike. Growing arrays from nothing costs a quarter of the time, and leaves holes
  * in the heap. */
 static void reuse_builder(struct java *java, struct heapgraph_builder *builder)
@@ -172,24 +186,19 @@ static void close_graph(struct java *java, size_t index)
             (java->open.count - index) * sizeof open);
     java->dumps->list.at[open.dump].is_closed = true;
 
-    struct summary_job *job = mem_new(1, sizeof *job, java->context->err);
-    if (job)
-        *job = (struct summary_job){{summarize, destroy_job, .heavy = true},
-                                    java->objects,
-                                    {java->context->store, &java->catalog}};
-    if (job && perfetto_reader_finish(&open.reader, &job->summary.graph)) {
-        job->summary.bitmaps = open.reader.bitmaps;
-        open.reader.bitmaps = (bitmap_vec){0};
-        count_damage(java, open.dump, &open.reader);
-        if (is_complete(&open.reader))
-            heapgraph_find_omissions(&job->summary.graph, &java->omissions, java->context->err);
-        number_graph(java, open.dump, &job->summary);
-        record_graph(java, &job->summary, &open.reader);
-        keep_builder(java, &open.reader.builder, &job->summary.graph);
+    struct perfetto_reader *reader = &open.reader;
+    struct heapgraph graph = {0};
+    if (perfetto_reader_finish(reader, &graph)) {
+        count_damage(java, open.dump, reader);
+        keep_builder(java, &reader->builder, &graph);
     }
-    perfetto_reader_destroy(&open.reader);
-    if (job)
-        dispatch(java, job);
+    struct graph_state state = {
+        reader->has_ended && !reader->missing_packets && !reader->is_damaged,
+        reader->missing_packets > 0, cell_if(reader->has_heap_size, reader->heap_size)};
+    bitmap_vec bitmaps = reader->bitmaps;
+    reader->bitmaps = (bitmap_vec){0};
+    perfetto_reader_destroy(reader);
+    java_add_graph(java, open.dump, &graph, &bitmaps, state);
 }
 
 static struct open_graph *find_open(struct java *java, uint64_t writer, uint32_t dump)

@@ -48,8 +48,17 @@ struct java {
     struct java_catalog catalog; /* belongs to the thread that summarizes */
 };
 
+/* What its reader knows of a graph. */
+struct graph_state {
+    bool is_whole, is_truncated;
+    int64_t heap_size; /* or CELL_NULL */
+};
+
 void java_start(struct java *java);
 void java_read_graph(struct java *java, const struct packet *packet);
+/* For a dump from any reader. It takes the graph and the bitmaps over, even after a failure. */
+void java_add_graph(struct java *java, uint32_t dump, struct heapgraph *graph, bitmap_vec *bitmaps,
+                    struct graph_state state);
 /* What ART says of the process beside a dump, and of an OutOfMemoryError. */
 void java_read_metadata(struct java *java, const struct packet *packet);
 /* The record for that moment, made if it is new. NULL after a failure. */

@@ -1,6 +1,8 @@
 /* A dump's packed graph, on its way to the thread that writes. */
 #include "ingest/java/summary.h"
 
+#include "heapgraph/packed_values.h"
+
 struct save_job {
     struct worker_job job;
     sqlite3 *db;
@@ -27,6 +29,7 @@ bool summary_write_packed(const struct summary *summary, struct error *err)
         return false;
     *job = (struct save_job){{save, destroy_job}, summary->store->db};
     heapgraph_pack(&summary->graph, &summary->ids, summary->fields, &job->blocks, err);
+    heapgraph_pack_values(&summary->graph, summary->fields, &job->blocks, err);
     worker_submit(&summary->store->worker, &job->job, err);
     return !error_is_set(err);
 }

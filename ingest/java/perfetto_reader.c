@@ -267,7 +267,7 @@ void perfetto_reader_add(struct perfetto_reader *reader, struct bytes packet)
     struct error *err = reader->context->err;
     if (reader->builder.graph.field_names.count == RUNTIME_FIELD) {
         struct heapgraph_field runtime = {
-            context_text(reader->context, bytes_of_text("runtimeInternalObjects"))};
+            context_text(reader->context, bytes_of_text(RUNTIME_FIELD_NAME))};
         (void)vec_push(&reader->builder.graph.field_names, runtime, err);
     }
     struct object_run run = {.count = 0};

@@ -13,7 +13,8 @@ UPDATE _dump SET (live_bytes, live_count, allocated_bytes, allocated_count) = (
 WHERE kind = 'graph' AND whole;
 
 INSERT INTO _primitive
-SELECT id, min(id) OVER (PARTITION BY object_id), object_id, name, type, value
+SELECT id, min(id) OVER (PARTITION BY object_id), object_id, 'android.graphics.Bitmap.' || name,
+  type, value
 FROM (
   SELECT row_number() OVER (ORDER BY object_id, position) - 1 AS id, * FROM (
     SELECT object_id, 0 AS position, 'mId' AS name, 'long' AS type, bitmap_id AS value
@@ -21,10 +22,11 @@ FROM (
     UNION ALL SELECT object_id, 1, 'mSourceId', 'long', source_id FROM _java_bitmap
     UNION ALL SELECT object_id, 2, 'mWidth', 'int', width FROM _java_bitmap
     UNION ALL SELECT object_id, 3, 'mHeight', 'int', height FROM _java_bitmap)
-  WHERE value IS NOT NULL);
+  WHERE value IS NOT NULL AND NOT EXISTS (SELECT 1 FROM _object_data));
 
-INSERT INTO _object_data
-SELECT row_number() OVER (ORDER BY id) - 1, object_id, id FROM _primitive WHERE id = field_set_id;
+INSERT INTO _object_data(id, object_id, field_set_id)
+SELECT row_number() OVER (ORDER BY id) - 1, object_id, id FROM _primitive
+WHERE id = field_set_id AND object_id IS NOT NULL;
 
 -- See objects.sql.
 PRAGMA writable_schema = ON;

@@ -60,19 +60,23 @@ JOIN _reference head ON head.id = r.id - max(r.link, 0)
 JOIN _object o ON o.id = -1 - head.link AND head.id = o.first_reference
   AND r.id >= o.first_reference AND r.id < o.first_reference + o.reference_count;
 
--- These two hold the fields of bitmaps, and are filled from _java_bitmap.
-CREATE TABLE _object_data(id INTEGER PRIMARY KEY, object_id INTEGER UNIQUE, field_set_id INTEGER);
+-- From a trace these two hold the fields of bitmaps, and are filled from _java_bitmap. From HPROF
+-- they hold all values of the dumps that have plain rows.
+CREATE TABLE _object_data(id INTEGER PRIMARY KEY, object_id INTEGER UNIQUE, field_set_id INTEGER,
+  string TEXT, element_type TEXT, element_count INTEGER, hash INTEGER);
 CREATE VIEW heap_graph_object_data AS
-SELECT id, field_set_id, NULL AS value_string, NULL AS array_element_type,
-  NULL AS array_element_count, NULL AS array_data_id, NULL AS array_data_hash
+SELECT id, field_set_id, string AS value_string, element_type AS array_element_type,
+  element_count AS array_element_count, iif(element_count, id, NULL) AS array_data_id,
+  hash AS array_data_hash
 FROM _object_data;
 
 CREATE TABLE _primitive(id INTEGER PRIMARY KEY, field_set_id INTEGER, object_id INTEGER, name TEXT,
-  type TEXT, value INTEGER);
+  type TEXT, value);
 CREATE INDEX _primitive_by_set ON _primitive(field_set_id);
 CREATE VIEW heap_graph_primitive AS
-SELECT id, field_set_id, 'android.graphics.Bitmap.' || name AS field_name, type AS field_type,
-  NULL AS bool_value, NULL AS byte_value, NULL AS char_value, NULL AS short_value,
-  CASE type WHEN 'int' THEN value END AS int_value,
-  CASE type WHEN 'long' THEN value END AS long_value, NULL AS float_value, NULL AS double_value
+SELECT id, field_set_id, name AS field_name, type AS field_type,
+  iif(type = 'boolean', value, NULL) AS bool_value, iif(type = 'byte', value, NULL) AS byte_value,
+  iif(type = 'char', value, NULL) AS char_value, iif(type = 'short', value, NULL) AS short_value,
+  iif(type = 'int', value, NULL) AS int_value, iif(type = 'long', value, NULL) AS long_value,
+  iif(type = 'float', value, NULL) AS float_value, iif(type = 'double', value, NULL) AS double_value
 FROM _primitive;

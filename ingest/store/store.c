@@ -58,6 +58,12 @@ bool store_open(struct store *store, const char *path, bool is_small, const stru
     return !error_is_set(err) && rows_install(store, err) && worker_start(&store->worker, err);
 }
 
+void store_make_private(struct store *store)
+{
+    store->file.mode = S_IRUSR | S_IWUSR;
+    fchmod(store->file.fd, store->file.mode);
+}
+
 bool store_drain(struct store *store, struct error *err)
 {
     return worker_drain(&store->worker, err);

@@ -17,6 +17,9 @@ struct store {
 /* Creates the schema, beside `path`. `is_small` tells that little will be written. */
 bool store_open(struct store *store, const char *path, bool is_small, const struct cancel *cancel,
                 struct error *err);
+/* Lets only its owner read the file, whatever the umask and the mode of the one that it replaces.
+ */
+void store_make_private(struct store *store);
 /* Waits until every row handed over is written. The caller's thread may then use `db`. */
 bool store_drain(struct store *store, struct error *err);
 /* Derives the remaining tables and indexes, and puts the file in its place. */

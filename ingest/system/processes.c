@@ -39,6 +39,14 @@ uint32_t processes_get(struct processes *processes, int32_t pid)
     return upid != NONE ? upid : add_process(processes, pid);
 }
 
+uint32_t processes_add_without_pid(struct processes *processes, const char *name)
+{
+    uint32_t upid = add_process(processes, 0);
+    if (upid)
+        processes->list.at[upid].name = name;
+    return upid;
+}
+
 uint32_t processes_get_thread(struct processes *processes, int32_t tid, int32_t pid)
 {
     uint32_t upid = processes_get(processes, pid);

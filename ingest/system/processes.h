@@ -42,6 +42,9 @@ void processes_read_packages(struct processes *processes, const struct packet *p
 uint32_t processes_get(struct processes *processes, int32_t pid);
 uint32_t processes_get_thread(struct processes *processes, int32_t tid, int32_t pid);
 
+/* The upid of a new process whose pid is unknown, and so is 0. `name` may be NULL. */
+uint32_t processes_add_without_pid(struct processes *processes, const char *name);
+
 /* Fills in what no process tree has told. `name` may be NULL and `uid` CELL_NULL. */
 void processes_describe(struct processes *processes, int32_t pid, const char *name, int64_t uid);
 void processes_end(struct processes *processes, int32_t pid, int64_t ts, const char *reason,

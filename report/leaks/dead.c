@@ -22,9 +22,11 @@ static void write_leak(struct buf *out, struct buf *line, const struct dead_find
     line_end(out, line);
     buf_printf(line, "    %s. Signature %s", finding->leak.reason, finding->leak.signature.text);
     if (dead->searched_dumps > 1)
-        buf_printf(line, ", in %s of %s dumps; this is dump %u of pid %lld",
+        buf_printf(line, ", in %s of %s dumps; this is dump %u",
                    count_label(finding->dump_count).text, count_label(dead->searched_dumps).text,
-                   (unsigned)finding->dump, (long long)finding->heap->pid);
+                   (unsigned)finding->dump);
+    if (dead->searched_dumps > 1 && finding->heap->pid)
+        buf_printf(line, " of pid %lld", (long long)finding->heap->pid);
     line_end(out, line);
     if (finding->tests.count) {
         buf_add_text(line, "    ");

@@ -125,6 +125,7 @@ static const struct {
 static bool load(struct page_data *data, struct error *err)
 {
     return catalog_load(&data->catalog, data->db, err) &&
+           catalog_split_differences(&data->catalog, err) &&
            findings_search(&data->findings, data->db, &data->catalog, &(struct leak_query){0}, err);
 }
 

@@ -13,8 +13,9 @@ SOFT, WEAK, FINALIZER = 8, 9, 10
 class AndroidHeap(Heap):
     """An app with one Activity on show. Call `finish` last."""
 
-    def __init__(self):
+    def __init__(self, activity_size):
         super().__init__()
+        self.activity_size = activity_size
         self.records, self.services, self.models, self.messages, self.constants = [], [], [], [], {}
         self.application = self.make("app.App", "android.app.Application")
         self.home = self.activity("app.Home", alive=True)
@@ -29,7 +30,7 @@ class AndroidHeap(Heap):
             self.static(field, self.constants[field])
         return self.constants[field]
 
-    def activity(self, name, alive=False, attached=True, launching=False, size=100 * KIB):
+    def activity(self, name, alive=False, attached=True, launching=False):
         manager = self.add("android.app.FragmentManagerImpl")
         host = self.add("android.app.FragmentHostCallback", fields={
             "android.app.FragmentHostCallback.mFragmentManager": manager})
@@ -39,7 +40,7 @@ class AndroidHeap(Heap):
             f"{ACTIVITY}.mApplication": self.application if attached else None,
             f"{ACTIVITY}.mFragments": self.add("android.app.FragmentController", fields={
                 "android.app.FragmentController.mHost": host}),
-            f"{ACTIVITY}.mTitle": self.add("byte[]", size - 64)})
+            f"{ACTIVITY}.mTitle": self.add("byte[]", self.activity_size - 64)})
         if alive:
             record = f"{THREAD}$ActivityClientRecord"
             self.records.append(self.add(record, fields={f"{record}.activity": activity}))
@@ -115,8 +116,8 @@ class AndroidHeap(Heap):
         return self
 
 
-def heap_with(*shapes):
-    heap = AndroidHeap()
+def heap_with(*shapes, size=100 * KIB):
+    heap = AndroidHeap(size)
     for shape in shapes:
         if shape:
             shape(heap)

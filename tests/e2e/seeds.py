@@ -15,6 +15,9 @@ import zipfile
 from pathlib import Path
 
 import apps
+import android
+import dead_shapes
+import hprof
 import test_profiles as profiles
 from harness import DATA, HEAPLAPSE
 from tracegen import SECOND, Heapprofd, deflated, mark, memory, message, packed, packet
@@ -213,6 +216,12 @@ def all_seeds():
                  profiles.event("P", "ProfileChunk", 9, id="1", args={"data": chunk})]
     foreign = {
         "folded": [profiles.FOLDED, profiles.FOLDED.encode("utf-16")],
+        "hprof": [hprof.write(android.heap_with(dead_shapes.listener, size=200), dialect)
+                  for dialect in hprof.DIALECTS],
+        "folded-diff": ["main;a 1 2.5\nmain;b 3 0\n"],
+        "speedscope": [json.dumps(profiles.speedscope(profile(unit)))
+                       for unit in ("none", "seconds")
+                       for profile in (profiles.sampled, profiles.evented)],
         "pprof": [profiles.PPROF],
         "perf": [profiles.PERF],
         "cpuprofile": [json.dumps(profiles.CPUPROFILE)],

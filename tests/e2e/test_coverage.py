@@ -292,8 +292,7 @@ class Recorded(RecordingCase):
                            "--max-size", limit)
             phone.wait_for("stopped", heaps=True)
             run = self.heaplapse("collect", *phone.via("tcp"), "-o", TRACE, *ROOMY, exit=code)
-            self.assertEqual("but the recording stopped after" in run.stdout + run.stderr,
-                             code == 5)
+            self.assertEqual("the recording stopped after" in run.stdout, code == 5)
 
     def test_a_failed_command_is_seen_though_sigchld_was_ignored(self):
         run = self.begin(self.phone(), "--", "false",

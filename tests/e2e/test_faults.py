@@ -115,7 +115,7 @@ class Recordings(Case):
             count = int(re.search(r"steps: (\d+)", self.attempt(kind, NEVER, *args).stderr)[1])
             steps = random.Random(1).sample(range(1, count + 1), min(count, SAMPLE_SIZE // 10 + 3))
             codes = set()
-            for step in steps:
+            for step in [2, *steps]:  # most steps look at the final dump, and may fail unnoticed
                 with self.subTest(kind=kind, step=step):
                     codes.add(self.attempt(kind, step, *args).returncode)
             self.assertIn(3, codes, "no step has failed")

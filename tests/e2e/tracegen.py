@@ -119,6 +119,7 @@ class JavaHeap:
         self.location = location
         self.objects, self.roots, self.types, self.fields = {}, {}, {}, {}
         self.superclasses = {}
+        self.values, self.contents = {}, {}  # by object; only an HPROF file has them
 
     def add(self, name, size=16, fields=None, elements=(), root=None, kind=1, extra=None):
         """`fields` maps full names, such as "a.B.next", to objects."""

@@ -15,7 +15,7 @@ struct fuzz_target {
 
 fuzz_function fuzz_config, fuzz_mapping, fuzz_packed, fuzz_elf, fuzz_android;
 fuzz_function fuzz_ingest, fuzz_trace, fuzz_folded, fuzz_pprof, fuzz_perf, fuzz_cpuprofile,
-    fuzz_trace_events, fuzz_nflxprofile, fuzz_luau;
+    fuzz_trace_events, fuzz_nflxprofile, fuzz_luau, fuzz_hprof, fuzz_speedscope, fuzz_folded_diff;
 fuzz_function fuzz_ipc, fuzz_adb_server, fuzz_adbd, fuzz_websocket;
 
 /* Also makes a scratch folder, which serves as HOME too. Exits if there is no such target. */

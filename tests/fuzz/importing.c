@@ -64,6 +64,9 @@ FORMAT_TARGET(cpuprofile, CPUPROFILE)
 FORMAT_TARGET(trace_events, TRACE_EVENTS)
 FORMAT_TARGET(nflxprofile, NFLXPROFILE)
 FORMAT_TARGET(luau, LUAU)
+FORMAT_TARGET(hprof, HPROF)
+FORMAT_TARGET(speedscope, SPEEDSCOPE)
+FORMAT_TARGET(folded_diff, FOLDED_DIFF)
 
 /* A profile's weights are kept even when they are too large to draw. */
 static bool is_too_heavy(sqlite3 *db)

@@ -54,7 +54,7 @@ static void store_graph(struct bytes input, struct error *err)
         }
         if (length &&
             block_encode(codec, length, heapgraph_column_coding(column), &blocks.data, err))
-            (void)vec_push(&blocks.ends, blocks.data.size, err);
+            heapgraph_blocks_end(&blocks, column, 0, err);
     }
     heapgraph_blocks_save(&blocks, store.db, err);
     for (uint32_t i = 0; i < blocks.packed.class_count; i++)

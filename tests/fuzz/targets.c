@@ -10,6 +10,7 @@
 static const struct fuzz_target targets[] = {
     {"trace", fuzz_trace, true},
     {"ingest", fuzz_ingest, true},
+    {"hprof", fuzz_hprof},
     {"folded", fuzz_folded},
     {"pprof", fuzz_pprof, true},
     {"perf", fuzz_perf},
@@ -17,6 +18,8 @@ static const struct fuzz_target targets[] = {
     {"trace-events", fuzz_trace_events},
     {"nflxprofile", fuzz_nflxprofile, true},
     {"luau", fuzz_luau},
+    {"speedscope", fuzz_speedscope},
+    {"folded-diff", fuzz_folded_diff},
     {"config", fuzz_config, true},
     {"mapping", fuzz_mapping},
     {"packed", fuzz_packed},

@@ -38,10 +38,11 @@ static bool try_scene(const struct scene *scene, uint64_t *seed, sqlite3 *db, st
 {
     struct catalog catalog = {0};
     struct findings findings = {0};
-    bool ok = sql_script(db, "BEGIN", err) && scene_record(scene, seed, db, err) &&
-              catalog_load(&catalog, db, err) &&
-              findings_search(&findings, db, &catalog, &(struct leak_query){0}, err) &&
-              sql_script(db, "ROLLBACK", err);
+    bool ok =
+        sql_script(db, "BEGIN", err) && scene_record(scene, seed, db, err) &&
+        catalog_load(&catalog, db, err) &&
+        findings_search(&findings, db, &catalog, &(struct leak_query){.growth_alone = true}, err) &&
+        sql_script(db, "ROLLBACK", err);
     score_findings(score, &findings);
     findings_destroy(&findings);
     catalog_destroy(&catalog);

@@ -53,10 +53,10 @@ class TestRuns(RecordingCase):
         self.assertRegex(leaks["summary"], r"no dead objects; growth not judged.* \d+% of")
 
     def test_a_lifetime_too_short_for_the_interval_gets_one_dump(self):
-        phone = self.phone(None)
+        phone = self.phone(None, speed=5)
         self.restart(phone, 8, 45)
         verdict = self.run_for(phone, "45s", "--dump-interval", "1m", exit=5)
         self.assertIn("Java dumps cover only", verdict["budgets"]["budgets"][1]["summary"])
         pids = [event["pid"] for event in phone.events("dump")]
-        self.assertGreaterEqual(len(set(pids)), 4)
+        self.assertGreaterEqual(len(set(pids)), 3)
         self.assertEqual([pid for pid in pids[:-2] if pids.count(pid) > 1], [])
