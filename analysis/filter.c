@@ -16,13 +16,13 @@ static bool check_pattern(const struct pattern *pattern, const struct frame_tabl
     return error_advise(err, "Put a backslash before a bracket that is part of the name.");
 }
 
-static const char *group_name(const struct frame *frame, enum grouping group)
+const char *frame_group(const struct frame *frame, enum grouping group)
 {
     const char *first = group == GROUP_PACKAGE ? frame->package : frame->library;
     const char *second = group == GROUP_PACKAGE ? frame->library : frame->package;
     if (*first)
         return first;
-    return *second ? second : "[other]";
+    return *second ? second : NO_GROUP;
 }
 
 /* Sets the flag at `offset` in the rule of each frame that a pattern matches. */
@@ -37,7 +37,7 @@ static bool apply_patterns(struct filter_plan *plan, const text_vec *texts, size
         for (size_t j = 0; j < plan->rules.count; j++) {
             const struct frame *frame = &frames->frames.at[j];
             if (pattern_matches(&pattern, frame) ||
-                (plan->group && pattern_matches_text(&pattern, group_name(frame, plan->group))))
+                (plan->group && pattern_matches_text(&pattern, frame_group(frame, plan->group))))
                 matched = *(bool *)((char *)&plan->rules.at[j] + offset) = true;
         }
         if (check_pattern(&pattern, frames, err) && !matched)
@@ -57,7 +57,7 @@ static bool add_groups(struct filter_plan *plan, struct frame_table *frames, enu
             struct frame frame = frames->frames.at[i];
             if (frame.origin == order[pass])
                 plan->rules.at[i].shown =
-                    frame_add_label(frames, group_name(&frame, group), frame.origin, err);
+                    frame_add_label(frames, frame_group(&frame, group), frame.origin, err);
         }
     }
     return !error_is_set(err);
@@ -134,4 +134,23 @@ bool filter_plan_init(struct filter_plan *plan, const struct filter *filter,
 void filter_plan_destroy(struct filter_plan *plan)
 {
     vec_free(&plan->rules);
+}
+
+bool *history_match(const struct history *history, const char *text, bool *any, struct error *err)
+{
+    const struct frame_table *table = history->frames;
+    bool *by_frame = mem_new(table->frames.count, sizeof *by_frame, err);
+    bool *by_node = by_frame ? mem_new(history->nodes.count, sizeof *by_node, err) : NULL;
+    struct pattern pattern;
+    pattern_init(&pattern, text);
+    for (size_t i = 0; by_node && i < table->frames.count; i++) {
+        by_frame[i] = pattern_matches(&pattern, &table->frames.at[i]) ||
+                      text_matches_glob(table->frames.at[i].short_name, text);
+        *any |= by_frame[i];
+    }
+    for (size_t i = 1; by_node && i < history->nodes.count; i++)
+        by_node[i] = by_node[history->nodes.at[i].parent] || by_frame[history->nodes.at[i].frame];
+    pattern_destroy(&pattern);
+    free(by_frame);
+    return by_node;
 }

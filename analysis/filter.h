@@ -13,11 +13,16 @@
  * a pattern also matches a frame by the name of its group. */
 #pragma once
 
+#include "analysis/history.h"
 #include "analysis/pattern.h"
 
-/* A frame with no package goes by its library, one with no library by its package, and one with
- * neither is "[other]". */
+/* A frame with no package goes by its library, and one with no library by its package. In a graph
+ * of memory, a group is charged for what its frames keep through the system's and through those
+ * that have no group, such as arrays. */
 enum grouping { GROUP_NONE, GROUP_PACKAGE, GROUP_LIBRARY };
+
+#define NO_GROUP "[other]"
+const char *frame_group(const struct frame *frame, enum grouping group);
 
 struct filter {
     text_vec focus, ignore, hide, show_from; /* patterns; an empty list does nothing */
@@ -50,3 +55,7 @@ bool filter_plan_init(struct filter_plan *plan, const struct filter *filter,
                       struct frame_table *frames, struct error *err);
 /* Call it after a failed init too. */
 void filter_plan_destroy(struct filter_plan *plan);
+
+/* For each node of a history, whether its stack matches a pattern; free() it. Sets `*any` if one
+ * does. NULL when memory runs out. */
+bool *history_match(const struct history *history, const char *text, bool *any, struct error *err);

@@ -124,7 +124,7 @@ static bool moment_parse(const struct catalog *catalog, const struct heap *heap,
              duration_parse(word, &time, &ignored))
         *moment = (struct moment){MOMENT_TIME, 0, catalog->start_ts + time};
     else
-        return unknown_moment(catalog, heap, word, err);
+        return duration_check_comma(word, err) && unknown_moment(catalog, heap, word, err);
     return true;
 }
 

@@ -24,6 +24,7 @@ struct tree_draft {
     const struct filter_plan *plan;
     VEC(struct draft_node) nodes;
     struct children children; /* by label */
+    bool is_memory;
 };
 
 static bool draft_init(struct tree_draft *draft, const struct filter_plan *plan, struct error *err)
@@ -68,7 +69,20 @@ static uint32_t draft_add(struct tree_draft *draft, uint32_t parent, uint32_t fr
 struct filter_progress {
     uint32_t node; /* in the draft */
     bool focused, ignored, showing;
+    bool is_owned; /* a frame of the app's has been shown */
 };
+
+static bool joins_group(const struct tree_draft *draft, const struct filter_progress *progress,
+                        uint32_t index)
+{
+    const struct frame *frame = &draft->plan->frames->frames.at[index];
+    if (!draft->plan->group || progress->node == 0)
+        return false;
+    bool is_passed_over = frame->origin != ORIGIN_APP &&
+                          (progress->is_owned || (!*frame->package && !*frame->library));
+    return (draft->is_memory && is_passed_over) ||
+           draft_label(draft, progress->node) == draft->plan->rules.at[index].label;
+}
 
 /* Takes one more frame. `weight` is that of all stacks that pass through it. */
 static bool advance(struct tree_draft *draft, struct filter_progress *progress,
@@ -79,8 +93,11 @@ static bool advance(struct tree_draft *draft, struct filter_progress *progress,
     progress->focused |= rule->focus;
     progress->ignored |= rule->ignore;
     progress->showing |= rule->show_from;
-    if (progress->ignored || !progress->showing || rule->hide ||
-        (plan->group && progress->node != 0 && draft_label(draft, progress->node) == rule->label))
+    if (progress->ignored || !progress->showing || rule->hide)
+        return true;
+    bool joins = joins_group(draft, progress, node->frame);
+    progress->is_owned |= plan->frames->frames.at[node->frame].origin == ORIGIN_APP;
+    if (joins)
         return true;
     progress->node =
         draft_add(draft, progress->node, node->frame, plan->group ? NONE : node->site, weight, err);
@@ -144,6 +161,7 @@ static bool find_used(const struct tree_source *source, int sign, used_node_vec 
 static bool draft_filter(struct tree_draft *draft, const struct tree_source *source, enum side side,
                          int sign, int64_t *unfiltered, struct error *err)
 {
+    draft->is_memory = strcmp(history_unit(source->history), "bytes") == 0;
     used_node_vec used = {0};
     bool ok = find_used(source, sign, &used, err) && vec_reserve(&draft->nodes, used.count, err);
     assert(!ok || used.count > 0);

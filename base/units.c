@@ -19,8 +19,25 @@ static const struct named_unit size_units[] = {
 };
 
 static const struct named_unit duration_units[] = {
-    {"ns", 1},       {"us", 1000}, {"ms", MILLISECOND}, {"s", SECOND}, {"m", MINUTE},
-    {"min", MINUTE}, {"h", HOUR},  {"d", 24 * HOUR},    {0},
+    {"ns", 1},
+    {"us", 1000},
+    {"ms", MILLISECOND},
+    {"s", SECOND},
+    {"m", MINUTE},
+    {"min", MINUTE},
+    {"h", HOUR},
+    {"d", 24 * HOUR},
+    {"sec", SECOND},
+    {"secs", SECOND},
+    {"second", SECOND},
+    {"seconds", SECOND},
+    {"mins", MINUTE},
+    {"minute", MINUTE},
+    {"minutes", MINUTE},
+    {"hr", HOUR},
+    {"hour", HOUR},
+    {"hours", HOUR},
+    {0},
 };
 
 static bool parse_with_unit(const char *text, const struct named_unit *units, int64_t *value)
@@ -50,10 +67,24 @@ bool size_parse(const char *text, int64_t *bytes, struct error *err)
     return error_advise(err, "Write a number and a unit, such as 512B, 32KiB, 1.5MiB or 64MB.");
 }
 
+bool duration_check_comma(const char *text, struct error *err)
+{
+    char dotted[32];
+    snprintf(dotted, sizeof dotted, "%s", text);
+    char *comma = strchr(dotted, ',');
+    if (comma)
+        *comma = '.';
+    if (!comma || !parse_with_unit(dotted, duration_units, &(int64_t){0}))
+        return true;
+    error_set(err, ERROR_USAGE, "the time '%s' has a comma in its number", text);
+    return error_advise(err, "For a fraction write %s, and group no digits.", dotted);
+}
+
 bool duration_parse(const char *text, int64_t *ns, struct error *err)
 {
     if (parse_with_unit(text, duration_units, ns))
         return true;
+    duration_check_comma(text, err);
     error_set(err, ERROR_USAGE, "'%s' is not a time", text);
     return error_advise(err, "Write a number and a unit, such as 250ms, 30s, 1.5m or 8h.");
 }

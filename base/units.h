@@ -29,6 +29,8 @@ static inline int64_t amount_or(struct amount amount, int64_t fallback)
 bool size_parse(const char *text, int64_t *bytes, struct error *err);
 /* "250ms", "30s", "1.5m", "8h". */
 bool duration_parse(const char *text, int64_t *ns, struct error *err);
+/* For a text that may be a time or else a name: refuses "1,5s". */
+bool duration_check_comma(const char *text, struct error *err);
 /* A whole decimal number, with nothing after it. */
 bool integer_parse(const char *text, int64_t *value, struct error *err);
 

@@ -14,29 +14,15 @@ extern const struct command query_command;
 extern const struct command flame_command;
 extern const struct command diff_command;
 extern const struct command leaks_command;
+extern const struct command top_command;
 extern const struct command why_command;
 extern const struct command check_command;
 extern const struct command report_command;
 extern const struct command serve_command;
 
 const struct command *const commands[] = {
-    &devices_command,
-    &ps_command,
-    &doctor_command,
-    &config_command,
-    &record_command,
-    &mark_command,
-    &collect_command,
-    &dump_command,
-    &ingest_command,
-    &info_command,
-    &query_command,
-    &flame_command,
-    &diff_command,
-    &leaks_command,
-    &why_command,
-    &check_command,
-    &report_command,
-    &serve_command,
-    NULL,
+    &devices_command, &ps_command,      &doctor_command, &config_command, &record_command,
+    &mark_command,    &collect_command, &dump_command,   &ingest_command, &info_command,
+    &query_command,   &flame_command,   &diff_command,   &leaks_command,  &top_command,
+    &why_command,     &check_command,   &report_command, &serve_command,  NULL,
 };

@@ -239,3 +239,14 @@ void judge_baseline(struct judge *judge)
         judge_begin(judge, "baseline", "--baseline"))
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "neither run has a heap to compare");
 }
+
+struct peak judge_lasting_size(struct judge *judge, const char *name)
+{
+    struct lifetimes own;
+    lifetimes_load(&own, judge->db, judge->catalog, &judge->query->leaks.scope, name, judge->err);
+    const struct window *longest = own.windows.count ? &own.windows.at[own.longest] : NULL;
+    struct peak size =
+        lifetimes_measure(&own, longest ? lasting_seconds(longest, longest) : 0, judge->err);
+    lifetimes_destroy(&own);
+    return size;
+}

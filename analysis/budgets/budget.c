@@ -12,7 +12,16 @@ static bool refuse_form(const struct budget *budget, const char *text, struct er
 static bool parse_gauge(struct budget *budget, struct error *err)
 {
     static const char own_heap[] = "heap:";
+    static const enum memory_part parts[] = {MEMORY_PSS, MEMORY_GRAPHICS, MEMORY_CODE,
+                                             MEMORY_STACK};
     const char *name = budget->subject;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (strcmp(name, memory_parts[parts[i]].word) == 0) {
+            budget->gauge = GAUGE_PART;
+            budget->part = parts[i];
+            return true;
+        }
+    }
     if (strcmp(name, "rss") == 0) {
         budget->gauge = GAUGE_RSS;
     } else if (strcmp(name, "anon+swap") == 0) {
@@ -21,7 +30,8 @@ static bool parse_gauge(struct budget *budget, struct error *err)
         budget->subject += strlen(own_heap);
     } else if (strcmp(name, "native") != 0 && strcmp(name, "java") != 0) {
         error_set(err, ERROR_USAGE, "'%s' cannot be measured", name);
-        return error_advise(err, "Use native, java, rss, anon+swap, or heap:NAME for a heap of the "
+        return error_advise(err, "Use native, java, rss, anon+swap, pss, graphics, code, stack, or "
+                                 "heap:NAME for a heap of the "
                                  "app's own.");
     }
     return true;
@@ -43,7 +53,7 @@ static bool parse_period(struct budget *budget, const char *mark, struct error *
         !duration_parse(one, &budget->period, &(struct error){0}))
         budget->period = 0;
     free(one);
-    return one != NULL;
+    return one && duration_check_comma(budget->per, err);
 }
 
 static const char *keep(struct intern *texts, const char *start, const char *end, struct error *err)
@@ -74,6 +84,8 @@ static bool parse_limit(struct budget *budget, const char *text, const char *mar
             return refuse_form(budget, text, err);
         budget->per = intern_keep(texts, slash + 1, err);
         return parse_gauge(budget, err) &&
+               (!budget->kind->needs_heap || budget->gauge == GAUGE_HEAP ||
+                refuse_form(budget, text, err)) &&
                size_parse(keep(texts, limit, slash, err), &budget->limit, err) &&
                parse_period(budget, mark, err);
     default:

@@ -25,19 +25,21 @@ struct budget_kind {
     /* What must have been observed throughout for it to pass. */
     struct measured (*measures)(const struct judge *judge, const struct budget *budget);
     void (*judge)(struct judge *judge, const struct budget *budget);
+    bool needs_heap; /* and takes no other gauge */
 };
 
 /* What a size is taken of. */
-enum gauge { GAUGE_HEAP, GAUGE_RSS, GAUGE_ANON_SWAP };
+enum gauge { GAUGE_HEAP, GAUGE_RSS, GAUGE_ANON_SWAP, GAUGE_PART };
 
 struct budget {
     const struct budget_kind *kind;
     const char *name; /* as it was typed, with its option */
     enum gauge gauge;
-    const char *subject; /* a heap's name, "rss", "anon+swap", or a pattern */
-    int64_t limit;       /* bytes or instances */
-    int64_t period;      /* of growth, in nanoseconds; 0 if it is per repetition */
-    const char *per;     /* of growth: the period as typed, or the mark */
+    enum memory_part part; /* of the breakdown, for GAUGE_PART */
+    const char *subject;   /* a heap's name, "rss", "anon+swap", or a pattern */
+    int64_t limit;         /* bytes or instances */
+    int64_t period;        /* of growth, in nanoseconds; 0 if it is per repetition */
+    const char *per;       /* of growth: the period as typed, or the mark */
     double share;
 };
 

@@ -3,6 +3,7 @@
 #include "analysis/budgets/searches.h"
 #include "analysis/budgets/sizes.h"
 
+#include "analysis/budgets/parts.h"
 #include <math.h>
 
 /* The median slope misses growth that starts late, so sustained growth counts at its mean too,
@@ -63,6 +64,10 @@ static bool add_causes(struct judge *judge, const struct findings *findings,
 
 static void judge_growth(struct judge *judge, const struct budget *budget)
 {
+    if (budget->gauge == GAUGE_PART) {
+        judge_part(judge, budget);
+        return;
+    }
     /* A budget that names its heap is not bound by --heap. */
     const char *only = judge->query->leaks.scope.heaps.heap;
     if (only && budget->gauge == GAUGE_HEAP)
@@ -112,6 +117,8 @@ static void judge_growth(struct judge *judge, const struct budget *budget)
 /* A counter's growth is read at the dumps. */
 static struct measured measures_growth(const struct judge *judge, const struct budget *budget)
 {
+    if (budget->gauge == GAUGE_PART)
+        return (struct measured){.breakdown = true};
     if (budget->gauge == GAUGE_HEAP)
         return (struct measured){.heaps = true, .heap = budget->subject};
     return (struct measured){true, true, judge->query->leaks.scope.heaps.heap};

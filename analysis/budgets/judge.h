@@ -18,9 +18,10 @@ struct judge {
     struct result *result;           /* the one being worked on */
     const struct coverage *coverage; /* of those two, the one that it is judged by */
     struct measured measured;
-    struct buf text;           /* for putting a text together */
-    struct dead_findings dead; /* empty unless a budget is about them */
-    double share_for_dead;     /* of the running time, as coverage.h counts it */
+    struct buf text;            /* for putting a text together */
+    struct dead_findings dead;  /* empty unless a budget is about them */
+    struct growing_parts parts; /* likewise */
+    double share_for_dead;      /* of the running time, as coverage.h counts it */
     struct findings findings;
     bool has_findings;
     const char *searched_heap; /* the one that the findings are limited to, or NULL */

@@ -161,6 +161,42 @@ static void tally_suspect(struct leak_tally *tally, const struct suspect *suspec
     }
 }
 
+static enum standing standing_of_part(const struct leak_tally *tally, enum memory_part part)
+{
+    const struct growing_parts *base = &tally->base.parts;
+    for (size_t i = 0; i < base->all.count; i++)
+        if (base->all.at[i].series.part == part)
+            return STANDING_KNOWN;
+    return !tally->has_baseline              ? STANDING_NONE
+           : base->breakdown.processes.count ? STANDING_NEW
+                                             : STANDING_UNTOLD;
+}
+
+static void tally_part(struct leak_tally *tally, const struct growing_part *part)
+{
+    struct judge *judge = tally->judge;
+    enum memory_part which = part->series.part;
+    enum standing standing =
+        growing_part_is_suspect(part) ? standing_of_part(tally, which) : STANDING_NONE;
+    buf_add_text(&judge->text, standing_labels[standing]);
+    growing_part_add_title(&judge->text, part, judge->query->leaks.scope.per);
+    if (!growing_part_is_suspect(part)) {
+        judge_add_note(judge, ". %s", memory_part_advice(which));
+        return;
+    }
+    for (size_t i = 0; i < judge->query->allow.count; i++) {
+        if (strcmp(judge->query->allow.at[i], memory_parts[which].word) == 0) {
+            buf_printf(&judge->text, " (--allow %s)", memory_parts[which].word);
+            judge_add_allowed(judge);
+            return;
+        }
+    }
+    tally->by_standing[standing]++;
+    tally->suspects += fails(tally, standing);
+    (fails(tally, standing) ? judge_add_cause : judge_add_note)(judge, ". %s",
+                                                                memory_part_advice(which));
+}
+
 static bool has_judged_growth(const struct findings *findings)
 {
     for (size_t i = 0; i < findings->searches.count; i++)
@@ -180,7 +216,7 @@ static void add_summary(const struct leak_tally *tally, size_t short_lives)
     struct buf *text = &tally->judge->text;
     const char *which = tally->fails_known ? "" : "new ";
     bool has_dead = tally->judge->dead.searched_dumps,
-         has_growth = has_judged_growth(tally->findings);
+         has_growth = tally->suspects || has_judged_growth(tally->findings);
     if (tally->dead)
         buf_printf(text, "%s %sleak%s of dead objects", count_label(tally->dead).text, which,
                    plural(tally->dead));
@@ -286,9 +322,13 @@ static void judge_leaks(struct judge *judge, const struct budget *budget)
             tally_dead(&tally, &judge->dead.all.at[i]);
         for (size_t i = 0; i < findings->suspects.count; i++)
             tally_suspect(&tally, &findings->suspects.at[i]);
-        if (findings->searches.count == 0) {
+        for (size_t i = 0; i < judge->parts.all.count; i++)
+            tally_part(&tally, &judge->parts.all.at[i]);
+        if (tally.dead || tally.suspects) {
+            conclude(&tally, budget);
+        } else if (findings->searches.count == 0) {
             judge_conclude(judge, OUTCOME_INCONCLUSIVE, "no such heap was recorded");
-        } else if (!has_judged_growth(findings) && !tally.dead && !count_short_lives(judge)) {
+        } else if (!has_judged_growth(findings) && !count_short_lives(judge)) {
             judge_conclude(judge, OUTCOME_INCONCLUSIVE,
                            "it takes %d whole dumps of a heap to judge it", TREND_MIN_POINTS);
             judge_add_note(judge, "Record for longer, or with a shorter --dump-interval.");
@@ -321,7 +361,8 @@ void judge_prepare_leaks(struct judge *judge)
     for (size_t i = 0; i < judge->query->budgets.count; i++)
         is_asked |= judge->query->budgets.at[i].kind->judge == judge_leaks;
     judge->share_for_dead = coverage_share_for_dead(&judge->growth_coverage);
-    if (is_asked)
-        dead_findings_search(&judge->dead, judge->db, judge->catalog, &judge->query->leaks.scope,
-                             judge->err);
+    const struct scope *scope = &judge->query->leaks.scope;
+    if (is_asked &&
+        dead_findings_search(&judge->dead, judge->db, judge->catalog, scope, judge->err))
+        growing_parts_search(&judge->parts, judge->db, judge->catalog, scope, judge->err);
 }

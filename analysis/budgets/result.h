@@ -16,7 +16,8 @@ struct result {
     text_vec causes;     /* of a failure: what is largest, what grows, what holds it */
     text_vec notes;
 
-    /* "bytes", "count", "bytes_per_second" or "bytes_per_repetition". NULL if the rest is unset. */
+    /* "bytes", "count", "percent", "bytes_per_second" or "bytes_per_repetition". NULL if the rest
+     * is unset. */
     const char *unit;
     double measured, limit;
     bool has_native;         /* it is a Java size, or its growth */
@@ -30,7 +31,8 @@ struct result {
 struct figure {
     const char *name;
     int64_t bytes;
-    int64_t native; /* of "java": the part that is registered native bytes */
+    int64_t native;        /* of "java": the part that is registered native bytes */
+    struct amount lasting; /* of a heap: as a baseline compares it */
 };
 
 struct verdict {
@@ -54,5 +56,6 @@ struct check_query {
     struct leak_query leaks; /* its scope holds for all budgets, but `dump` only for sizes */
     text_vec allow;          /* patterns */
     struct baseline baseline;
+    const char *history; /* its path, or NULL */
     bool wants_figures;
 };

@@ -2,8 +2,12 @@
 
 #include "analysis/budgets/leaks.h"
 #include "analysis/budgets/sizes.h"
+#include <stdio.h>
+#include <sys/stat.h>
 
 extern const char asset_analysis_budgets_runs_sql[], asset_analysis_budgets_runs_2_sql[];
+
+#define LASTING " lasting"
 
 enum { DRIFT_RUNS = 30, WAIT_MILLISECONDS = 60000 };
 
@@ -70,6 +74,13 @@ static int64_t insert_run(sqlite3 *db, const char *label, const struct verdict *
                               .has_native = strcmp(figure->name, "java") == 0,
                               .native = (double)figure->native};
         insert_figure(db, run, &peak, err);
+        char name[32];
+        snprintf(name, sizeof name, "%s" LASTING, figure->name);
+        if (figure->lasting.given)
+            insert_figure(db, run,
+                          &(struct result){"baseline", name, .unit = "bytes",
+                                           .measured = (double)figure->lasting.value},
+                          err);
     }
     for (size_t i = 0; i < verdict->results.count; i++)
         if (verdict->results.at[i].unit)
@@ -103,28 +114,77 @@ static bool read_drift(sqlite3 *db, int64_t run, const struct figure *figure, st
     return !error_is_set(err);
 }
 
+/* Within a transaction. Close it whatever the result. */
+static sqlite3 *open_history(const char *path, int flags, struct error *err)
+{
+    /* Without a folder, a name such as ":memory:" would mean something else to SQLite. */
+    char *file = mem_format(err, "%s%s", *path == '/' ? "" : "./", path);
+    sqlite3 *db = NULL;
+    if (file && sqlite3_open_v2(file, &db, flags, NULL))
+        sql_fail(db, err);
+    free(file);
+    if (!error_is_set(err))
+        sqlite3_busy_timeout(db, WAIT_MILLISECONDS);
+    sql_script(db, "PRAGMA trusted_schema = OFF", err);
+    if (flags & SQLITE_OPEN_READWRITE && sql_script(db, "BEGIN IMMEDIATE", err))
+        prepare_file(db, err);
+    return db;
+}
+
 bool runs_add(const char *path, const char *label, const struct verdict *verdict,
               struct drifts *drifts, struct error *err)
 {
     *drifts = (struct drifts){0};
-    /* Without a folder, a name such as ":memory:" would mean something else to SQLite. */
-    char *file = mem_format(err, "%s%s", *path == '/' ? "" : "./", path);
-    sqlite3 *db = NULL;
-    if (file && sqlite3_open_v2(file, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL))
-        sql_fail(db, err);
-    if (!error_is_set(err))
-        sqlite3_busy_timeout(db, WAIT_MILLISECONDS);
+    sqlite3 *db = open_history(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, err);
+    int64_t run = error_is_set(err) ? 0 : insert_run(db, label, verdict, err);
+    for (size_t i = 0; verdict->is_whole && i < verdict->figures.count; i++)
+        read_drift(db, run, &verdict->figures.at[i], drifts, err);
+    sql_script(db, "COMMIT", err);
+    sqlite3_close(db);
+    return !error_is_set(err) || error_prefix(err, "cannot add to the history %s", path);
+}
 
-    if (sql_script(db, "PRAGMA trusted_schema = OFF; BEGIN IMMEDIATE", err) &&
-        prepare_file(db, err)) {
-        int64_t run = insert_run(db, label, verdict, err);
-        for (size_t i = 0; verdict->is_whole && i < verdict->figures.count; i++)
-            read_drift(db, run, &verdict->figures.at[i], drifts, err);
-        sql_script(db, "COMMIT", err);
+/* The run goes in only to be matched with the others, and is rolled back. */
+bool runs_preview(const char *path, const struct verdict *verdict, struct drifts *drifts,
+                  struct error *err)
+{
+    *drifts = (struct drifts){0};
+    struct verdict whole = *verdict;
+    whole.is_whole = true;
+    sqlite3 *db = open_history(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, err);
+    int64_t run = error_is_set(err) ? 0 : insert_run(db, "", &whole, err);
+    for (size_t i = 0; i < verdict->figures.count; i++) {
+        struct figure figure = verdict->figures.at[i];
+        char name[32];
+        snprintf(name, sizeof name, "%s" LASTING, figure.name);
+        if (!figure.lasting.given || !read_drift(db, run, &(struct figure){name}, drifts, err) ||
+            vec_last(&drifts->all).sizes.count > 1)
+            continue;
+        vec_free(&vec_last(&drifts->all).sizes);
+        drifts->all.count--;
+        read_drift(db, run, &figure, drifts, err);
     }
     sqlite3_close(db);
-    free(file);
-    return !error_is_set(err) || error_prefix(err, "cannot add to the history %s", path);
+    return !error_is_set(err) || error_prefix(err, "cannot read the history %s", path);
+}
+
+sqlite3 *runs_open(const char *path, struct error *err)
+{
+    struct stat status;
+    struct error failure = {0};
+    sqlite3 *db = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                      ? open_history(path, SQLITE_OPEN_READONLY, &failure)
+                      : NULL;
+    bool is_history =
+        db && sql_number(db, &failure, "PRAGMA application_id", "") == RUNS_APPLICATION_ID;
+    if (is_history && sql_number(db, err, "PRAGMA user_version", "") > RUNS_VERSION) {
+        error_set(err, ERROR_INPUT, "a newer heaplapse wrote the history %s", path);
+        error_advise(err, "Upgrade heaplapse.");
+    }
+    if (is_history && sql_limit_steps(db, err))
+        return db;
+    sqlite3_close(db);
+    return NULL;
 }
 
 void drifts_destroy(struct drifts *drifts)

@@ -24,5 +24,11 @@ struct drifts {
  * file that is not a history, and leaves it as it is. */
 bool runs_add(const char *path, const char *label, const struct verdict *verdict,
               struct drifts *drifts, struct error *err);
+/* The drift that each heap would have if the run were added: of its lasting size, or of its peak if
+ * no earlier run has that. */
+bool runs_preview(const char *path, const struct verdict *verdict, struct drifts *drifts,
+                  struct error *err);
+/* To read one of any version, and to close. NULL with `err` unset if the file is no history. */
+sqlite3 *runs_open(const char *path, struct error *err);
 /* Call it after a failure too. */
 void drifts_destroy(struct drifts *drifts);

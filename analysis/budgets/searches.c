@@ -62,7 +62,7 @@ const struct findings *judge_search(struct judge *judge, const char *per, const 
     query.scope.per = per;
     query.scope.heaps.heap = judge->searched_heap = heap;
     query.scope.dump = NULL;
-    query.growth_alone = true;
+    query.heaps_alone = true;
     findings_destroy(&judge->findings);
     judge->has_findings =
         findings_search(&judge->findings, judge->db, judge->catalog, &query, judge->err);
@@ -191,6 +191,9 @@ static bool matches_anything(const struct judge *judge, const struct findings *f
 {
     for (size_t i = 0; i < findings->suspects.count; i++)
         if (suspect_matches(findings, &findings->suspects.at[i], pattern))
+            return true;
+    for (size_t i = 0; i < judge->parts.all.count; i++)
+        if (strcmp(pattern, memory_parts[judge->parts.all.at[i].series.part].word) == 0)
             return true;
     for (size_t i = 0; i < judge->dead.all.count; i++) {
         const struct dead_leak *leak = &judge->dead.all.at[i].leak;

@@ -6,6 +6,8 @@
 #include "analysis/history_load.h"
 #include "analysis/instances/holders.h"
 
+#include "analysis/budgets/parts.h"
+#include "analysis/filter.h"
 #include <inttypes.h>
 
 enum { MOST_PATHS = 3, MOST_OTHERS = 5 };
@@ -72,7 +74,7 @@ static void conclude_at(struct judge *judge, enum outcome outcome, struct peak p
     judge_note_undercount(judge);
 }
 
-static void conclude_size(struct judge *judge, const struct budget *budget, struct peak peak)
+void judge_conclude_size(struct judge *judge, const struct budget *budget, struct peak peak)
 {
     enum outcome outcome = judge_measure(judge, "bytes", (double)peak.value, (double)budget->limit);
     judge->result->has_native = peak.heap && peak.heap->kind == HEAP_JAVA;
@@ -85,6 +87,10 @@ static void conclude_size(struct judge *judge, const struct budget *budget, stru
 
 static void judge_max(struct judge *judge, const struct budget *budget)
 {
+    if (budget->gauge == GAUGE_PART) {
+        judge_part(judge, budget);
+        return;
+    }
     struct peak peak = budget->gauge == GAUGE_HEAP
                            ? heap_peak(judge->db, judge->catalog, &judge->query->leaks.scope,
                                        budget->subject, judge->err)
@@ -92,7 +98,7 @@ static void judge_max(struct judge *judge, const struct budget *budget)
     if (error_is_set(judge->err))
         return;
     if (peak.found)
-        conclude_size(judge, budget, peak);
+        judge_conclude_size(judge, budget, peak);
     else if (budget->gauge == GAUGE_HEAP)
         judge_unmeasured(judge, budget->subject);
     else
@@ -101,11 +107,10 @@ static void judge_max(struct judge *judge, const struct budget *budget)
         judge_add_largest(judge, peak, NULL, NULL);
 }
 
-/* Calls `visit` with the window of each heap of this name. Returns whether any had a dump. */
-static bool visit_windows(struct judge *judge, const char *name, const struct budget *budget,
-                          void (*visit)(struct judge *, const struct window *,
-                                        const struct budget *, struct peak *),
-                          struct peak *peak)
+bool judge_visit_windows(struct judge *judge, const char *name, const struct budget *budget,
+                         void (*visit)(struct judge *, const struct window *, const struct budget *,
+                                       struct peak *),
+                         struct peak *peak)
 {
     const struct scope *scope = &judge->query->leaks.scope;
     bool has_dumps = false;
@@ -178,7 +183,7 @@ static void conclude_instances(struct judge *judge, const struct budget *budget,
 static void judge_instances(struct judge *judge, const struct budget *budget)
 {
     struct peak peak = {0};
-    if (!visit_windows(judge, "java", budget, visit_instances, &peak))
+    if (!judge_visit_windows(judge, "java", budget, visit_instances, &peak))
         return;
     if (!peak.found) {
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "no class that the dumps know matches");
@@ -228,14 +233,14 @@ static void visit_stacks(struct judge *judge, const struct window *window,
 static void judge_stack(struct judge *judge, const struct budget *budget)
 {
     struct peak peak = {0};
-    if (!visit_windows(judge, judge->measured.heap, budget, visit_stacks, &peak))
+    if (!judge_visit_windows(judge, judge->measured.heap, budget, visit_stacks, &peak))
         return;
     if (!peak.found) {
         judge_conclude(judge, OUTCOME_INCONCLUSIVE, "no stack that was sampled matches");
         judge_add_note(judge, "Check the name, and give --symbols if the library is stripped.");
         return;
     }
-    conclude_size(judge, budget, peak);
+    judge_conclude_size(judge, budget, peak);
     if (judge->result->outcome == OUTCOME_FAIL)
         judge_add_largest(judge, peak, NULL, NULL);
 }
@@ -245,7 +250,8 @@ static struct measured measures_size(const struct judge *judge, const struct bud
     (void)judge;
     if (budget->gauge == GAUGE_HEAP)
         return (struct measured){.heaps = true, .heap = budget->subject};
-    return (struct measured){.counters = true};
+    return (struct measured){.counters = budget->gauge != GAUGE_PART,
+                             .breakdown = budget->gauge == GAUGE_PART};
 }
 
 static struct measured measures_stacks(const struct judge *judge, const struct budget *budget)

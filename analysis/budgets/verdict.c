@@ -2,7 +2,9 @@
 
 #include "analysis/budgets/baseline.h"
 #include "analysis/budgets/leaks.h"
+#include "analysis/budgets/parts.h"
 #include "analysis/budgets/peak.h"
+#include "analysis/owners/out_of_memory.h"
 
 enum { MOST_SHORTFALLS = 20 };
 
@@ -45,6 +47,8 @@ static void list_shortfalls(struct judge *judge, const struct shortfall *told)
     size_t count = judge->coverage->shortfalls.count;
     for (size_t i = 0; i < MIN_OF(count, MOST_SHORTFALLS); i++) {
         const struct shortfall *shortfall = &judge->coverage->shortfalls.at[i];
+        if (!spoils_check(shortfall, judge) && shortfall->track && shortfall->track->is_breakdown)
+            continue;
         if (!spoils_check(shortfall, judge))
             judge_add_note(judge, "Not held against the budgets: %s.", shortfall->cause);
         else if (shortfall != told)
@@ -91,30 +95,29 @@ static void judge_recording(struct judge *judge)
 }
 
 /* An app may catch an OutOfMemoryError and live on. Its dump then still tells. */
+static void judge_shortage(struct judge *judge, const struct shortage *shortage)
+{
+    const struct lifetime *life = run_lifetime(&judge->coverage->run, shortage->upid);
+    if ((shortage->is_kill && life && life->is_expendable) ||
+        !judge_begin(judge, "exit", "enough memory"))
+        return;
+    shortage_add_title(&judge->text, shortage);
+    judge_conclude(judge, OUTCOME_FAIL, "%s", "");
+    struct buf lines = {0};
+    shortage_add_lines(&lines, shortage);
+    for (struct bytes rest = buf_bytes(&lines); rest.size && buf_check(&lines, judge->err);)
+        judge_add_cause(judge, "%s", (const char *)bytes_cut(&rest, '\0').data);
+    buf_destroy(&lines);
+}
+
 static void judge_exits(struct judge *judge)
 {
-    sqlite3_stmt *rows =
-        sql_query(judge->db, judge->err,
-                  "SELECT p.name, p.pid, e.reason IS 'low_memory', e.detail, upid"
-                  " FROM process p LEFT JOIN process_exit e USING (upid)"
-                  " WHERE (e.reason IN ('low_memory', 'out_of_memory')"
-                  "  OR p.upid IN (SELECT upid FROM _java_dump WHERE reason = 'OOME'))"
-                  " AND (?1 IS NULL OR ?1 IN (p.name, CAST(p.pid AS TEXT))) ORDER BY p.upid",
-                  "t", judge->query->leaks.scope.heaps.process);
-    while (sql_next(rows, judge->err)) {
-        const struct lifetime *life = run_lifetime(&judge->coverage->run, sql_index(rows, 4));
-        if (sqlite3_column_int(rows, 2) && life && life->is_expendable)
-            continue;
-        if (!judge_begin(judge, "exit", "enough memory"))
-            break;
-        judge_conclude(judge, OUTCOME_FAIL, "%s (pid %lld) %s", sql_text(rows, 0),
-                       sqlite3_column_int64(rows, 1),
-                       sqlite3_column_int(rows, 2) ? "was killed for low memory"
-                                                   : "threw an OutOfMemoryError");
-        if (*sql_text(rows, 3))
-            judge_add_cause(judge, "%s", sql_text(rows, 3));
-    }
-    sqlite3_finalize(rows);
+    struct shortages shortages;
+    if (shortages_load(&shortages, judge->db, judge->catalog,
+                       judge->query->leaks.scope.heaps.process, judge->err))
+        for (size_t i = 0; i < shortages.all.count; i++)
+            judge_shortage(judge, &shortages.all.at[i]);
+    shortages_destroy(&shortages);
 }
 
 static void judge_budget(struct judge *judge, const struct budget *budget)
@@ -130,6 +133,8 @@ static void judge_budget(struct judge *judge, const struct budget *budget)
 static bool add_figure(struct judge *judge, const char *name, struct peak peak)
 {
     struct figure figure = {name, peak.value, peak.native};
+    if (peak.heap)
+        figure.lasting = (struct amount){true, judge_lasting_size(judge, name).value};
     return !peak.found || vec_push(&judge->verdict->figures, figure, judge->err);
 }
 
@@ -142,6 +147,9 @@ static void take_figures(struct judge *judge)
             heap_peak(judge->db, judge->catalog, &judge->query->leaks.scope, heaps[i], judge->err));
     add_figure(judge, "rss", counter_peak(judge, GAUGE_RSS));
     add_figure(judge, "anon+swap", counter_peak(judge, GAUGE_ANON_SWAP));
+    struct amount pss = judge_part_peak(judge, MEMORY_PSS);
+    if (!coverage_shortfall(&judge->size_coverage, (struct measured){.breakdown = true}))
+        add_figure(judge, "pss", (struct peak){pss.given, pss.value});
 }
 
 /* A mark that a test never reached leaves the budget that needs it open, and no other. */
@@ -202,8 +210,11 @@ bool verdict_reach(struct verdict *verdict, sqlite3 *db, const struct check_quer
     load_coverage(&judge);
     judge_prepare_leaks(&judge);
     excuse_missing_data(&judge);
-    judge_recording(&judge);
     judge_exits(&judge);
+    judge_recording(&judge);
+    if (query->wants_figures && !error_is_set(err))
+        take_figures(&judge);
+    excuse_missing_data(&judge);
     for (size_t i = 0; i < query->budgets.count; i++) {
         judge_budget(&judge, &query->budgets.at[i]);
         excuse_missing_data(&judge);
@@ -214,10 +225,8 @@ bool verdict_reach(struct verdict *verdict, sqlite3 *db, const struct check_quer
         judge_baseline(&judge);
     excuse_missing_data(&judge);
     note_java_omissions(&judge);
-    if (query->wants_figures && !error_is_set(err))
-        take_figures(&judge);
-    excuse_missing_data(&judge);
     dead_findings_destroy(&judge.dead);
+    growing_parts_destroy(&judge.parts);
     findings_destroy(&judge.findings);
     coverage_destroy(&judge.size_coverage);
     coverage_destroy(&judge.growth_coverage);

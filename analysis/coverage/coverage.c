@@ -116,16 +116,19 @@ static void explain_holes(const struct explainer *explainer, struct coverage_tra
     if (track->heap)
         buf_printf(&cause, "the %s heap of ", heap_name_in_prose(track->heap));
     else
-        buf_add_text(&cause, "the RSS of ");
+        buf_add_text(&cause, track->is_breakdown ? "the meminfo of " : "the RSS of ");
     add_process_title(&cause, track->lifetime);
     buf_printf(&cause, " was not observed %s %s", hole->to_ts > hole->from_ts ? "from" : "at",
                duration_label(hole->from_ts - start_ts).text);
     if (hole->to_ts > hole->from_ts)
         buf_printf(&cause, " to %s", duration_label(hole->to_ts - start_ts).text);
     buf_add_text(&cause, holes[hole->kind].circumstance);
-    const char *remedy = !track->heap && hole->kind == STRETCH_SILENT
-                             ? "Record with a larger --counter-buffer."
-                             : holes[hole->kind].remedy;
+    const char *remedy =
+        !track->heap && hole->kind == STRETCH_SILENT
+            ? track->is_breakdown
+                  ? "It is not read during a Java dump: try a longer --dump-interval."
+                  : "Record with a larger --counter-buffer."
+            : holes[hole->kind].remedy;
     add_shortfall(explainer, (struct shortfall){track, .remedy = remedy, .is_excused = excused},
                   &cause);
 }
@@ -159,7 +162,7 @@ void coverage_destroy(struct coverage *coverage)
 static bool is_measured(const struct coverage_track *track, struct measured measured)
 {
     if (!track->heap)
-        return measured.counters;
+        return track->is_breakdown ? measured.breakdown : measured.counters;
     return measured.heaps && (!measured.heap || strcmp(measured.heap, track->heap) == 0);
 }
 

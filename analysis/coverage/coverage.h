@@ -27,6 +27,7 @@ struct measured {
     bool heaps, counters;
     const char *heap;        /* one of the heaps alone, or NULL */
     bool spares_short_lives; /* what is missing of those is no shortfall */
+    bool breakdown;
 };
 
 #define MEASURED_ALL ((struct measured){true, true})

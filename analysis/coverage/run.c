@@ -225,6 +225,7 @@ bool run_load(struct run *run, sqlite3 *db, const struct overview *overview, con
         .java = read_schedule(db, "java_interval_ns", "java_hprof_config {", dumps, err),
         .counters = read_schedule(db, "counter_interval_ns", "process_stats_config {",
                                   "proc_stats_poll_ms: ", err),
+        .breakdown = {read_fact(db, "meminfo_interval_ns", err)},
     };
     read_ending(run, db, overview, err);
     read_lifetimes(run, db, overview, process, err);

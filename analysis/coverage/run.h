@@ -31,7 +31,7 @@ struct schedule {
 
 struct run {
     VEC(struct lifetime) lifetimes; /* by upid */
-    struct schedule native, java, counters;
+    struct schedule native, java, counters, breakdown;
     const struct overview_problem *early_end; /* or NULL */
     int64_t stop_ts;      /* when it was told to stop; the final dumps come after that */
     int64_t asked_end_ts; /* when it should have been, if it ended early; or 0 */

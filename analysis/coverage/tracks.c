@@ -93,10 +93,13 @@ static void read_times(struct track_inputs *survey, const struct heap *heap)
         if (heap->dumps.at[i].whole)
             (void)vec_push(&survey->times, heap->dumps.at[i].ts, survey->err);
     if (!survey->track->heap) {
-        sqlite3_stmt *rows = sql_query(survey->db, survey->err,
-                                       "SELECT ts FROM _track t JOIN _counter ON track_id = t.id"
-                                       " WHERE upid = ? AND name = 'mem.rss' AND ts >= 0",
-                                       "x", survey->track->lifetime->upid);
+        sqlite3_stmt *rows = sql_query(
+            survey->db, survey->err,
+            survey->track->is_breakdown
+                ? "SELECT ts FROM memory_breakdown WHERE upid = ? AND pss_bytes AND ts >= 0"
+                : "SELECT ts FROM _track t JOIN _counter ON track_id = t.id"
+                  " WHERE upid = ? AND name = 'mem.rss' AND ts >= 0",
+            "x", survey->track->lifetime->upid);
         while (sql_next(rows, survey->err))
             (void)vec_push(&survey->times, sqlite3_column_int64(rows, 0), survey->err);
         sqlite3_finalize(rows);
@@ -125,9 +128,10 @@ static void divide_lifetime(struct track_inputs *survey, const struct heap *heap
     struct coverage_track *track = survey->track;
     const struct lifetime *life = track->lifetime;
     bool is_java = track->heap && strcmp(track->heap, "java") == 0;
-    const struct schedule *schedule = is_java       ? &run->java
-                                      : track->heap ? &run->native
-                                                    : &run->counters;
+    const struct schedule *schedule = is_java               ? &run->java
+                                      : track->heap         ? &run->native
+                                      : track->is_breakdown ? &run->breakdown
+                                                            : &run->counters;
     track->interval = find_interval(survey, schedule, is_java);
     int64_t patience = 2 * track->interval + LATENESS, ts = life->start_ts;
     /* What is not repeated need only come, and a Java heap at the end too. */
@@ -160,14 +164,15 @@ static void divide_lifetime(struct track_inputs *survey, const struct heap *heap
 }
 
 /* `heap` is NULL if no dump came. The scope is read by the dumps of `ruler`. */
-static void add_track(struct track_inputs *survey, const struct lifetime *life, const char *name,
+static void add_track(struct track_inputs *survey, struct coverage_track blank,
                       const struct heap *heap, const struct heap *ruler)
 {
-    if (!vec_push(survey->tracks, ((struct coverage_track){life, name}), survey->err))
+    const struct lifetime *life = blank.lifetime;
+    if (!vec_push(survey->tracks, blank, survey->err))
         return;
     survey->track = &vec_last(survey->tracks);
     read_times(survey, heap);
-    if (!name && !survey->times.count) {
+    if (!blank.heap && !blank.is_breakdown && !survey->times.count) {
         survey->tracks->count--;
         return;
     }
@@ -200,15 +205,17 @@ static void add_lifetime(struct track_inputs *survey, const struct lifetime *lif
     const struct heap *heaps = life->heaps;
     size_t count = life->heap_count;
     for (size_t i = 0; i < count; i++)
-        add_track(survey, life, heaps[i].name, &heaps[i], &heaps[i]);
+        add_track(survey, (struct coverage_track){life, heaps[i].name}, &heaps[i], &heaps[i]);
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
         bool came = false;
         for (size_t j = 0; j < count; j++)
             came |= strcmp(heaps[j].name, usual[i]) == 0;
         if (!came && is_due(survey->overview, life, usual[i], count > 0))
-            add_track(survey, life, usual[i], NULL, NULL);
+            add_track(survey, (struct coverage_track){life, usual[i]}, NULL, NULL);
     }
-    add_track(survey, life, NULL, NULL, heaps);
+    add_track(survey, (struct coverage_track){life}, NULL, heaps);
+    if (survey->run->breakdown.interval.given)
+        add_track(survey, (struct coverage_track){life, .is_breakdown = true}, NULL, heaps);
 }
 
 bool tracks_load(track_vec *tracks, sqlite3 *db, const struct overview *overview,

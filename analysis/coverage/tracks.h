@@ -1,6 +1,7 @@
-/* Each lifetime of a profiled process has a track for each heap, and one for its counters. A track
- * divides the time in which the process ran into stretches that were observed or not. Time in which
- * the device slept, or between two joined recordings, was not asked for. */
+/* Each lifetime of a profiled process has a track for each heap, one for its counters, and one for
+ * its breakdown. A track divides the time in which the process ran into stretches that were
+ * observed or not. Time in which the device slept, or between two joined recordings, was not asked
+ * for. */
 #pragma once
 
 #include "analysis/coverage/run.h"
@@ -26,8 +27,9 @@ struct stretch {
 
 struct coverage_track {
     const struct lifetime *lifetime;
-    const char *heap;              /* its name, also if no dump of it came; NULL for the counters */
-    int64_t interval;              /* at which it is due; 0 if it is not repeated */
+    const char *heap;  /* its name, also if no dump of it came; NULL for the counters */
+    bool is_breakdown; /* with no heap: it is of the readings of meminfo, not the counters */
+    int64_t interval;  /* at which it is due; 0 if it is not repeated */
     VEC(struct stretch) stretches; /* in order, and within the scope */
     bool is_excused;               /* it has holes, and coverage.h holds none against it */
 };

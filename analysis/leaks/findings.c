@@ -73,8 +73,10 @@ bool findings_search(struct findings *findings, sqlite3 *db, const struct catalo
                      const struct leak_query *query, struct error *err)
 {
     *findings = (struct findings){.per = query->scope.per};
-    if (!query->growth_alone)
+    if (!query->heaps_alone) {
         dead_findings_search(&findings->dead, db, catalog, &query->scope, err);
+        growing_parts_search(&findings->parts, db, catalog, &query->scope, err);
+    }
     struct activity activity = {0};
     const struct heap *counter_heap = NULL; /* at whose dumps its process's counters are read */
     for (size_t i = 0; !error_is_set(err) && i < catalog->heaps.count; i++) {
@@ -127,6 +129,7 @@ void findings_destroy(struct findings *findings)
     }
     vec_free(&findings->searches);
     dead_findings_destroy(&findings->dead);
+    growing_parts_destroy(&findings->parts);
     suspects_destroy(&findings->suspects);
     suspects_destroy(&findings->levelled);
     suspects_destroy(&findings->unexplained);

@@ -12,7 +12,7 @@
 struct leak_query {
     struct scope scope;
     struct amount floor; /* in place of each heap's own */
-    bool growth_alone;   /* leaves out the dead objects */
+    bool heaps_alone;    /* leaves out the dead objects and the parts of the process */
 };
 
 /* Whether they are one heap of one process, perhaps in different lifetimes or recordings. */

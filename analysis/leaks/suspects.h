@@ -1,6 +1,7 @@
 /* What a search for leaks yields. findings.h runs one. */
 #pragma once
 
+#include "analysis/breakdown/growth.h"
 #include "analysis/dead/dead.h"
 #include "analysis/frame.h"
 #include "analysis/leaks/window.h"
@@ -57,8 +58,9 @@ struct findings {
     VEC(struct heap_search) searches; /* one for each stretch of each heap that the query fits */
     /* Each of these is largest first. */
     suspect_vec suspects;
-    suspect_vec levelled;    /* large things that grew and stopped */
-    suspect_vec unexplained; /* growth of anonymous RSS and swap beyond the heaps'; no path */
+    suspect_vec levelled;       /* large things that grew and stopped */
+    suspect_vec unexplained;    /* growth of anonymous RSS and swap beyond the heaps'; no path */
+    struct growing_parts parts; /* of the whole process, by meminfo */
     const char *per;
     struct frame_table frames; /* also owns the texts */
 };

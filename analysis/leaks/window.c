@@ -57,7 +57,7 @@ static bool find_warmup(const struct catalog *catalog, int64_t born_ts, const ch
         *points = value;
     } else if (duration_parse(warmup, &value, &(struct error){0})) {
         *end_ts = born_ts + value;
-    } else if (require_mark(catalog, warmup, err)) {
+    } else if (duration_check_comma(warmup, err) && require_mark(catalog, warmup, err)) {
         for (size_t i = catalog->marks.count; i-- > 0;)
             if (strcmp(catalog->marks.at[i].name, warmup) == 0)
                 *end_ts = catalog->marks.at[i].ts;

@@ -6,6 +6,9 @@
 #include "base/file.h"
 #include "cli/budgets/junit_file.h"
 
+#include "analysis/budgets/churn.h"
+#include "analysis/budgets/drift.h"
+#include "analysis/budgets/retained.h"
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -18,13 +21,19 @@ const struct option budget_option_table[] = {
     {BUDGET("no-new-leaks", FLAG, no_new_leaks), NULL,
      "the same, but only for leaks that the --baseline lacks"},
     {BUDGET("max", LIST, max), "WHAT=SIZE",
-     "limit the peak of native, java, rss, anon+swap or heap:NAME"},
+     "limit the peak of native, java, rss, anon+swap, pss, graphics, code, stack or heap:NAME"},
     {BUDGET("max-growth", LIST, max_growth), "WHAT=SIZE/PER",
      "limit its growth, as in native=1MiB/min or java=10KiB/MARK"},
     {BUDGET("max-instances", LIST, max_instances), "CLASS=N",
      "limit the reachable instances of each class that matches; * is a wildcard"},
     {BUDGET("max-stack", LIST, max_stack), "PATTERN=SIZE",
      "limit the live native bytes of the stacks that match"},
+    {BUDGET("max-retained", LIST, max_retained), "NAME=SIZE",
+     "limit what a Java class, field or package retains"},
+    {BUDGET("max-allocated", LIST, max_allocated), "HEAP=SIZE/PER",
+     "limit what native or java allocates, freed or not, as in native=50MiB/MARK"},
+    {BUDGET("max-drift", LIST, max_drift), "PERCENT",
+     "limit how far a heap has crept up over the last 30 runs of the --history"},
     {BUDGET("baseline", TEXT, baseline), "FILE",
      "compare each heap's lasting size with this recording's"},
     {BUDGET("max-increase", TEXT, max_increase), "PERCENT",
@@ -57,6 +66,9 @@ static const struct {
     {&budget_max_growth, offsetof(struct budget_options, max_growth)},
     {&budget_max_instances, offsetof(struct budget_options, max_instances)},
     {&budget_max_stack, offsetof(struct budget_options, max_stack)},
+    {&budget_max_retained, offsetof(struct budget_options, max_retained)},
+    {&budget_max_allocated, offsetof(struct budget_options, max_allocated)},
+    {&budget_max_drift, offsetof(struct budget_options, max_drift)},
 };
 
 /* The options as the judge takes them. */
@@ -99,7 +111,8 @@ static bool plan_init(struct plan *plan, const struct budget_options *options, s
         .leaks = {scope, options->min_growth},
         .allow = options->allow,
         .baseline.floor = amount_or(options->min_increase, DEFAULT_MIN_INCREASE),
-        .wants_figures = options->history != NULL,
+        .history = options->history,
+        .wants_figures = options->history || options->suggests,
     }};
     return add_budgets(plan, options, err) &&
            (percentage_parse(options->max_increase ? options->max_increase : "5%",
@@ -123,7 +136,11 @@ bool budget_options_given(const struct budget_options *options)
 
 static bool check_companions(const struct budget_options *options, struct error *err)
 {
-    if ((options->max_increase || options->min_increase.given) && !options->baseline)
+    if (options->max_drift.count && !options->history)
+        return error_set(err, ERROR_USAGE,
+                         "--max-drift needs a --history that has the earlier runs");
+    if ((options->max_increase || (options->min_increase.given && !options->max_drift.count)) &&
+        !options->baseline)
         return error_set(err, ERROR_USAGE, "an increase needs a --baseline to compare with");
     if (options->no_new_leaks && !options->baseline) {
         error_set(err, ERROR_USAGE, "--no-new-leaks needs a --baseline that has the old ones");
@@ -175,9 +192,9 @@ static bool append_markdown(const char *path, const struct check_report *report,
 }
 
 /* Each output is tried whatever became of the others, so that the verdict is never lost. */
-static void publish(const struct budget_options *options, const char *title,
-                    const struct verdict *verdict, const struct budget_outputs *outputs,
-                    struct error *err)
+enum exit_code budgets_publish(const struct budget_options *options, const char *title,
+                               const struct verdict *verdict, const struct budget_outputs *outputs,
+                               struct error *err)
 {
     struct drifts drifts = {0};
     struct check_report report = {title, verdict, &drifts};
@@ -203,30 +220,37 @@ static void publish(const struct budget_options *options, const char *title,
         if (error_is_set(&failures[i]))
             error_copy(err, &failures[i]);
     drifts_destroy(&drifts);
+    return verdict->outcome == OUTCOME_FAIL   ? EXIT_OVER_BUDGET
+           : verdict->outcome == OUTCOME_PASS ? EXIT_DONE
+                                              : EXIT_INCONCLUSIVE;
 }
 
-enum exit_code budgets_judge(const struct budget_options *options, const struct input *input,
-                             const struct budget_outputs *outputs, struct error *err)
+bool budgets_reach(const struct budget_options *options, sqlite3 *db, struct verdict *verdict,
+                   struct error *err)
 {
-    static const enum exit_code codes[] = {[OUTCOME_PASS] = EXIT_DONE,
-                                           [OUTCOME_INCONCLUSIVE] = EXIT_INCONCLUSIVE,
-                                           [OUTCOME_FAIL] = EXIT_OVER_BUDGET};
     struct plan plan;
     struct input baseline = {0};
-    struct verdict verdict = {0};
-    if (outputs->json)
-        *outputs->json = NULL;
+    *verdict = (struct verdict){0};
     bool ok =
         plan_init(&plan, options, err) &&
         (!options->baseline || input_open(&baseline, options->baseline,
                                           &(struct input_options){.hide_problems = true}, err));
     plan.query.baseline.db = baseline.db;
-    ok = ok && verdict_reach(&verdict, input->db, &plan.query, err);
-    if (ok)
-        publish(options, input->name, &verdict, outputs, err);
-    enum exit_code code = ok ? codes[verdict.outcome] : EXIT_INCONCLUSIVE;
-    verdict_destroy(&verdict);
+    ok = ok && verdict_reach(verdict, db, &plan.query, err);
     input_close(&baseline);
     plan_destroy(&plan);
+    return ok;
+}
+
+enum exit_code budgets_judge(const struct budget_options *options, const struct input *input,
+                             const struct budget_outputs *outputs, struct error *err)
+{
+    struct verdict verdict;
+    enum exit_code code = EXIT_INCONCLUSIVE;
+    if (outputs->json)
+        *outputs->json = NULL;
+    if (budgets_reach(options, input->db, &verdict, err))
+        code = budgets_publish(options, input->name, &verdict, outputs, err);
+    verdict_destroy(&verdict);
     return code;
 }

@@ -7,18 +7,21 @@
  */
 #pragma once
 
+#include "analysis/budgets/verdict.h"
 #include "base/json.h"
 #include "cli/input/input.h"
 
 struct budget_options {
     bool no_leaks, no_new_leaks;
-    text_vec max, max_growth, max_instances, max_stack, allow;
+    text_vec max, max_growth, max_instances, max_stack, max_retained, max_allocated, max_drift,
+        allow;
     const char *baseline, *max_increase;
     struct amount min_increase, min_growth;
     const char *warmup, *per;
     const char *junit, *markdown, *history, *label;
     /* Not in the table, since only `check` has options for them. */
     const char *process, *heap, *dump, *range;
+    bool suggests;
 };
 
 /* {"Budgets", budget_option_table, offsetof(struct my_settings, budgets)} */
@@ -39,3 +42,10 @@ struct budget_outputs {
  * EXIT_DONE, EXIT_OVER_BUDGET or EXIT_INCONCLUSIVE; weigh that against an error left in `err`. */
 enum exit_code budgets_judge(const struct budget_options *options, const struct input *input,
                              const struct budget_outputs *outputs, struct error *err);
+
+/* The two halves of that. Destroy the verdict after a failure too. */
+bool budgets_reach(const struct budget_options *options, sqlite3 *db, struct verdict *verdict,
+                   struct error *err);
+enum exit_code budgets_publish(const struct budget_options *options, const char *title,
+                               const struct verdict *verdict, const struct budget_outputs *outputs,
+                               struct error *err);

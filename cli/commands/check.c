@@ -1,8 +1,11 @@
 #include "cli/budgets/budgets.h"
+#include "cli/budgets/suggest.h"
 #include "cli/command.h"
+#include "cli/fleet/fleet.h"
+#include "cli/fleet/fleet_budgets.h"
 #include "cli/terminal/console.h"
 
-enum check_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT, FORMAT_MARKDOWN };
+enum check_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT, FORMAT_MARKDOWN, FORMAT_NDJSON };
 
 struct check_settings {
     struct budget_options budgets;
@@ -21,13 +24,15 @@ static const struct option options[] = {
      .suggestions = "first last peak"},
     {OPTION("range", TEXT, struct check_settings, budgets.range), "A..B",
      "judge only this part; A and B are dumps, marks or times"},
+    {OPTION("suggest", FLAG, struct check_settings, budgets.suggests), NULL,
+     "judge nothing, but print budgets that fit this recording, as an @FILE"},
     {OPTION("format", CHOICE, struct check_settings, format), NULL,
      "how to print the result (text)",
-     .choices = (const char *const[]){"text", "json", "junit", "markdown", NULL}},
+     .choices = (const char *const[]){"text", "json", "junit", "markdown", "ndjson", NULL}},
     {0},
 };
 
-static enum exit_code judge(const struct check_settings *settings, const struct input *input,
+static enum exit_code judge(const struct check_settings *settings, const char *path,
                             struct error *err)
 {
     struct buf out = {0};
@@ -38,7 +43,14 @@ static enum exit_code judge(const struct check_settings *settings, const struct 
         .markdown = settings->format == FORMAT_MARKDOWN ? &out : NULL,
         .json = settings->format == FORMAT_JSON ? &json : NULL,
     };
-    enum exit_code code = budgets_judge(&settings->budgets, input, &outputs, err);
+    struct input input = {0};
+    enum exit_code code = EXIT_DONE;
+    bool streams = settings->format == FORMAT_NDJSON;
+    if (streams || path_is_folder(path))
+        code = fleet_judge(&settings->budgets, path, &settings->input, streams, &outputs, err);
+    else if (input_open(&input, path, &settings->input, err))
+        code = budgets_judge(&settings->budgets, &input, &outputs, err);
+    input_close(&input);
     if (json)
         json_add_document(&out, json);
     /* The verdict is printed even when a file could not be written. */
@@ -48,34 +60,48 @@ static enum exit_code judge(const struct check_settings *settings, const struct 
     return code;
 }
 
+static void suggest(const struct check_settings *settings, const char *path, struct error *err)
+{
+    struct input input = {0};
+    struct buf out = {0};
+    if (budget_options_given(&settings->budgets) || settings->format != FORMAT_TEXT)
+        error_set(err, ERROR_USAGE, "--suggest prints budgets as text, and takes none");
+    else if (input_open(&input, path, &settings->input, err) &&
+             budgets_suggest(&out, &settings->budgets, &input, err))
+        console_print(&out, err);
+    buf_destroy(&out);
+    input_close(&input);
+}
+
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
     const struct check_settings *settings = context;
     if (!budget_options_check(&settings->budgets, err))
         return EXIT_DONE;
-    if (!budget_options_given(&settings->budgets)) {
-        error_set(err, ERROR_USAGE, "there is no budget to check");
-        error_advise(err, "Give at least one, such as --no-leaks or --max java=200MiB.");
+    if (settings->budgets.suggests) {
+        suggest(settings, arguments->operands.at[0], err);
         return EXIT_DONE;
     }
-    struct input input;
-    enum exit_code code = EXIT_DONE;
-    if (input_open(&input, arguments->operands.at[0], &settings->input, err))
-        code = judge(settings, &input, err);
-    input_close(&input);
-    return code;
+    if (!budget_options_given(&settings->budgets)) {
+        error_set(err, ERROR_USAGE, "there is no budget to check");
+        error_advise(err, "Give at least one, such as --no-leaks or --max java=200MiB. --suggest "
+                          "prints some that fit.");
+        return EXIT_DONE;
+    }
+    return judge(settings, arguments->operands.at[0], err);
 }
 
 const struct command check_command = {
     .name = "check",
-    .operands = "INPUT",
+    .operands = "INPUT | DIR",
     .summary = "Pass or fail a recording against budgets",
     .details = "It exits with 0 if every budget holds, 1 if one is broken, and 5 if it cannot "
                "tell: the recording is empty or lost data, a heap was not recorded, a pattern "
                "matches nothing, or the baseline is of another kind of run. A low-memory kill or "
                "an OutOfMemoryError always fails.\n"
                "Sizes are the peak over whole dumps, in the worst lifetime of any process. Java "
-               "sizes are reachable bytes. Budgets may be repeated, and kept in an @FILE.",
+               "sizes are reachable bytes. Budgets may be repeated, and kept in an @FILE.\n"
+               "Given a folder, it judges each recording there alone, and gives the worst result.",
     .examples = "heaplapse check run.db --no-leaks --max java=200MiB\n"
                 "heaplapse check run.db --max-instances 'com.example.*Activity=1' --dump last\n"
                 "heaplapse check run.db --baseline main.db --max-increase 5% --format markdown",

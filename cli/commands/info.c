@@ -2,6 +2,7 @@
 #include "cli/input/input.h"
 #include "cli/terminal/console.h"
 #include "report/overview.h"
+#include "report/owners/owners.h"
 
 struct info_settings {
     enum { FORMAT_TEXT, FORMAT_JSON } format;
@@ -23,15 +24,21 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
     settings->input.hide_problems = settings->input.hide_names = settings->format == FORMAT_TEXT;
     struct input input;
     struct overview overview = {0};
+    struct shortages shortages = {0};
     if (input_open(&input, arguments->operands.at[0], &settings->input, err) &&
-        overview_load(&overview, input.db, err)) {
+        overview_load(&overview, input.db, err) &&
+        shortages_load(&shortages, input.db, &overview.catalog, NULL, err)) {
         struct buf out = {0};
-        if (settings->format == FORMAT_JSON)
-            json_add_document(&out, overview_to_json(&overview));
-        else
+        if (settings->format == FORMAT_JSON) {
+            json_add_document(&out, json_with(overview_to_json(&overview), "out_of_memory",
+                                              shortages_json(&shortages)));
+        } else {
+            shortages_write_text(&out, &shortages);
             overview_write_text(&out, &overview, input.name, settings->all_dumps);
+        }
         console_print(&out, err);
     }
+    shortages_destroy(&shortages);
     overview_destroy(&overview);
     input_close(&input);
     return input_exit_code(&input);

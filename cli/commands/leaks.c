@@ -1,17 +1,18 @@
 #include "cli/command.h"
+#include "cli/fleet/survey.h"
 #include "cli/input/input.h"
 #include "cli/options/view_options.h"
 #include "cli/terminal/console.h"
 #include "cli/terminal/problems.h"
 #include "report/leaks/suspects.h"
+#include "report/owners/owners.h"
 
-enum leaks_format { FORMAT_TEXT, FORMAT_JSON };
 enum { DEFAULT_TOP = 20 };
 
 struct leaks_settings {
     struct leak_query query;
     struct amount top;
-    enum leaks_format format;
+    enum survey_format format;
     struct input_options input;
 };
 
@@ -27,7 +28,7 @@ static const struct option options[] = {
     {OPTION("top", NUMBER, struct leaks_settings, top), "N",
      "how many of each list the text shows (20)"},
     {OPTION("format", CHOICE, struct leaks_settings, format), NULL,
-     "how to print the result (text)", .choices = (const char *const[]){"text", "json", NULL}},
+     "how to print the result (text)", .choices = survey_format_names},
     {0},
 };
 
@@ -60,26 +61,54 @@ static bool print_leaks(const struct leaks_settings *settings, const struct inpu
         return false;
 
     struct findings findings;
-    bool ok = findings_search(&findings, input->db, catalog, &settings->query, err);
+    struct shortages shortages = {0};
+    bool ok = findings_search(&findings, input->db, catalog, &settings->query, err) &&
+              shortages_load(&shortages, input->db, catalog, heaps->process, err);
     if (ok) {
         struct buf out = {0};
         bool is_conclusive = findings_are_conclusive(&findings);
-        if (settings->format == FORMAT_JSON)
-            json_add_document(&out, findings_json(&findings, is_conclusive && !input->lost_data));
-        else
+        bool has_answer = is_conclusive || findings.dead.searched_dumps || shortages.all.count;
+        if (settings->format == SURVEY_JSON) {
+            json_add_document(
+                &out, json_with(findings_json(&findings, is_conclusive && !input->lost_data),
+                                "out_of_memory", shortages_json(&shortages)));
+        } else {
+            shortages_write_text(&out, &shortages);
             findings_write_text(&out, &findings, (size_t)amount_or(settings->top, DEFAULT_TOP));
-        ok =
-            console_print(&out, err) &&
-            (!findings_cover_java(&findings) || problem_print_java_omissions(input->db, err)) &&
-            (is_conclusive || findings.dead.searched_dumps || explain_inconclusive(&findings, err));
+        }
+        ok = console_print(&out, err) &&
+             (!findings_cover_java(&findings) || problem_print_java_omissions(input->db, err)) &&
+             (has_answer || explain_inconclusive(&findings, err));
     }
+    shortages_destroy(&shortages);
     findings_destroy(&findings);
     return ok;
+}
+
+/* A recording in which nothing could be judged must not count as one without leaks. */
+static json_t *leak_rows(const void *context, sqlite3 *db, struct error *err)
+{
+    const struct leaks_settings *settings = context;
+    struct catalog catalog;
+    struct findings findings = {0};
+    json_t *rows = NULL;
+    if (catalog_load(&catalog, db, err) &&
+        findings_search(&findings, db, &catalog, &settings->query, err) &&
+        (findings_are_conclusive(&findings) || findings.dead.searched_dumps ||
+         findings.suspects.count || explain_inconclusive(&findings, err)))
+        rows = findings_rows_json(&findings);
+    findings_destroy(&findings);
+    catalog_destroy(&catalog);
+    return rows;
 }
 
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
     const struct leaks_settings *settings = context;
+    struct survey survey = {leak_rows, settings, "leaks", settings->format,
+                            (size_t)amount_or(settings->top, DEFAULT_TOP)};
+    if (settings->format == SURVEY_NDJSON || path_is_folder(arguments->operands.at[0]))
+        return survey_run(&survey, arguments->operands.at[0], &settings->input, err);
     struct input input;
     struct catalog catalog = {0};
     if (input_open(&input, arguments->operands.at[0], &settings->input, err) &&
@@ -93,7 +122,7 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
 
 const struct command leaks_command = {
     .name = "leaks",
-    .operands = "INPUT",
+    .operands = "INPUT | DIR",
     .summary = "Find leaked Activities and the like, and rank what keeps growing",
     .details =
         "Dead objects come first: destroyed Activities, Services, Fragments and so on that "
@@ -103,7 +132,8 @@ const struct command leaks_command = {
         "and sampling noise are no suspects. What grew and levelled off is listed apart, "
         "and so is growth of anonymous memory that the heaps do not explain.\n"
         "It takes five whole dumps to judge growth. Leaks do not change the exit code; "
-        "'heaplapse check --no-leaks' does that.",
+        "'heaplapse check --no-leaks' does that.\n"
+        "Given a folder, it groups the leaks of all recordings there by signature.",
     .examples = "heaplapse leaks run.db\n"
                 "heaplapse leaks run.db --heap java --per screen_closed\n"
                 "heaplapse leaks run.pftrace --symbols app/build --format json",

@@ -1,3 +1,4 @@
+#include "analysis/budgets/runs.h"
 #include "base/out_file.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -7,15 +8,21 @@
 #include "report/page/page.h"
 
 struct report_settings {
-    const char *output;
+    const char *output, *baseline;
     struct page_options page;
-    struct input_options input;
+    struct input_options input, base_input;
 };
 
 static const struct option options[] = {
     {OPTION("output", TEXT, struct report_settings, output), "FILE",
      "where to write, or - for standard output (INPUT's name with .html)", .letter = 'o',
      .writes = true},
+    {OPTION("baseline", TEXT, struct report_settings, baseline), "FILE",
+     "lead with what changed since this recording"},
+    {OPTION("base-symbols", LIST, struct report_settings, base_input.symbols), "DIR",
+     "--symbols for the baseline"},
+    {OPTION("base-mapping", LIST, struct report_settings, base_input.mappings), "FILE",
+     "--mapping for the baseline"},
     {OPTION("source", LIST, struct report_settings, page.source_folders), "DIR",
      "show the lines around each allocation site, from files under DIR"},
     {0},
@@ -57,18 +64,38 @@ static void tell(const struct page_options *page, const struct page_outcome *out
         console_note("Wrote %s", path);
 }
 
+/* Whether the input is a history, well or badly as that may have gone. */
+static bool report_history(const char *path, const char *output, struct error *err)
+{
+    sqlite3 *history = runs_open(path, err);
+    struct out_file out = {0};
+    if (history && out_file_open(&out, output, err) &&
+        page_write_history(&out.buf, history, text_base_name(path), err) &&
+        out_file_commit(&out, err) && strcmp(output, "-") != 0)
+        console_note("Wrote %s", output);
+    out_file_destroy(&out);
+    sqlite3_close(history);
+    return history || error_is_set(err);
+}
+
 static enum exit_code run(void *raw_settings, const struct arguments *arguments, struct error *err)
 {
     struct report_settings *settings = raw_settings;
     const char *path = arguments->operands.at[0];
     char *output = choose_output(settings->output, arguments, err);
-    if (!output)
+    if (!output || report_history(path, output, err)) {
+        free(output);
         return EXIT_DONE;
+    }
 
-    struct input input;
+    struct input input, base = {0};
     struct page_outcome outcome = {0};
-    bool ok = input_open(&input, path, &settings->input, err);
+    bool ok =
+        input_open(&input, path, &settings->input, err) &&
+        (!settings->baseline || input_open(&base, settings->baseline, &settings->base_input, err));
     if (ok) {
+        settings->page.baseline = base.db;
+        settings->page.baseline_input = base.db ? text_base_name(base.name) : NULL;
         settings->page.input = text_base_name(input.name);
         struct out_file out;
         ok = out_file_open(&out, output, err) &&
@@ -79,6 +106,8 @@ static enum exit_code run(void *raw_settings, const struct arguments *arguments,
     if (ok)
         tell(&settings->page, &outcome, output);
     enum exit_code code = outcome.heap_count > 0 ? input_exit_code(&input) : EXIT_INCONCLUSIVE;
+    code = exit_code_worse(code, input_exit_code(&base));
+    input_close(&base);
     input_close(&input);
     free(output);
     return code;
@@ -91,8 +120,10 @@ const struct command report_command = {
     .details = "The page has a timeline of RSS and every heap, the suspects, and a flame graph of "
                "any dump, range or difference, with search and filters. It needs no network and no "
                "other file, so it can be mailed or kept as a CI artifact.\n"
-               "It holds function and class names, and with --source some lines of your code.",
+               "It holds function and class names, and with --source some lines of your code.\n"
+               "Given a --history file of 'check', it draws its figures over the builds.",
     .examples = "heaplapse report run.db -o run.html\n"
+                "heaplapse report run.db --baseline main.db\n"
                 "heaplapse report run.pftrace --symbols build/intermediates --source app/src",
     .min_operands = 1,
     .max_operands = 1,

@@ -55,8 +55,11 @@ static bool announce(const struct dashboard *dashboard, enum serve_format format
                                       json_of_text(dashboard->folder)));
     else
         buf_printf(&out, "%s\n", url.text);
-    console_note("Recordings go to %s. Ctrl-C ends the dashboard, which is at:",
-                 strcmp(dashboard->folder, ".") == 0 ? "this folder" : dashboard->folder);
+    if (dashboard->only_file)
+        console_note("Ctrl-C ends the view of %s, which is at:", dashboard->only_file);
+    else
+        console_note("Recordings go to %s. Ctrl-C ends the dashboard, which is at:",
+                     strcmp(dashboard->folder, ".") == 0 ? "this folder" : dashboard->folder);
     return console_print(&out, err);
 }
 
@@ -81,6 +84,60 @@ static void open_browser(struct http_server *server)
         console_note("Open that address in a browser: %s.", failure.cause);
 }
 
+static enum exit_code serve(struct dashboard *dashboard, const struct serve_settings *settings,
+                            struct error *err)
+{
+    struct recording_control control;
+    struct route route;
+    bool has_device = !dashboard->only_file;
+    if ((has_device && !connect_route(&settings->connect, &route, err)) ||
+        !directory_create(dashboard->folder, err) || !routes_install(dashboard, err))
+        return EXIT_DONE;
+    int64_t time_limit = MIN_OF(amount_or(settings->query_timeout, 10 * SECOND), 24 * HOUR);
+    if (!sql_box_start(dashboard, time_limit, err) || !recording_signals_install(&control, err) ||
+        (has_device && !monitor_start(&dashboard->monitor, &route, settings->interval, err))) {
+        bounded_process_stop(&dashboard->sql_box);
+        return EXIT_DONE;
+    }
+    dashboard->input.cancel = control.stop;
+    job_init(&dashboard->job, &dashboard->monitor);
+
+    if (http_start(&dashboard->server, err) && announce(dashboard, settings->format, err)) {
+        if (wants_browser(settings))
+            open_browser(&dashboard->server);
+        while (nap(HOUR, control.stop))
+            continue;
+    }
+    http_stop(&dashboard->server);
+    bounded_process_stop(&dashboard->sql_box);
+    job_finish(&dashboard->job, control.cancel);
+    if (has_device)
+        monitor_stop(&dashboard->monitor);
+    open_dump_destroy(&dashboard->open_dump);
+    return cancel_is_requested(control.cancel) ? EXIT_CANCELLED : EXIT_DONE;
+}
+
+/* Splits `path`, which the dashboard then borrows. What is wrong with the file is told here. */
+static bool choose_file(struct dashboard *dashboard, char *path, struct error *err)
+{
+    struct input input;
+    struct folder_file file = {0};
+    input_open(&input, path, &dashboard->input, err);
+    input_close(&input);
+    char *slash = strrchr(path, '/');
+    *slash = '\0';
+    dashboard->folder = slash == path ? "/" : path;
+    dashboard->only_file = slash + 1;
+    if (!error_is_set(err) &&
+        !folder_find(&file, dashboard->folder, dashboard->only_file, &(struct error){0})) {
+        error_set(err, ERROR_USAGE, "%s does not have the name of a recording",
+                  dashboard->only_file);
+        error_advise(err, "End it in .pftrace, .hprof or .db, as suits it.");
+    }
+    folder_file_destroy(&file);
+    return !error_is_set(err);
+}
+
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
     const struct serve_settings *settings = context;
@@ -89,32 +146,16 @@ static enum exit_code run(void *context, const struct arguments *arguments, stru
         .folder = arguments->operands.count ? arguments->operands.at[0] : ".",
         .input = settings->input,
         .query_row_limit = amount_or(settings->query_rows, 1000),
+        .open_dump.lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    struct recording_control control;
-    struct route route;
-    if (!check_settings(settings, err) || !connect_route(&settings->connect, &route, err) ||
-        !directory_create(dashboard.folder, err) || !routes_install(&dashboard, err))
-        return EXIT_DONE;
-    int64_t time_limit = MIN_OF(amount_or(settings->query_timeout, 10 * SECOND), 24 * HOUR);
-    if (!sql_box_start(&dashboard, time_limit, err) || !recording_signals_install(&control, err) ||
-        !monitor_start(&dashboard.monitor, &route, settings->interval, err)) {
-        bounded_process_stop(&dashboard.sql_box);
-        return EXIT_DONE;
-    }
-
-    dashboard.input.cancel = control.stop;
-    job_init(&dashboard.job, &dashboard.monitor);
-    if (http_start(&dashboard.server, err) && announce(&dashboard, settings->format, err)) {
-        if (wants_browser(settings))
-            open_browser(&dashboard.server);
-        while (nap(HOUR, control.stop))
-            continue;
-    }
-    http_stop(&dashboard.server);
-    bounded_process_stop(&dashboard.sql_box);
-    job_finish(&dashboard.job, control.cancel);
-    monitor_stop(&dashboard.monitor);
-    return cancel_is_requested(control.cancel) ? EXIT_CANCELLED : EXIT_DONE;
+    struct stat status;
+    bool is_file = stat(dashboard.folder, &status) == 0 && S_ISREG(status.st_mode);
+    char *path = is_file ? realpath(dashboard.folder, NULL) : NULL;
+    enum exit_code code = EXIT_DONE;
+    if (check_settings(settings, err) && (!path || choose_file(&dashboard, path, err)))
+        code = serve(&dashboard, settings, err);
+    free(path);
+    return code;
 }
 
 #define ROW(name, type, field) OPTION(name, type, struct serve_settings, field)
@@ -133,13 +174,15 @@ static const struct option options[] = {
 
 const struct command serve_command = {
     .name = "serve",
-    .operands = "[DIR]",
+    .operands = "[DIR | FILE]",
     .summary = "Watch the device's memory in a browser, and profile a process with a click",
     .details = "The page lists every process live, records the one that you pick, and opens, "
-               "compares and queries the recordings in DIR (the current folder).\n"
+               "compares and queries the recordings in DIR (the current folder). Given a FILE, it "
+               "opens that recording alone, with no device.\n"
                "It listens on loopback only, and answers only at the address that it prints, which "
                "holds a random token. Ctrl-C first stops a recording in order.",
     .examples = "heaplapse serve\n"
+                "heaplapse serve app.hprof\n"
                 "heaplapse serve recordings --port 8040 --symbols build/intermediates",
     .max_operands = 1,
     .groups =

@@ -75,7 +75,7 @@ struct graph_side view_side(const struct view *view, const struct view_options *
 {
     struct measure measure = {view->choice.metric, options->count};
     return (struct graph_side){
-        view->input.name, &view->catalog, {&view->history, .measure = measure}};
+        view->input.name, &view->catalog, {&view->history, .measure = measure}, view->input.db};
 }
 
 bool view_select(const struct view *view, const struct view_options *options,

@@ -89,7 +89,7 @@ static bool set_mode(struct shell *shell, const char *name, struct error *err)
         }
     }
     error_set(err, ERROR_USAGE, "unknown mode '%s'", name);
-    return error_advise(err, "The modes are table, csv and json.");
+    return error_advise(err, "The modes are table, csv, json and ndjson.");
 }
 
 static bool quit(struct shell *shell, const char *argument, struct error *err)

@@ -9,7 +9,9 @@
 /* A table is aligned a page at a time, so that a huge result takes little memory. */
 enum { PAGE_ROWS = 10000 };
 
-const char *const query_format_names[] = {"table", "csv", "json", NULL};
+#define INPUT_COLUMN "input"
+
+const char *const query_format_names[] = {"table", "csv", "json", "ndjson", NULL};
 
 static struct query_writer *writer_of(struct query_sink *sink)
 {
@@ -66,7 +68,7 @@ static bool check(const struct query_writer *writer, struct error *err)
 static struct query_writer *begin_result(struct query_sink *sink)
 {
     struct query_writer *writer = writer_of(sink);
-    if (writer->result_count++ && writer->format != QUERY_JSON)
+    if (writer->result_count++ && writer->format < QUERY_JSON)
         buf_add_char(writer->out, '\n');
     writer->row_count = 0;
     return writer;
@@ -76,6 +78,8 @@ static void page_start(struct query_writer *writer, sqlite3_stmt *statement)
 {
     table_destroy(&writer->page);
     writer->page = (struct table){0};
+    if (writer->input)
+        table_add_column(&writer->page, INPUT_COLUMN, ALIGN_LEFT);
     for (int i = 0; i < sqlite3_column_count(statement); i++)
         table_add_column(&writer->page, (const char *)column_name(statement, i).data, ALIGN_LEFT);
 }
@@ -97,10 +101,13 @@ static bool table_row(struct query_sink *sink, sqlite3_stmt *row, struct error *
         page_start(writer, row);
     }
     writer->row_count++;
+    size_t first = writer->input != NULL;
+    if (writer->input)
+        table_add_cell(page, writer->input);
     for (int i = 0; i < sqlite3_column_count(row); i++) {
         int type = sqlite3_column_type(row, i);
-        if (is_number(type) && (size_t)i < page->columns.count)
-            page->columns.at[i].alignment = ALIGN_RIGHT;
+        if (is_number(type) && first + (size_t)i < page->columns.count)
+            page->columns.at[first + (size_t)i].alignment = ALIGN_RIGHT;
         table_add_bytes(page, type == SQLITE_NULL ? bytes_of_text("NULL")
                                                   : cell_of(writer, row, i, type));
     }
@@ -152,6 +159,7 @@ static void csv_add_text(struct buf *out, struct bytes text)
 static bool csv_begin(struct query_sink *sink, sqlite3_stmt *statement, struct error *err)
 {
     struct query_writer *writer = begin_result(sink);
+    buf_add_text(writer->out, writer->input ? INPUT_COLUMN "," : "");
     for (int i = 0, count = sqlite3_column_count(statement); i < count; i++) {
         csv_add_text(writer->out, column_name(statement, i));
         buf_add_char(writer->out, i + 1 < count ? ',' : '\n');
@@ -162,6 +170,10 @@ static bool csv_begin(struct query_sink *sink, sqlite3_stmt *statement, struct e
 static bool csv_row(struct query_sink *sink, sqlite3_stmt *row, struct error *err)
 {
     struct query_writer *writer = writer_of(sink);
+    if (writer->input) {
+        csv_add_text(writer->out, bytes_of_text(writer->input));
+        buf_add_char(writer->out, ',');
+    }
     for (int i = 0, count = sqlite3_column_count(row); i < count; i++) {
         int type = sqlite3_column_type(row, i);
         if (is_number(type))
@@ -200,10 +212,12 @@ static bool json_begin(struct query_sink *sink, sqlite3_stmt *statement, struct 
     struct query_writer *writer = begin_result(sink);
     intern_destroy(&writer->keys);
     writer->keys = (struct intern){0};
+    if (writer->input && !json_add_key(writer, bytes_of_text(INPUT_COLUMN), err))
+        return false;
     for (int i = 0; i < sqlite3_column_count(statement); i++)
         if (!json_add_key(writer, column_name(statement, i), err))
             return false;
-    buf_add_char(writer->out, '[');
+    buf_add_text(writer->out, writer->format == QUERY_JSON ? "[" : "");
     return check(writer, err);
 }
 
@@ -211,11 +225,17 @@ static bool json_row(struct query_sink *sink, sqlite3_stmt *row, struct error *e
 {
     struct query_writer *writer = writer_of(sink);
     struct buf *out = writer->out;
-    buf_add_text(out, writer->row_count++ ? ",\n  {" : "\n  {");
+    bool is_line = writer->format == QUERY_NDJSON;
+    uint32_t key = writer->input != NULL;
+    buf_add_text(out, is_line ? "{" : writer->row_count++ ? ",\n  {" : "\n  {");
+    if (writer->input) {
+        buf_add_text(out, "\"" INPUT_COLUMN "\": ");
+        json_add_value(out, json_of_text(writer->input));
+    }
     for (int i = 0; i < sqlite3_column_count(row); i++) {
         int type = sqlite3_column_type(row, i);
-        buf_add_text(out, i ? ", " : "");
-        buf_add_bytes(out, intern_bytes(&writer->keys, (uint32_t)i));
+        buf_add_text(out, key ? ", " : "");
+        buf_add_bytes(out, intern_bytes(&writer->keys, key++));
         buf_add_text(out, ": ");
         if (type == SQLITE_NULL || (type == SQLITE_FLOAT && isinf(sqlite3_column_double(row, i))))
             buf_add_text(out, "null");
@@ -224,14 +244,15 @@ static bool json_row(struct query_sink *sink, sqlite3_stmt *row, struct error *e
         else
             json_add_value(out, json_of_bytes(cell_of(writer, row, i, type)));
     }
-    buf_add_char(out, '}');
+    buf_add_text(out, is_line ? "}\n" : "}");
     return check(writer, err);
 }
 
 static bool json_end(struct query_sink *sink, struct error *err)
 {
     struct query_writer *writer = writer_of(sink);
-    buf_add_text(writer->out, writer->row_count ? "\n]\n" : "]\n");
+    if (writer->format == QUERY_JSON)
+        buf_add_text(writer->out, writer->row_count ? "\n]\n" : "]\n");
     return check(writer, err);
 }
 
@@ -241,6 +262,7 @@ void query_writer_init(struct query_writer *writer, enum query_format format, st
         [QUERY_TABLE] = {table_begin, table_row, table_end},
         [QUERY_CSV] = {csv_begin, csv_row, csv_end},
         [QUERY_JSON] = {json_begin, json_row, json_end},
+        [QUERY_NDJSON] = {json_begin, json_row, json_end},
     };
     *writer = (struct query_writer){.sink = sinks[format], .format = format, .out = out};
 }

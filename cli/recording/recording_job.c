@@ -174,14 +174,26 @@ static bool write_database(const struct recording_job *job, const struct recordi
     return ok;
 }
 
-static bool write_report(const struct recording_files *files, sqlite3 *db, struct error *err)
+/* A baseline that cannot be read is for the budgets to tell of, and costs no report. */
+static bool write_report(const struct recording_files *files, sqlite3 *db, const char *baseline,
+                         struct error *err)
 {
+    struct input base = {0};
     struct page_options options = {.input = text_base_name(files->paths[RECORDING_DATABASE])};
+    struct stat status;
+    if (baseline && stat(baseline, &status) == 0 && S_ISREG(status.st_mode) &&
+        input_open(&base, baseline,
+                   &(struct input_options){.hide_problems = true, .hide_names = true},
+                   &(struct error){0})) {
+        options.baseline = base.db;
+        options.baseline_input = text_base_name(baseline);
+    }
     struct out_file out;
     bool ok = recording_files_open(files, RECORDING_REPORT, &out, err) &&
               page_write(&out.buf, db, &options, &(struct page_outcome){0}, err) &&
               out_file_commit(&out, err);
     out_file_destroy(&out);
+    input_close(&base);
     return ok;
 }
 
@@ -195,7 +207,7 @@ static enum exit_code digest(const struct recording_job *job, const struct recor
         add_stored_losses(outcome, input.db, err)) {
         outcome->database = mem_copy_text(files->paths[RECORDING_DATABASE], err);
         struct error failure = {0}; /* apart, or it would keep the budgets from being judged */
-        if (write_report(files, input.db, &failure))
+        if (write_report(files, input.db, job->budgets.baseline, &failure))
             outcome->report = mem_copy_text(files->paths[RECORDING_REPORT], &failure);
         outcome->dead_json = dead_objects_summarize(&outcome->dead_text, input.db, &failure);
         struct budget_outputs outputs = {.text = &outcome->budget_text,

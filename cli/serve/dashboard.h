@@ -1,19 +1,30 @@
 /* What `serve` serves. routes.c has the table of routes, and docs/dashboard.md describes them. */
 #pragma once
 
+#include "analysis/objects/browser.h"
 #include "cli/serve/bounded_process.h"
 #include "cli/serve/folder.h"
 #include "cli/serve/http.h"
 #include "cli/serve/job.h"
 
+/* The Java dump that the object browser is in. */
+struct open_dump {
+    pthread_mutex_t lock;
+    char *key; /* of the file and the choice of a dump; NULL if none is open */
+    json_t *about;
+    struct object_browser browser;
+};
+
 struct dashboard {
     struct http_server server;
     const char *folder;
+    const char *only_file;      /* if set, it serves this file of the folder, and no device */
     struct input_options input; /* its `cancel` is requested when the program is to end */
     struct bounded_process sql_box;
     int64_t query_row_limit;
     struct monitor monitor;
     struct job job;
+    struct open_dump open_dump;
     char nonce[SECRET_SIZE]; /* lets the page's own inline script run, and no other */
     char page_policy[256];
 };
@@ -38,6 +49,7 @@ void route_asset(struct call *call, struct error *err);
 
 /* live.c */
 void route_monitor(struct call *call, struct error *err);
+void route_breakdown(struct call *call, struct error *err);
 void route_devices(struct call *call, struct error *err);
 void route_choose_device(struct call *call, struct error *err);
 void route_settings(struct call *call, struct error *err);
@@ -45,6 +57,9 @@ void route_job(struct call *call, struct error *err);
 void route_job_start(struct call *call, struct error *err);
 void route_job_end(struct call *call, struct error *err);
 
+/* objects.c */
+void route_objects(struct call *call, struct error *err);
+void open_dump_destroy(struct open_dump *open);
 /* saved.c and sql_box.c */
 void route_files(struct call *call, struct error *err);
 void route_info(struct call *call, struct error *err);

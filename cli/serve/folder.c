@@ -4,6 +4,7 @@
 #include "base/out_file.h"
 #include "base/text.h"
 
+#include "cli/files/kinds.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,35 +12,6 @@
 
 /* Opening a pipe must not block. */
 #define OPEN_FLAGS (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
-
-static const struct kind {
-    const char *extension, *name;
-} kinds[] = {
-    {".db", "database"},
-    {".html", "report"},
-    {".pftrace", "trace"},
-    {".pftrace.gz", "trace"},
-    {".perfetto", "trace"},
-    {".perfetto-trace", "trace"},
-    {".trace", "trace"},
-    {".heapprofd", "trace"},
-    {".pb", "trace"},
-    {".pb.gz", "profile"},
-    {".pprof", "profile"},
-    {".folded", "profile"},
-    {".cpuprofile", "profile"},
-    {".perf", "profile"},
-    {".nflxprofile", "profile"},
-    {".speedscope.json", "profile"},
-};
-
-static const struct kind *kind_of(const char *name)
-{
-    for (size_t i = 0; name[0] != '.' && !strchr(name, '/') && i < COUNT_OF(kinds); i++)
-        if (text_ends_with(name, kinds[i].extension))
-            return &kinds[i];
-    return NULL;
-}
 
 static bool is_being_recorded(int folder, const char *name)
 {
@@ -50,7 +22,7 @@ static bool is_being_recorded(int folder, const char *name)
     return is_claimed;
 }
 
-static json_t *json_of_file(int folder, const char *name, const struct kind *kind,
+static json_t *json_of_file(int folder, const char *name, const struct file_kind *kind,
                             const struct stat *status)
 {
     // clang-format off
@@ -76,7 +48,7 @@ json_t *folder_list(const char *folder, struct error *err)
     }
     json_t *files = json_array();
     for (const struct dirent *entry; (entry = readdir(entries));) {
-        const struct kind *kind = kind_of(entry->d_name);
+        const struct file_kind *kind = file_kind_of(entry->d_name);
         struct stat status;
         if (kind && fstatat(dirfd(entries), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             S_ISREG(status.st_mode))
@@ -89,7 +61,7 @@ json_t *folder_list(const char *folder, struct error *err)
 bool folder_find(struct folder_file *file, const char *folder, const char *name, struct error *err)
 {
     *file = (struct folder_file){mem_format(err, "%s/%s", folder, name), .fd = -1};
-    if (file->path && kind_of(name)) {
+    if (file->path && file_kind_of(name)) {
         file->fd = open(file->path, OPEN_FLAGS);
         if (file->fd < 0 && (errno == EACCES || errno == EMFILE))
             return error_set_errno(err, ERROR_INPUT, "cannot read %s", name);

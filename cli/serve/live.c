@@ -5,6 +5,7 @@
 #include "cli/devices/device_json.h"
 #include "cli/recording/recording_json.h"
 #include "record/android/android.h"
+#include "record/android/meminfo.h"
 #include "tracecfg/tracecfg.h"
 
 static json_t *json_of_members(const struct roster *roster)
@@ -176,4 +177,46 @@ void route_job_end(struct call *call, struct error *err)
     }
     error_set(err, ERROR_USAGE, "a recording takes stop, cancel and dismiss, and no %s",
               call->name);
+}
+
+static json_t *reading_json(const struct meminfo *meminfo)
+{
+    static const char *const keys[MEMINFO_FIGURE_COUNT] = {
+        [MEMINFO_JAVA] = "java_bytes",         [MEMINFO_NATIVE] = "native_bytes",
+        [MEMINFO_CODE] = "code_bytes",         [MEMINFO_STACK] = "stack_bytes",
+        [MEMINFO_GRAPHICS] = "graphics_bytes", [MEMINFO_OTHER] = "other_bytes",
+        [MEMINFO_SYSTEM] = "system_bytes",     [MEMINFO_PSS] = "pss_bytes",
+        [MEMINFO_SWAP] = "swap_bytes",         [MEMINFO_THREADS] = "thread_count",
+        [MEMINFO_DESCRIPTORS] = "fd_count"};
+    json_t *reading = json_object();
+    for (size_t i = 0; i < MEMINFO_FIGURE_COUNT; i++)
+        reading = json_with(reading, keys[i], json_of_amount(meminfo->figures[i]));
+    return reading;
+}
+
+void route_breakdown(struct call *call, struct error *err)
+{
+    const char *text = http_parameter(call->request, "pid");
+    const struct cancel *cancel = call->dashboard->input.cancel;
+    struct monitor *monitor = &call->dashboard->monitor;
+    int64_t pid;
+    struct device *device =
+        integer_parse(text ? text : "", &pid, err) ? monitor_borrow(monitor, err) : NULL;
+    if (!device)
+        return;
+    struct process_list list = {0};
+    struct meminfo meminfo;
+    if (!device_has_shell(device))
+        error_set(err, ERROR_NO_DATA,
+                  "this route to the device has no shell, which the breakdown needs");
+    else if (process_list_ask(&list, device, cancel, err)) {
+        const struct process *process =
+            pid == (int32_t)pid ? process_list_find(&list, (int32_t)pid) : NULL;
+        if (!process)
+            error_set(err, ERROR_NO_DATA, "no process has the pid %s any more", text);
+        else if (meminfo_read(&meminfo, device, process, cancel, err))
+            json_add_line(&call->reply->body, reading_json(&meminfo));
+    }
+    process_list_destroy(&list);
+    monitor_give_back(monitor);
 }

@@ -10,19 +10,24 @@ extern const struct asset cli_assets[], report_assets[];
 void route_page(struct call *call, struct error *err)
 {
     (void)err;
+    const char *file = call->dashboard->only_file;
     call->reply->type = "text/html; charset=utf-8";
     call->reply->policy = call->dashboard->page_policy;
     buf_printf(&call->reply->body,
                "%s<link rel=\"stylesheet\" href=\"assets/report/web/ui/theme.css\">\n"
                "<link rel=\"stylesheet\" href=\"assets/report/web/report.css\">\n"
                "<link rel=\"stylesheet\" href=\"assets/cli/serve/web/dashboard.css\">\n"
+               "<link rel=\"stylesheet\" href=\"assets/cli/serve/web/objects/objects.css\">\n"
                "<script type=\"importmap\" nonce=\"%s\">"
                "{\"imports\": {\"#cli/\": \"./assets/cli/\", \"#report/\": \"./assets/report/\"}}"
                "</script>\n"
-               "<script type=\"module\" src=\"assets/cli/serve/web/main.js\"></script>\n"
-               "<body><p class=\"empty placeholder\">The dashboard needs JavaScript, and a browser "
-               "from 2023 or later.</p>\n",
-               page_head, call->dashboard->nonce);
+               "<script type=\"module\" src=\"assets/cli/serve/web/%s.js\"></script>\n"
+               "<body data-file=\"",
+               page_head, call->dashboard->nonce, file ? "one_file" : "main");
+    text_add_markup(&call->reply->body, bytes_of_text(file ? file : ""));
+    buf_add_text(&call->reply->body,
+                 "\"><p class=\"empty placeholder\">The dashboard needs JavaScript, "
+                 "and a browser from 2023 or later.</p>\n");
 }
 
 void route_asset(struct call *call, struct error *err)

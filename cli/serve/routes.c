@@ -17,6 +17,7 @@ static const struct route_row {
     {"GET", "assets/", route_asset},
 
     {"GET", "api/monitor", route_monitor},
+    {"GET", "api/breakdown", route_breakdown},
     {"GET", "api/devices", route_devices},
     {"POST", "api/device", route_choose_device},
     {"POST", "api/settings", route_settings},
@@ -30,6 +31,7 @@ static const struct route_row {
     {"GET", "report/", route_report, folder_find_recording},
     {"GET", "flame/", route_flame, folder_find_recording},
     {"GET", "diff/", route_diff, folder_find_recording},
+    {"GET", "api/objects/", route_objects, folder_find_recording},
     {"POST", "api/query/", route_query, folder_find_recording},
 };
 
@@ -42,7 +44,12 @@ static bool row_matches(const struct route_row *row, const char *path)
 static void follow(const struct route_row *row, struct call *call, struct error *err)
 {
     call->name = call->request->path + strlen(row->path);
-    if (!row->find || row->find(&call->file, call->dashboard->folder, call->name, err))
+    const char *only = call->dashboard->only_file;
+    if (only && (row->find ? strcmp(call->name, only) != 0 : text_starts_with(row->path, "api/")))
+        error_set(err, ERROR_USAGE, "only %s is served", only);
+    if (error_is_set(err))
+        call->reply->status = NOT_FOUND;
+    else if (!row->find || row->find(&call->file, call->dashboard->folder, call->name, err))
         row->serve(call, err);
     else if (err->kind != ERROR_BUSY)
         call->reply->status = NOT_FOUND;

@@ -48,9 +48,15 @@ void route_info(struct call *call, struct error *err)
     input_close(&input);
 }
 
+/* The name of a second recording, or NULL. */
+static const char *other_file(const struct call *call, const char *parameter)
+{
+    return call->dashboard->only_file ? NULL : http_parameter(call->request, parameter);
+}
+
 void route_report(struct call *call, struct error *err)
 {
-    const char *base_name = http_parameter(call->request, "baseline");
+    const char *base_name = other_file(call, "baseline");
     struct folder_file base_file = {0};
     struct input input, base = {0};
     call->reply->type = "text/html; charset=utf-8";
@@ -128,7 +134,7 @@ void route_flame(struct call *call, struct error *err)
 
 void route_diff(struct call *call, struct error *err)
 {
-    const char *base_name = http_parameter(call->request, "base");
+    const char *base_name = other_file(call, "base");
     struct drawing drawing;
     struct folder_file base = {0};
     struct comparison comparison = {0};

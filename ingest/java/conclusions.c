@@ -1,13 +1,32 @@
 #include "ingest/java/conclusions.h"
 
 #include "heapgraph/load.h"
+#include "heaprules/owners.h"
 #include "ingest/java/dead_rows.h"
+
+static bool write_owners(const struct conclusions *conclusions, struct error *err)
+{
+    struct owners owners;
+    struct rows rows = rows_open(conclusions->store, "_java_owner", "ntnnn", err);
+    bool ok = owners_find(&owners, conclusions->graph, err);
+    for (uint32_t i = 0; ok && i < owners.sizes.count; i++) {
+        struct heapgraph_size size = owners.sizes.at[i];
+        if (size.count)
+            ROWS_ADD(&rows, conclusions->ids->dump,
+                     cell_text(intern_keep(conclusions->texts, intern_text(&owners.names, i), err)),
+                     size.count, size.bytes, size.native_bytes);
+    }
+    rows_close(&rows);
+    owners_destroy(&owners);
+    return !error_is_set(err);
+}
 
 static const struct writer_of_conclusions {
     bool (*write)(const struct conclusions *conclusions, struct error *err);
     const char *undo; /* SQL that removes all that it wrote */
 } writers[] = {
     {dead_rows_write, DEAD_ROWS_UNDO},
+    {write_owners, "DELETE FROM _java_owner"},
     {0},
 };
 

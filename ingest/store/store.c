@@ -8,7 +8,7 @@ extern const char asset_ingest_schema_recording_sql[], asset_ingest_schema_syste
     asset_ingest_schema_objects_sql[], asset_ingest_schema_questions_sql[],
     asset_ingest_schema_perfetto_sql[], asset_ingest_schema_stdlib_sql[],
     asset_ingest_schema_names_sql[], asset_ingest_schema_dead_sql[],
-    asset_ingest_schema_finish_sql[];
+    asset_ingest_schema_owners_sql[], asset_ingest_schema_finish_sql[];
 
 static const char *const schema[] = {
     asset_ingest_schema_recording_sql, asset_ingest_schema_system_sql,
@@ -16,6 +16,7 @@ static const char *const schema[] = {
     asset_ingest_schema_objects_sql,   asset_ingest_schema_questions_sql,
     asset_ingest_schema_perfetto_sql,  asset_ingest_schema_stdlib_sql,
     asset_ingest_schema_names_sql,     asset_ingest_schema_dead_sql,
+    asset_ingest_schema_owners_sql,
 };
 
 /* The file is renamed into place when whole, so it needs no journal. Large pages take rows almost

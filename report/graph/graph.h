@@ -27,6 +27,7 @@ struct graph_side {
     const char *input; /* its name */
     const struct catalog *catalog;
     struct tree_source source;
+    sqlite3 *db;
 };
 
 struct graph {

@@ -3,6 +3,7 @@
 #include "analysis/hot_spots.h"
 #include "base/text.h"
 #include "report/graph/caption.h"
+#include "report/owners/owners.h"
 
 static void add_columns(struct table *table, const struct graph *graph)
 {
@@ -67,6 +68,34 @@ static void add_line(struct buf *out, const struct graph *graph, caption_writer 
     buf_destroy(&line);
 }
 
+/* Owners are of whole Java dumps, so they cannot follow a filter, a range or a count. */
+static bool has_owners(const struct graph_side *side, const struct filter *filter)
+{
+    const struct heap *heap = side->source.history->heap;
+    return heap && heap->kind == HEAP_JAVA && !side->source.span.is_range && side->source.span.to &&
+           !side->source.measure.count && !filter->focus.count && !filter->ignore.count &&
+           !filter->hide.count && !filter->show_from.count && !filter->group;
+}
+
+static struct heap_at_dump dump_of(const struct graph_side *side)
+{
+    return (struct heap_at_dump){side->db, side->source.history->heap, side->source.span.to};
+}
+
+static bool add_owners(struct buf *out, const struct graph *graph, struct error *err)
+{
+    struct owner_list list = {0};
+    if (graph->tree->is_diff && has_owners(&graph->now, graph->filter) &&
+        has_owners(&graph->base, graph->filter) &&
+        owner_list_add(&list, dump_of(&graph->now), err) &&
+        owner_list_add_base(&list, dump_of(&graph->base), err)) {
+        owner_list_sort(&list);
+        owners_write_changes(out, &list, graph->rows ? MIN_OF(graph->rows, 10) : SIZE_MAX);
+    }
+    owner_list_destroy(&list);
+    return !error_is_set(err);
+}
+
 bool graph_write_table(const struct graph *graph, struct buf *out, struct error *err)
 {
     hot_spot_vec spots = {0};
@@ -83,6 +112,7 @@ bool graph_write_table(const struct graph *graph, struct buf *out, struct error 
     add_line(out, graph, caption_add_title);
     add_line(out, graph, caption_add_summary);
     add_line(out, graph, caption_add_warning);
+    ok = ok && add_owners(out, graph, err);
     if (shown > 0) {
         buf_add_char(out, '\n');
         table_write(&table, "", out);

@@ -101,7 +101,7 @@ void dead_findings_write_brief(struct buf *out, const struct dead_findings *dead
     buf_destroy(&line);
 }
 
-static json_t *finding_json(const struct dead_finding *finding, bool with_details)
+json_t *dead_finding_json(const struct dead_finding *finding, bool with_details)
 {
     const struct dead_leak *leak = &finding->leak;
     json_t *tests = json_array();
@@ -123,6 +123,6 @@ json_t *dead_findings_json(const struct dead_findings *dead, bool with_details)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < dead->all.count; i++)
-        list = json_push(list, finding_json(&dead->all.at[i], with_details));
+        list = json_push(list, dead_finding_json(&dead->all.at[i], with_details));
     return list;
 }

@@ -5,6 +5,7 @@
 #include "report/leaks/dead.h"
 #include "report/leaks/parts.h"
 
+#include "report/breakdown/growth.h"
 #include <inttypes.h>
 
 static void add_dumps(struct buf *out, const struct suspect *suspect)
@@ -117,11 +118,12 @@ void findings_write_text(struct buf *out, const struct findings *findings, size_
     if (count)
         buf_printf(out, "%zu suspect%s\n\n", count, plural((int64_t)count));
     else if (searched)
-        buf_printf(out, "No suspects%s\n\n",
+        buf_printf(out, "No suspects%s%s\n\n", findings->parts.all.count ? " in the heaps" : "",
                    findings_are_conclusive(findings) ? "" : " in what could be judged");
     for (size_t i = 0; i < MIN_OF(count, limit); i++)
         write_suspect(out, &line, findings, i);
     add_omitted(out, &findings->suspects, limit);
+    growing_parts_write_text(out, &findings->parts, findings->per);
     if (findings->levelled.count)
         write_levelled(out, &line, findings, limit);
     if (findings->unexplained.count)
@@ -207,10 +209,47 @@ json_t *findings_json(const struct findings *findings, bool is_conclusive)
         heap = json_with(heap, "dump_count", json_integer((json_int_t)search->window.dumps.count));
         heaps = json_push(heaps, json_with(heap, "floor_bytes", json_integer(search->floor)));
     }
-    return json_pack("{so sI so so so so so sb}", "dead", dead_findings_json(&findings->dead, true),
-                     "dead_dump_count", (json_int_t)findings->dead.searched_dumps, "suspects",
+    return json_pack("{so sI so so so so so so sb}", "dead",
+                     dead_findings_json(&findings->dead, true), "dead_dump_count",
+                     (json_int_t)findings->dead.searched_dumps, "suspects",
                      list_json(findings, &findings->suspects), "levelled_off",
                      list_json(findings, &findings->levelled), "unexplained",
-                     list_json(findings, &findings->unexplained), "heaps", heaps, "per",
+                     list_json(findings, &findings->unexplained), "parts",
+                     growing_parts_json(&findings->parts, findings->per), "heaps", heaps, "per",
                      json_of_text(findings->per), "conclusive", is_conclusive);
+}
+
+/* Empties `name`. */
+static json_t *row_json(const char *kind, const struct heap *heap, struct signature signature,
+                        struct buf *name, int64_t bytes)
+{
+    json_t *row =
+        json_pack("{ss so so so ss sI}", "kind", kind, "name",
+                  name->failed ? NULL : json_of_bytes(buf_bytes(name)), "heap",
+                  json_of_text(heap->name), "process", json_of_optional_text(heap->process),
+                  "signature", signature.text, "bytes", (json_int_t)bytes);
+    name->size = 0;
+    return row;
+}
+
+json_t *findings_rows_json(const struct findings *findings)
+{
+    json_t *rows = json_array();
+    struct buf name = {0};
+    for (size_t i = 0;
+         i < findings->dead.all.count && dead_finding_fails(&findings->dead.all.at[i]); i++) {
+        const struct dead_finding *dead = &findings->dead.all.at[i];
+        buf_printf(&name, "dead %s held by ", dead->leak.class);
+        marked_paths_add_holders(&name, &dead->leak.paths);
+        rows = json_push(rows, row_json("dead", dead->heap, dead->leak.signature, &name,
+                                        dead->leak.bytes + dead->leak.native_bytes));
+    }
+    for (size_t i = 0; i < findings->suspects.count; i++) {
+        const struct suspect *suspect = &findings->suspects.at[i];
+        suspect_add_title(&name, suspect);
+        rows = json_push(rows, row_json("growing", suspect->heap, suspect_signature(suspect), &name,
+                                        suspect->growth));
+    }
+    buf_destroy(&name);
+    return rows;
 }

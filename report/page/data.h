@@ -10,7 +10,6 @@
 #include "base/json.h"
 #include "report/page/page.h"
 
-/* One recording. A baseline shares the last two members with the one that it is compared with. */
 struct page_data {
     sqlite3 *db;
     struct catalog catalog;
@@ -46,7 +45,16 @@ static inline json_int_t page_time(const struct page_data *data, int64_t ts)
     return MAX_OF(ts, 0) - data->catalog.start_ts;
 }
 
+/* The page around its data. `module` is the one in report/web/ that draws it. */
+bool page_write_document(struct buf *out, const char *module, const struct buf *summary,
+                         const struct buf *columns, struct error *err);
+
 json_t *page_heaps(struct page_data *data, struct error *err);
+json_t *page_shortages(struct page_data *data, struct error *err);
+json_t *page_owners(struct page_data *data, struct error *err);
+/* Of the base it needs only the catalog and the dead objects. */
+json_t *page_changes(struct page_data *data, struct page_data *base, const char *base_input,
+                     struct error *err);
 json_t *page_dead(struct page_data *data, struct error *err);
 json_t *page_breakdown(struct page_data *data, struct error *err);
 json_t *page_findings(struct page_data *data, struct error *err);

@@ -2,6 +2,7 @@
 #include "report/page/data.h"
 
 #include "analysis/instances/holders.h"
+#include "report/breakdown/growth.h"
 
 static json_t *path_json(struct page_data *data, const step_vec *path, struct error *err)
 {
@@ -88,7 +89,8 @@ static json_t *suspects_json(struct page_data *data, const suspect_vec *suspects
 json_t *page_findings(struct page_data *data, struct error *err)
 {
     const struct findings *findings = &data->findings;
-    return json_pack("{sb so so so}", "conclusive", findings_are_conclusive(findings), "suspects",
+    return json_pack("{sb so so so so}", "conclusive", findings_are_conclusive(findings), "parts",
+                     growing_parts_json(&findings->parts, NULL), "suspects",
                      suspects_json(data, &findings->suspects, err), "levelled",
                      suspects_json(data, &findings->levelled, err), "unexplained",
                      suspects_json(data, &findings->unexplained, err));

@@ -5,9 +5,9 @@
 
 #include "base/asset.h"
 #include "base/text.h"
+#include "report/base64.h"
 #include "report/script.h"
 
-#include <openssl/evp.h>
 #include <zlib.h>
 
 extern const struct asset report_assets[];
@@ -32,21 +32,7 @@ static const char policy[] =
 static const char body[] =
     "<body aria-busy=\"true\">\n"
     "<p class=\"empty placeholder\">This report needs JavaScript, and a browser from 2023 or later."
-    " If a CI server shows it with scripts turned off, download it and open the copy.</p>\n"
-    "<script type=\"module\">import '#report/web/main.js';</script>\n";
-
-static void add_base64(struct buf *out, struct bytes bytes)
-{
-    enum { PIECE = 3 * 4096 };
-    while (bytes.size > 0) {
-        size_t size = MIN_OF(bytes.size, PIECE);
-        char *room = buf_reserve(out, PIECE / 3 * 4 + 1);
-        if (!room)
-            return;
-        out->size += (size_t)EVP_EncodeBlock((uint8_t *)room, bytes.data, (int)size);
-        bytes = bytes_after(bytes, size);
-    }
-}
+    " If a CI server shows it with scripts turned off, download it and open the copy.</p>\n";
 
 static bool add_data(struct buf *out, const char *id, const struct buf *data, struct error *err)
 {
@@ -59,7 +45,7 @@ static bool add_data(struct buf *out, const char *id, const struct buf *data, st
         error_out_of_memory(err);
     if (ok) {
         buf_printf(out, "<script type=\"application/octet-stream\" id=\"%s\">", id);
-        add_base64(out, bytes_of(deflated, size));
+        base64_add(out, bytes_of(deflated, size));
         buf_add_text(out, "</script>\n");
     }
     free(deflated);
@@ -91,13 +77,25 @@ static void add_modules(struct buf *out)
         buf_printf(out, "%s\n\"#%s\": \"data:text/javascript;base64,", separator, asset->path);
         struct buf module = {0};
         script_add_compact(&module, asset->text);
-        add_base64(out, buf_bytes(&module));
+        base64_add(out, buf_bytes(&module));
         out->failed |= module.failed;
         buf_destroy(&module);
         buf_add_char(out, '"');
         separator = ",";
     }
     buf_add_text(out, "\n}}</script>\n");
+}
+
+bool page_write_document(struct buf *out, const char *module, const struct buf *summary,
+                         const struct buf *columns, struct error *err)
+{
+    buf_printf(out, "%s%s", page_head, policy);
+    add_styles(out);
+    add_modules(out);
+    bool ok = add_data(out, "summary", summary, err) && add_data(out, "columns", columns, err);
+    buf_printf(out, "%s<script type=\"module\">import '#report/web/%s.js';</script>\n", body,
+               module);
+    return ok;
 }
 
 /* The one that `flame` draws when it is not told which. */
@@ -116,10 +114,8 @@ static const struct {
     const char *key;
     json_t *(*write)(struct page_data *data, struct error *err);
 } sections[] = {
-    {"heaps", page_heaps},
-    {"dead", page_dead},
-    {"findings", page_findings},
-    {"breakdown", page_breakdown},
+    {"heaps", page_heaps},   {"shortages", page_shortages}, {"dead", page_dead},
+    {"owners", page_owners}, {"findings", page_findings},   {"breakdown", page_breakdown},
 };
 
 static bool load(struct page_data *data, struct error *err)
@@ -127,6 +123,13 @@ static bool load(struct page_data *data, struct error *err)
     return catalog_load(&data->catalog, data->db, err) &&
            catalog_split_differences(&data->catalog, err) &&
            findings_search(&data->findings, data->db, &data->catalog, &(struct leak_query){0}, err);
+}
+
+static bool load_baseline(struct page_data *data, struct error *err)
+{
+    return catalog_load(&data->catalog, data->db, err) &&
+           dead_findings_search(&data->findings.dead, data->db, &data->catalog, &(struct scope){0},
+                                err);
 }
 
 static void unload(struct page_data *data)
@@ -155,11 +158,11 @@ static bool add_summary(struct buf *out, struct page_data *data, struct page_dat
                         const struct page_options *options, struct page_outcome *outcome,
                         struct error *err)
 {
-    /* The order matters: the recordings add frames and sites, which the rest list. */
+    /* The order matters: the recording adds frames and sites, which the rest list. */
     json_t *summary = recording_json(data, options->input, err);
     int failed = json_object_set_new(
-        summary, "baseline",
-        baseline->db ? recording_json(baseline, options->baseline_input, err) : json_null());
+        summary, "changes",
+        baseline->db ? page_changes(data, baseline, options->baseline_input, err) : json_null());
     failed |= json_object_set_new(summary, "frames", page_frames(data->frames));
     failed |= json_object_set_new(summary, "sites", page_sites(data->frames));
     failed |= json_object_set_new(
@@ -176,17 +179,13 @@ bool page_write(struct buf *out, sqlite3 *db, const struct page_options *options
     struct frame_table frames = {0};
     struct buf summary = {0}, columns = {0};
     struct page_data data = {.db = db, .frames = &frames, .columns = &columns};
-    struct page_data baseline = {.db = options->baseline, .frames = &frames, .columns = &columns};
+    struct page_data baseline = {.db = options->baseline};
     *outcome = (struct page_outcome){0};
-    bool ok = load(&data, err) && (!baseline.db || load(&baseline, err)) &&
+    bool ok = load(&data, err) && (!baseline.db || load_baseline(&baseline, err)) &&
               add_summary(&summary, &data, &baseline, options, outcome, err);
     if (ok) {
         outcome->heap_count = data.catalog.heaps.count + data.catalog.sample_types.count;
-        buf_printf(out, "%s%s", page_head, policy);
-        add_styles(out);
-        add_modules(out);
-        ok = add_data(out, "summary", &summary, err) && add_data(out, "columns", &columns, err);
-        buf_add_text(out, body);
+        ok = page_write_document(out, "main", &summary, &columns, err);
     }
     buf_destroy(&summary);
     buf_destroy(&columns);

@@ -29,3 +29,5 @@ struct page_outcome {
 
 bool page_write(struct buf *out, sqlite3 *db, const struct page_options *options,
                 struct page_outcome *outcome, struct error *err);
+/* The figures of a history file over its runs. `input` is its name. */
+bool page_write_history(struct buf *out, sqlite3 *history, const char *input, struct error *err);

@@ -1,10 +1,12 @@
 // Which panels the report has, and where each one goes.
 
 import { breakdownPanel } from '#report/web/panels/breakdown.js';
-import { deadPanel } from '#report/web/panels/dead.js';
+import { changesPanel } from '#report/web/panels/changes.js';
+import { deadPanel, isLeak } from '#report/web/panels/dead.js';
 import { explorerPanel } from '#report/web/panels/explorer.js';
 import { findingsPanel } from '#report/web/panels/findings.js';
 import { inspectorPanel } from '#report/web/panels/inspector.js';
+import { ownersPanel, shortagesPanel } from '#report/web/panels/owners.js';
 import { sampleMapPanel } from '#report/web/panels/sample_map.js';
 import { tabsPanel } from '#report/web/panels/tabs.js';
 import { timelinePanel } from '#report/web/panels/timeline.js';
@@ -32,9 +34,11 @@ function column(id, panels) {
  * @returns {Panel}
  */
 export function layOutPanels(report, scene, player, update) {
-  /** @type {Panel[]} Across the top: what the reader must know first. */
-  const lead = [deadPanel(report)];
-  const side = [findingsPanel(report)];
+  // Across the top goes what the reader must know first.
+  const [dead, owners, findings] = [deadPanel(report), ownersPanel(report), findingsPanel(report)];
+  const hasLeaks = report.dead.leaks.some(isLeak);
+  const lead = [shortagesPanel(report), changesPanel(report), ...(hasLeaks ? [dead, owners] : [])];
+  const side = hasLeaks ? [findings] : [findings, dead, owners];
   const graph = explorerPanel(update);
   const graphs = [
     timelinePanel(report, player, update),

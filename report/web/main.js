@@ -9,6 +9,7 @@ import { ViewStore } from '#report/web/model/view.js';
 import { bareBreakdown } from '#report/web/panels/breakdown.js';
 import { pageHeader } from '#report/web/panels/header.js';
 import { showHelp, watchKeys } from '#report/web/panels/help.js';
+import { shortagesPanel } from '#report/web/panels/owners.js';
 import { Player } from '#report/web/panels/player.js';
 import { bareTimeline } from '#report/web/panels/timeline.js';
 import { iconButton } from '#report/web/ui/controls.js';
@@ -58,6 +59,7 @@ function show(report) {
       html(
         'div',
         { class: 'column' },
+        shortagesPanel(report).element,
         bareTimeline(report),
         bareBreakdown(report),
         html(

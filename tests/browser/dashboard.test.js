@@ -116,6 +116,14 @@ test('a recording outlives its page, and Stop opens its flame graph', async () =
   await sees('#job-state', 'Finished');
 });
 
+test('a click on a process shows what its memory consists of', async () => {
+  await fill('Search the processes', APP);
+  await page.locator('#processes tbody tr td').first().click();
+  await sees('#breakdown .legend', 'Graphics 48.0 MiB');
+  await press('Close the breakdown');
+  assert.ok(await page.isHidden('#breakdown'));
+});
+
 test('Cancel asks first, and a recording that runs is listed as that and cannot be opened', async () => {
   const before = readdirSync(served.folder);
   await recordUntilStopped();

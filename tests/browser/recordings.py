@@ -9,6 +9,10 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+import dead_shapes  # noqa: E402
+import hprof  # noqa: E402
+import test_top  # noqa: E402
+from android import heap_with  # noqa: E402
 from harness import HEAPLAPSE  # noqa: E402
 from tracegen import SECOND, Heapprofd, JavaHeap, clocks, mark, memory, process  # noqa: E402
 
@@ -142,12 +146,39 @@ def heapless():
     return process(7, APP, ts=START) + readings, f"REPLACE INTO fact VALUES ('app', '{APP}');"
 
 
+def out_of_memory():
+    return test_top.out_of_memory(), ""
+
+
+def broken_down():
+    """A reading of meminfo each second, in which graphics grows by 4 MiB."""
+    return life(10, 2, range(11)), f"""
+        WITH RECURSIVE tick(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM tick WHERE n < 10)
+        INSERT INTO _memory SELECT upid, {START} + n * {SECOND}, 9 * {MIB}, 30 * {MIB},
+          (20 + 4 * n) * {MIB}, 22 * {MIB}, {MIB}, 5 * {MIB}, 11 * {MIB}, (98 + 4 * n) * {MIB}, 0, 40, NULL
+        FROM tick, _process WHERE pid = 10;"""
+
+
+def with_values():
+    """An HPROF dump with a dead Activity, a hostile string, and a bitmap of a red and a blue pixel."""
+    def shape(heap):
+        pixels = heap.add("byte[]", 20)
+        heap.contents[pixels] = bytes([255, 0, 0, 255, 0, 0, 128, 128])
+        bitmap = heap.add("android.graphics.Bitmap", fields={"android.graphics.Bitmap.mBuffer": pixels})
+        heap.values[bitmap] = {"android.graphics.Bitmap.mWidth": ("int", 2), "android.graphics.Bitmap.mHeight": ("int", 1)}
+        user = heap.add("app.User", fields={"app.User.name": hprof.string(heap, HOSTILE[3]), "app.User.face": bitmap})
+        heap.values[user] = {"app.User.age": ("int", 41)}
+        heap.static("app.Session.user", user)
+    return hprof.write(heap_with(shape, dead_shapes.listener)), ""
+
+
 def main(name, database):
-    makers = (hostile, eventful, deepening, namesakes, shared_helper, mapped, sampled, untimed,
+    makers = (out_of_memory, broken_down, with_values,
+              hostile, eventful, deepening, namesakes, shared_helper, mapped, sampled, untimed,
               allocating, heapless)
     trace, script = {maker.__name__: maker for maker in makers}[name]()
-    subprocess.run([HEAPLAPSE, "ingest", "-", "-o", database], input=clocks(START) + trace,
-                   check=True)
+    subprocess.run([HEAPLAPSE, "ingest", "-", "-o", database], check=True,
+                   input=trace if name in ("out_of_memory", "with_values") else clocks(START) + trace)
     with contextlib.closing(sqlite3.connect(database)) as db:
         db.executescript(script)
 

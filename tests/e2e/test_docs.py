@@ -5,6 +5,8 @@ import shutil
 import signal
 import subprocess
 
+import hprof
+from android import heap_with
 from harness import DATA, HEAPLAPSE, ROOT, TIMEOUT, Case, full_only
 from manual import commands, flags_of, help_of
 from phone import Phone, wait_until
@@ -93,12 +95,16 @@ class Commands(Case):
         super().setUp()
         self.env["PATH"] = f"{HEAPLAPSE.parent}:{self.env['PATH']}"
         self.ingest(shutil.copy(DATA / "app-leak.pftrace", self.dir / "run.pftrace"))
+        self.ingest(shutil.copy(DATA / "app-leak.pftrace", self.dir / "main.pftrace"), "--objects", "none")
+        (self.dir / "recordings").mkdir()
+        shutil.copy(DATA / "app-leak.pftrace", self.dir / "recordings")
         (self.dir / "app/build/outputs/mapping/release").mkdir(parents=True)
         self.write("app/build/outputs/mapping/release/mapping.txt", "com.example.Inbox -> a.a:\n")
         self.write("gradlew", "#!/bin/sh\nuntil [ -e passed ]; do sleep 0.1; done\n").chmod(0o755)
 
     def plug_in(self):
-        self.phone = Phone(self, app="com.example.app", speed=40, patient=True, debuggable=True)
+        self.phone = Phone(self, app="com.example.app", speed=40, patient=True, debuggable=True,
+                           hprof=self.write("played.hprof", hprof.write(heap_with())))
         self.phone.attach()
 
     def check_page(self, lines):

@@ -57,7 +57,8 @@ class Recipes(Case):
             "The stacks that allocated most, freed or not":
                 lambda rows: "Decoder::decode" in rows[0][1],
             "Classes that grew between two dumps": lambda rows: [screen, 12] in rows,
-            "The classes that retain most": lambda rows: [screen, 18] in [row[:2] for row in rows],
+            "Who owns most": lambda rows: rows[0][:2] == ["Inbox$Message.body", 1800],
+            "Owners that grew between two dumps": lambda rows: rows[0][0] == "Inbox$Message.body",
             "Who points at an object": lambda rows: f"{screen}$1.this$0" in [r[2] for r in rows],
             "What an object dominates": lambda rows: rows[0][1] == "java.util.LinkedList",
             "The native heap beside RSS":

@@ -41,7 +41,7 @@ static bool try_scene(const struct scene *scene, uint64_t *seed, sqlite3 *db, st
     bool ok =
         sql_script(db, "BEGIN", err) && scene_record(scene, seed, db, err) &&
         catalog_load(&catalog, db, err) &&
-        findings_search(&findings, db, &catalog, &(struct leak_query){.growth_alone = true}, err) &&
+        findings_search(&findings, db, &catalog, &(struct leak_query){.heaps_alone = true}, err) &&
         sql_script(db, "ROLLBACK", err);
     score_findings(score, &findings);
     findings_destroy(&findings);

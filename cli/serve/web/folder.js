@@ -25,7 +25,7 @@ const DEATHS = {
   low_memory: 'App was killed',
   out_of_memory: 'Out of memory',
 };
-const KINDS = ['trace', 'profile', 'database', 'report'];
+const KINDS = ['trace', 'hprof', 'profile', 'database', 'report'];
 
 /**
  * A database goes with the last trace of its name that was written before it, and a report with the

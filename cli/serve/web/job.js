@@ -129,6 +129,7 @@ function logLine({ type, elapsed_ns: elapsed, message, remedy }) {
  * @param {() => void} discard
  */
 function discardDialog(discard) {
+  /** @type {HTMLDialogElement} */
   const dialog = html(
     'dialog',
     { 'aria-label': 'Cancel the recording' },

@@ -2,16 +2,16 @@
 // or a second one opened, at any time. The URL's fragment says which part is in sight.
 
 import { poll, UNREACHABLE } from '#cli/serve/web/api.js';
+import { liveBreakdownPanel } from '#cli/serve/web/breakdown.js';
+import { detailOf } from '#cli/serve/web/detail.js';
 import { devicesPanel, deviceTitles, linkPill } from '#cli/serve/web/devices.js';
 import { ProfileDialog } from '#cli/serve/web/dialog.js';
 import { recordingsOf } from '#cli/serve/web/folder.js';
-import { hotSpotsPanel } from '#cli/serve/web/hot_spots.js';
 import { jobPanel, resultOf } from '#cli/serve/web/job.js';
 import { failureNote, pill, placeOf, reportUrl } from '#cli/serve/web/parts.js';
 import { CPU_PLAN, kindOf, MEMORY_PLAN } from '#cli/serve/web/plan.js';
 import { processesPanel } from '#cli/serve/web/processes.js';
 import { recentPanel, recordingsPanel } from '#cli/serve/web/recordings.js';
-import { sqlPanel } from '#cli/serve/web/sql.js';
 import { pressurePanel, systemPanel } from '#cli/serve/web/system.js';
 import { iconButton, segmented } from '#report/web/ui/controls.js';
 import { fill, html, refill } from '#report/web/ui/dom.js';
@@ -33,14 +33,15 @@ const state = {
 const [titles, tools] = [html('div', { class: 'titles' }), html('div', { class: 'row' })];
 const [notices, detail] = [html('div', { id: 'notices' }), html('div', { id: 'detail' })];
 const [system, pressure, recent] = [systemPanel(), pressurePanel(), recentPanel()];
-const [processes, recordings] = [processesPanel(profile), recordingsPanel()];
+const breakdown = liveBreakdownPanel();
+const [processes, recordings] = [processesPanel(profile, breakdown.choose), recordingsPanel()];
 const job = jobPanel(() => refreshJob());
 const devices = devicesPanel(() => refreshMonitor());
 const liveTab = html(
   'main',
   {},
   job.element,
-  html('div', { class: 'column' }, system.element, processes.element),
+  html('div', { class: 'column' }, system.element, breakdown.element, processes.element),
   html('aside', { class: 'column' }, pressure.element, devices.element, recent.element),
 );
 const savedTab = html('div', { class: 'column' }, detail, recordings.element);
@@ -108,15 +109,9 @@ function drawLive() {
 
 function navigate() {
   const place = new URLSearchParams(location.hash.slice(1));
-  const get = (/** @type {string} */ key) => place.get(key) ?? '';
-  const [process, heap, metric, partial] = ['process', 'heap', 'metric', 'partial'].map(get);
   liveTab.hidden = place.get('tab') === 'recordings';
   savedTab.hidden = !liveTab.hidden;
-  fill(
-    detail,
-    get('table') && hotSpotsPanel(get('table'), { process, heap, metric, partial }),
-    get('sql') && sqlPanel(get('sql')),
-  );
+  fill(detail, detailOf(place));
   scrollTo(0, 0);
   detail.querySelector('textarea')?.focus();
   drawLive();

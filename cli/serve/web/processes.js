@@ -107,8 +107,11 @@ function columnsOf(profile, disabled) {
   ];
 }
 
-/** @param {Profile} profile */
-export function processesPanel(profile) {
+/**
+ * @param {Profile} profile
+ * @param {(process: Process) => void} choose shows what its memory consists of
+ */
+export function processesPanel(profile, choose) {
   const view = { sort: 'rss', page: 1, shown: 'all' };
   /** @type {{monitor: Monitor, isBusy: boolean} | undefined} */
   let last;
@@ -169,7 +172,14 @@ export function processesPanel(profile) {
         rows,
         pageSize: PAGE_SIZE,
         change,
-        rowAttributes: (p) => ({ 'data-key': p.pid, class: p.profileable && 'profileable' }),
+        rowAttributes: (p) => ({
+          'data-key': p.pid,
+          class: p.profileable ? 'choosable profileable' : 'choosable',
+          tabindex: 0,
+          title: 'Show what its memory consists of',
+          onclick: ({ target }) => target.closest('button') || choose(p),
+          onkeydown: ({ key, target }) => key === 'Enter' && target.matches('tr') && choose(p),
+        }),
         empty: monitor.processes.length > 0 ? 'No process matches.' : 'Waiting for a device.',
       }),
     );

@@ -83,11 +83,13 @@ export function recordingsPanel() {
     {
       key: 'actions',
       title: '',
-      cell: ({ input: { name }, running }) => !running && [
-        linkButton('Report', reportUrl(name)),
-        linkButton('Table', placeOf({ table: name })),
-        linkButton('SQL', placeOf({ sql: name })),
-      ],
+      cell: ({ input: { name }, running }) =>
+        !running && [
+          linkButton('Report', reportUrl(name)),
+          linkButton('Objects', placeOf({ objects: name })),
+          linkButton('Table', placeOf({ table: name })),
+          linkButton('SQL', placeOf({ sql: name })),
+        ],
     },
   ];
 
@@ -102,15 +104,16 @@ export function recordingsPanel() {
     );
     refill(
       body,
-      failureNote(failure) ?? dataTable({
-        ...view,
-        columns,
-        rows: recordings,
-        pageSize: 10,
-        change: (changes) => Object.assign(view, changes) && draw(),
-        rowAttributes: ({ name }) => ({ 'data-key': name }),
-        empty: 'Nothing yet. Profile a process, or put a trace in this folder.',
-      }),
+      failureNote(failure) ??
+        dataTable({
+          ...view,
+          columns,
+          rows: recordings,
+          pageSize: 10,
+          change: (changes) => Object.assign(view, changes) && draw(),
+          rowAttributes: ({ name }) => ({ 'data-key': name }),
+          empty: 'Nothing yet. Profile a process, or put a trace in this folder.',
+        }),
     );
   }
   return {
@@ -142,7 +145,11 @@ export function recentPanel() {
     );
   }
   function draw() {
-    refill(body, recent.map(entry), recent.length === 0 && html('p', { class: 'muted' }, 'None yet.'));
+    refill(
+      body,
+      recent.map(entry),
+      recent.length === 0 && html('p', { class: 'muted' }, 'None yet.'),
+    );
   }
   return {
     element: card('recent', 'Recent recordings', body).element,

@@ -25,7 +25,8 @@ import { frameMatches, textMatcher } from '#report/web/model/pattern.js';
  * @property {boolean} grouped
  */
 
-export const [FOCUS, IGNORE, SHOW_FROM, HIDE] = [1, 2, 4, 8];
+/** OWNED is no frame's flag, but a stack's: it has a frame of the app's. */
+export const [FOCUS, IGNORE, SHOW_FROM, HIDE, OWNED] = [1, 2, 4, 8, 16];
 
 /** @type {Frame} */
 const HIDDEN = {

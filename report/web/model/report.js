@@ -2,6 +2,7 @@
 // the summary points into. Times are nanoseconds from the start of the recording.
 
 /** @import { Reading } from '#report/web/ui/breakdown.js' */
+/** @import { FixedData } from '#report/web/viewer/fixed.js' */
 
 /**
  * @typedef {{offset: number, count: number, delta: boolean}} Column
@@ -71,6 +72,7 @@
  * @property {Finding[]} suspects
  * @property {Finding[]} levelled
  * @property {Finding[]} unexplained
+ * @property {{name: string, unit: string, growth: number, values: number[], advice: string}[]} parts
  *
  * @typedef {object} MarkedPath The way from a root to an object, through one holder.
  * @property {string} holder
@@ -88,6 +90,32 @@
  * @property {number} dump_count
  * @property {string[]} tests
  * @property {MarkedPath[]} paths
+ *
+ * @typedef {object} Owner As `top --format json` has it.
+ * @property {string} name
+ * @property {string} heap
+ * @property {number} retained_bytes
+ * @property {number} count
+ * @typedef {Owner & {base_bytes: number}} ChangedOwner
+ *
+ * @typedef {object} Shortage An OutOfMemoryError, or a kill for low memory.
+ * @property {string | null} process
+ * @property {number} pid
+ * @property {string} reason
+ * @property {string | null} message
+ * @property {number | null} requested_bytes
+ * @property {number | null} free_bytes
+ * @property {number | null} bytes_until_limit
+ * @property {string[]} stack innermost first
+ * @property {Owner[]} owners
+ * @property {ChangedOwner[]} grown
+ *
+ * @typedef {object} Changes Since the baseline.
+ * @property {string} input
+ * @property {boolean} whole
+ * @property {{name: string, size: number, base_size: number, owners: ChangedOwner[],
+ *   graph: FixedData}[]} heaps
+ * @property {Record<'now' | 'before', (DeadLeak & {in_both: boolean})[]> | null} dead
  *
  * @typedef {object} Bitmaps Those of one size in one dump.
  * @property {number} upid
@@ -114,6 +142,9 @@
  * @property {Site[]} sites
  * @property {{file: string, lines: Record<number, string>}[]} sources
  * @property {{dump_count: number, leaks: DeadLeak[]}} dead
+ * @property {Shortage[]} shortages
+ * @property {{heap: number, dump: number, size: number, rows: Owner[]} | null} owners
+ * @property {Changes | null} changes
  * @property {Findings} findings
  * @property {{upid: number, readings: Reading[], explained: {message: string}[]}[]} breakdown
  * @property {{upid: number, time: number, category: string, size: number}[]} smaps
@@ -137,7 +168,7 @@ function bytesOf(base64) {
 }
 
 /** @param {string} id of the element that holds the bytes, deflated and in base64 */
-async function inflate(id) {
+export async function inflate(id) {
   const bytes = bytesOf(document.getElementById(id)?.textContent ?? '');
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('deflate')));
 }

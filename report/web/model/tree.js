@@ -2,7 +2,7 @@
 // per change of filter, and a step in time only weighs it again.
 
 import { numberDistinct } from '#report/web/model/distinct.js';
-import { FOCUS, HIDE, IGNORE, SHOW_FROM } from '#report/web/model/filter.js';
+import { FOCUS, HIDE, IGNORE, OWNED, SHOW_FROM } from '#report/web/model/filter.js';
 
 /** @import { Plan } from '#report/web/model/filter.js' */
 /** @import { Stacks } from '#report/web/model/history.js' */
@@ -71,8 +71,9 @@ function treeBuilder(stacks) {
  * Merges stacks by their labels.
  * @param {Stacks} stacks
  * @param {Plan} plan
+ * @param {boolean} isMemory
  */
-function merge(stacks, plan) {
+function merge(stacks, plan, isMemory) {
   const size = stacks.parent.length;
   const { parent, label, firstChild, nextSibling, child, count } = treeBuilder(stacks);
   const [frame, site, busiest] = [0, 0, 0].map(() => new Int32Array(size + 1));
@@ -89,7 +90,11 @@ function merge(stacks, plan) {
     seen[i] = seen[stacks.parent[i]] | flags;
     if (seen[i] & IGNORE || !(seen[i] & SHOW_FROM)) continue;
     reached[i] = above;
-    if (flags & HIDE || (plan.grouped && label[above] === named)) continue;
+    if (flags & HIDE) continue;
+    const { origin, library, package: inPackage } = plan.frames[stacks.frame[i]];
+    const isPassedOver = origin !== 'app' && (seen[i] & OWNED || !(library || inPackage));
+    if (origin === 'app') seen[i] |= OWNED;
+    if (plan.grouped && above && (label[above] === named || (isMemory && isPassedOver))) continue;
     const node = (reached[i] = child(above, named));
     if (busiest[node] && stacks.activity[i] <= stacks.activity[busiest[node]]) continue;
     busiest[node] = i;
@@ -154,7 +159,7 @@ function sortByLabel({ plan, label }, outermost) {
  * @returns {Tree}
  */
 export function buildTree(stacks, plan, isMemory) {
-  const merged = merge(stacks, plan);
+  const merged = merge(stacks, plan, isMemory);
   const { parent, frame } = merged;
   const [caller, owner] = [0, 0].map(() => new Int32Array(parent.length));
   const isAllocator = Uint8Array.from(plan.frames, (each) =>

@@ -6,7 +6,7 @@ import { listedFindings } from '#report/web/model/suspect.js';
 import { DEFAULT_VIEW, viewFragment } from '#report/web/model/view.js';
 import { card } from '#report/web/ui/controls.js';
 import { assign, breakable, html } from '#report/web/ui/dom.js';
-import { formatChange, formatPlural, formatSize } from '#report/web/ui/format.js';
+import { formatChange, formatOf, formatPlural, formatSize } from '#report/web/ui/format.js';
 import { icon } from '#report/web/ui/icons.js';
 import { sparkline } from '#report/web/ui/sparkline.js';
 
@@ -65,12 +65,24 @@ function findingItem(report, finding, growing) {
   );
 }
 
+/** @param {Report['findings']['parts'][number]} part */
+function partItem({ name, unit, growth, values, advice }) {
+  return html(
+    'div',
+    { class: 'finding' },
+    html('strong', {}, `The process's ${name === 'fds' ? 'file descriptors' : name}`),
+    html('span', { class: 'muted' }, advice),
+    html('span', { class: 'figure growth' }, formatChange(growth, formatOf(unit))),
+    html('span', { class: 'muted' }, sparkline(values, { width: 104, height: 26 })),
+  );
+}
+
 /**
  * @param {Report} report
  * @returns {Panel}
  */
 export function findingsPanel(report) {
-  const { conclusive, suspects, levelled, unexplained } = report.findings;
+  const { conclusive, suspects, levelled, unexplained, parts } = report.findings;
   const items = [...suspects, ...unexplained, ...levelled].map((finding) => ({
     finding,
     element: findingItem(report, finding, !levelled.includes(finding)),
@@ -78,7 +90,7 @@ export function findingsPanel(report) {
   }));
   const elementsOf = (/** @type {Finding[]} */ list) =>
     items.flatMap(({ finding, element }) => (list.includes(finding) ? element : []));
-  const growing = elementsOf([...suspects, ...unexplained]);
+  const growing = [...elementsOf([...suspects, ...unexplained]), ...parts.map(partItem)];
 
   const { element, heading } = card(
     'findings',
