@@ -257,8 +257,9 @@ static void give_field(sqlite3_context *result, struct found_object at,
         sqlite3_result_null(result);
     else if (is_real(value.type))
         sqlite3_result_double(result, value.real);
-    else
-        sqlite3_result_int64(result, value.integer);
+    else /* The trace processor's bytes have no sign. */
+        sqlite3_result_int64(result,
+                             value.type == VALUE_BYTE ? (uint8_t)value.integer : value.integer);
 }
 
 static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column)

@@ -117,11 +117,15 @@ FROM (
     sum(retained_native_bytes) AS dominated_native_size_bytes
   FROM _java_totals s JOIN _java_dump d USING (dump_id) GROUP BY 1, 2, 3);
 
--- A counter's value at each dump: the last before it, or else one up to half a second after.
+-- A counter's value at each dump: the nearer of the last before it and the first up to half a
+-- second after.
 CREATE VIEW _java_dump_counter AS
 SELECT d.id, t.name, CAST(coalesce(
-    (SELECT value FROM _counter WHERE track_id = t.id AND ts <= d.ts ORDER BY ts DESC),
-    (SELECT value FROM _counter WHERE track_id = t.id AND ts <= d.ts + 500000000 ORDER BY ts))
+    (SELECT value FROM _counter WHERE track_id = t.id AND ts > d.ts AND ts <= d.ts + min(500000000,
+        coalesce((SELECT d.ts - max(ts) - 1 FROM _counter WHERE track_id = t.id AND ts <= d.ts),
+                 500000000))
+     ORDER BY ts),
+    (SELECT value FROM _counter WHERE track_id = t.id AND ts <= d.ts ORDER BY ts DESC))
   AS INTEGER) AS value
 FROM _java_dump d JOIN _track t USING (upid);
 
@@ -208,7 +212,7 @@ WHERE is_kept;
 
 -- Only ftrace tells why a score changed.
 CREATE VIEW memory_oom_score_with_rss_and_swap_per_process AS
-SELECT ts, coalesce(lead(ts) OVER (PARTITION BY upid ORDER BY ts), end_ts) - ts AS dur, score,
+SELECT ts, coalesce(lead(ts) OVER (PARTITION BY upid ORDER BY ts), end_ts - 1) - ts AS dur, score,
   CASE WHEN score < 0 THEN 'system' WHEN score < 100 THEN 'foreground' WHEN score < 200 THEN 'bfgs'
     WHEN score = 200 THEN 'foreground_service' WHEN score < 250 THEN 'job'
     WHEN score < 900 THEN 'background' WHEN score >= 900 THEN 'cached' END AS bucket,

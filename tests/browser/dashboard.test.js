@@ -161,7 +161,7 @@ test('a file that holds no settings changes nothing, and what cannot be loaded i
 test('an option that a remedy names can be typed, and an interval shows only if it is used', async () => {
   await choose('Profile memory');
   await sees('dialog', 'for the native heap and the Java heap');
-  await fill('More options', '--sampling 16K --java-interval="20s"');
+  await fill('More options', '--sampling 16KiB --java-interval="20s"');
   await sees('#command', /--sampling 16KiB/);
   await sees('#command', /--java-interval 20s/);
   await sees('dialog span', /^for the native heap$/);

@@ -149,7 +149,7 @@ test('samples are chosen by process and by thread', async () => {
     ['Process', 'com.example.app (10)', 1000],
     ['Thread', 'worker (501): 200', 200],
   ]) {
-    await page.getByLabel(menu).selectOption({ label });
+    await page.getByLabel(menu, { exact: true }).selectOption({ label });
     await tab.settle();
     assert.equal(await tab.total(), total);
   }

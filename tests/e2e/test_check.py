@@ -234,7 +234,8 @@ class History(Check):
                                start() + native({("main",): [size * MIB]}, interval=interval))
             run = self.heaplapse("check", trace, "--history", "h.db", "--label", label)
         self.assertIn("native ▁█ 11.0 MiB, +1.00 MiB (+10.0%) over 2 runs since a", run.stdout)
-        self.assertEqual(sql(self.dir / "h.db", "SELECT label, value FROM history ORDER BY run_id"),
+        peaks = "SELECT label, value FROM history WHERE name = 'native' ORDER BY run_id"
+        self.assertEqual(sql(self.dir / "h.db", peaks),
                          [("a", 10 * MIB), ("odd", 50 * MIB), ("b", 11 * MIB)])
 
     def test_parallel_jobs_all_get_in(self):
@@ -243,7 +244,7 @@ class History(Check):
                            "--history", "h.db", stdout=subprocess.DEVNULL) for n in range(12)]
         self.assertEqual([job.wait() for job in jobs], [0] * 12)
         counts = sql(self.dir / "h.db", "SELECT count(DISTINCT label), count(*) FROM history")
-        self.assertEqual(counts, [(12, 24)])
+        self.assertEqual(counts, [(12, 36)])
 
     def test_leaves_other_files_alone(self):
         database = self.ingest(start() + native({("main",): [MIB]}))

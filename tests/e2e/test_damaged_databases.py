@@ -35,7 +35,7 @@ DAMAGES = [
     ("UPDATE java_tree_node SET parent_id = 1e6", "flame DB --heap java --metric retained", 3,
      "damaged"),
     ("DELETE FROM mark", "diff DB --heap native --range lap..last", 2, "no dump, mark or time"),
-    ("DELETE FROM _dump", "leaks DB", 5, "no heap dumps"),
+    ("DELETE FROM _dump", "top DB", 5, "no dump"),
     ("DELETE FROM _dump", "flame DB --heap java", 5, "no java heap"),
     ("DELETE FROM _dump", "info DB", 0, "")]
 

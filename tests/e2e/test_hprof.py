@@ -30,6 +30,7 @@ VALUES = [("app.User.age", "int", -7), ("app.User.b", "byte", -2), ("app.User.c"
           ("app.User.d", "double", 0.1), ("app.User.f", "float", 1.5),
           ("app.User.id", "long", 2**60), ("app.User.ok", "boolean", 1),
           ("app.User.s", "short", -300)]
+IN_TABLES = [(name, kind, value % 256 if kind == "byte" else value) for name, kind, value in VALUES]
 
 
 def with_values(heap):
@@ -96,7 +97,7 @@ class Values(HprofCase):
             path = self.dump(with_values, dialect=dialect)
             database = self.ingest(path)
             for ask in (lambda text: self.rows(path, text)), (lambda text: sql(database, text)):
-                self.assertEqual(ask(FIELDS), VALUES)
+                self.assertEqual(ask(FIELDS), IN_TABLES)
                 self.assertEqual(ask(STRINGS), [("Zoë 😀",), (SECRET,)])
                 self.assertEqual(ask(ARRAYS), [("int", 3, 2)])
         self.assertEqual(self.rows(path, """SELECT __intrinsic_heap_graph_array_json(array_data_id)
@@ -106,7 +107,7 @@ class Values(HprofCase):
 
     def test_a_stripped_dump_has_no_strings_and_says_so(self):
         path = self.dump(with_values, dialect="stripped")
-        self.assertEqual((self.rows(path, STRINGS), self.rows(path, FIELDS)), ([], VALUES))
+        self.assertEqual((self.rows(path, STRINGS), self.rows(path, FIELDS)), ([], IN_TABLES))
         self.assertIn("stripped", self.heaplapse("info", path).stdout)
 
     def test_the_rules_use_them(self):

@@ -287,7 +287,8 @@ class ReplayedPhone(Case):
     def test_a_file_pulled_from_the_phone(self):
         phone = Phone(self, speed=50, socket_refused=True)
         self.record(*phone.via("tcp"), "--duration", "25s", "--trace-only")
-        self.assertEqual(self.dump_counts(), (3, 3))
+        self.assertEqual(self.dump_counts(), tuple(len(phone.events("dump", heap=heap))
+                                                   for heap in ("native", "java")))
 
     def test_marks_dumps_on_demand_restarts_and_sleep(self):
         phone = Phone(self, speed=10, patient=True)

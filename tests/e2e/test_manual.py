@@ -55,7 +55,8 @@ class Completion:
             self.assertEqual(self.offers(f"heaplapse {command} --"), flags_of(command))
 
     def test_values(self):
-        self.assertEqual(self.offers("heaplapse query --format "), {"table", "csv", "json"})
+        self.assertEqual(self.offers("heaplapse query --format "),
+                         {"table", "csv", "json", "ndjson"})
         self.assertEqual(self.offers("heaplapse flame run.db --heap "), {"native", "java"})
         self.assertEqual(self.offers("heaplapse ps --via u"), {"usb", "unix:"})
         self.assertEqual(self.offers("heaplapse record --duration ru"), set())

@@ -7,7 +7,8 @@
 
 extern const char asset_ingest_schema_recording_sql[], asset_ingest_schema_stacks_sql[],
     asset_ingest_schema_java_sql[], asset_ingest_schema_system_sql[],
-    asset_ingest_schema_perfetto_sql[], asset_ingest_schema_names_sql[];
+    asset_ingest_schema_perfetto_sql[], asset_ingest_schema_names_sql[],
+    asset_ingest_schema_owners_sql[];
 
 enum { PAIRS = 500 };
 
@@ -81,7 +82,8 @@ static sqlite3 *open_empty(struct error *err)
     const char *const scripts[] = {
         asset_ingest_schema_recording_sql, asset_ingest_schema_stacks_sql,
         asset_ingest_schema_java_sql,      asset_ingest_schema_system_sql,
-        asset_ingest_schema_perfetto_sql,  asset_ingest_schema_names_sql};
+        asset_ingest_schema_perfetto_sql,  asset_ingest_schema_names_sql,
+        asset_ingest_schema_owners_sql};
     sqlite3 *db;
     assert_int_equal(sqlite3_open(":memory:", &db), SQLITE_OK);
     for (size_t i = 0; i < COUNT_OF(scripts); i++)

@@ -165,7 +165,8 @@ WITH zygote AS (SELECT upid FROM main._process WHERE name IN ('zygote', 'zygote6
     WHERE upid IN zygote AND name IN ('mem.rss.anon', 'mem.rss.file', 'mem.swap') GROUP BY t.id)
 SELECT s.id, max(ts, coalesce(start_ts, ts)) AS ts,
   min(s.end_ts, coalesce(p.end_ts, s.end_ts)) - max(ts, coalesce(start_ts, ts)) AS dur,
-  p.name AS process_name, p.upid, pid, s.name AS memory_track_name, track_id, value,
+  p.name AS process_name, p.upid, pid, s.name AS memory_track_name, track_id,
+  CAST(value AS REAL) AS value,
   max(0, value - coalesce(i.bytes, 0)) AS zygote_adjusted_value,
   coalesce(largest_step, 0) > 100 << 20 AS track_has_spike_gt_100mib
 FROM _process_counter_steps!(('mem.rss.anon', 'mem.rss.file', 'mem.rss.shmem', 'mem.swap',

@@ -72,7 +72,7 @@ export class ProfileDialog {
   #interval = this.#input('interval', 'Dump interval', 'automatic');
   #spaced = html('span', { class: 'muted' });
   #intervalField = field('Dump every', this.#interval, this.#spaced);
-  #others = this.#input('others', 'More options', "any of record's, such as --sampling 16K");
+  #others = this.#input('others', 'More options', "any of record's, such as --sampling 16KiB");
   #picker = html('input', { type: 'file', hidden: true, onchange: () => this.#load() });
   #choices = html('div', { class: 'fields' });
   #outcome = html('div', { class: 'outcome' });
