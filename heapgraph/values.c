@@ -40,31 +40,32 @@ static struct heapgraph_value decode(enum value_type type, uint32_t field, const
 }
 
 /* An object's run, in its two parts. */
-struct run {
+struct value_run {
     const struct value_field *fields;
     uint32_t field_count;
     const uint8_t *field_bytes;
     struct bytes rest;
 };
 
-static struct run run_of(const struct heapgraph *graph, uint32_t object)
+static struct value_run run_of(const struct heapgraph *graph, uint32_t object)
 {
     const struct heapgraph_values *values = &graph->values;
     if (object == NONE || !values->runs || !values->runs[object].count)
-        return (struct run){0};
+        return (struct value_run){0};
     struct bytes all =
         bytes_of(values->data + values->runs[object].first, values->runs[object].count);
     struct value_range layout = values->layouts[graph->objects.at[object].class];
     if (!layout.count)
-        return (struct run){.rest = all};
+        return (struct value_run){.rest = all};
     const struct value_field *fields = &values->fields.at[layout.first];
     const struct value_field *last = &fields[layout.count - 1];
     size_t size = (size_t)last->offset + value_type_widths[last->type];
-    return size <= all.size ? (struct run){fields, layout.count, all.data, bytes_after(all, size)}
-                            : (struct run){0};
+    return size <= all.size
+               ? (struct value_run){fields, layout.count, all.data, bytes_after(all, size)}
+               : (struct value_run){0};
 }
 
-static struct heapgraph_value value_in(struct run run, uint32_t position)
+static struct heapgraph_value value_in(struct value_run run, uint32_t position)
 {
     const struct value_field *field = &run.fields[position];
     return decode(field->type, field->field, run.field_bytes + field->offset);
@@ -78,14 +79,14 @@ uint32_t heapgraph_value_count(const struct heapgraph *graph, uint32_t object)
 struct heapgraph_value heapgraph_value_at(const struct heapgraph *graph, uint32_t object,
                                           uint32_t position)
 {
-    struct run run = run_of(graph, object);
+    struct value_run run = run_of(graph, object);
     return position < run.field_count ? value_in(run, position) : (struct heapgraph_value){0};
 }
 
 struct heapgraph_value heapgraph_value(const struct heapgraph *graph, uint32_t object,
                                        const char *field_name)
 {
-    struct run run = run_of(graph, object);
+    struct value_run run = run_of(graph, object);
     for (uint32_t i = 0; i < run.field_count; i++)
         if (heapgraph_field_is(graph, run.fields[i].field, field_name))
             return value_in(run, i);

@@ -7,7 +7,7 @@
 enum { MAX_LOOP = 64 }; /* steps within which a holder is seen to hang from its own target */
 
 /* The last name that came to an object, and how many have. */
-struct visit {
+struct hold_visit {
     uint32_t name;
     uint8_t strength, count;
 };
@@ -19,7 +19,7 @@ struct flow {
     struct error *err;
 
     struct map visit_by_object; /* has the objects from which names can flow to a target */
-    VEC(struct visit) visits;
+    VEC(struct hold_visit) visits;
     VEC(struct hold_arrival) sources;
 };
 
@@ -119,11 +119,12 @@ static void arrive(struct flow *flow, struct hold_arrival arrival)
     uint32_t index = map_get(&flow->visit_by_object, arrival.object);
     if (index == NONE || arrival.strength > flow->weakest)
         return;
-    struct visit *visit = &flow->visits.at[index];
+    struct hold_visit *visit = &flow->visits.at[index];
     if (visit->count == MAX_HOLDERS ||
         (visit->count && visit->name == arrival.name && visit->strength <= arrival.strength))
         return;
-    *visit = (struct visit){arrival.name, (uint8_t)arrival.strength, (uint8_t)(visit->count + 1)};
+    *visit =
+        (struct hold_visit){arrival.name, (uint8_t)arrival.strength, (uint8_t)(visit->count + 1)};
     (void)vec_push(&flow->holds->arrivals, arrival, flow->err);
 }
 

@@ -8,7 +8,7 @@
 
 #define MAGIC(text) (const uint8_t *)(text), sizeof(text) - 1
 
-static const struct signature {
+static const struct magic {
     enum trace_format format;
     size_t offset;
     struct bytes magic;

@@ -140,13 +140,12 @@ static bool advance(struct trace_reader *reader, struct error *err)
 /* traced writes its config and its uuid once each, so a second one opens a joined trace. */
 static void assign_part(struct trace_reader *reader, struct packet *packet)
 {
-    bool *seen = packet->kind == PACKET_TRACE_CONFIG ? &reader->part_has_config
-                 : packet->kind == PACKET_TRACE_UUID ? &reader->part_has_uuid
-                                                     : NULL;
-    if (seen && *seen)
+    bool is_config = packet->kind == PACKET_TRACE_CONFIG,
+         is_uuid = packet->kind == PACKET_TRACE_UUID;
+    if ((is_config && reader->part_has_config) || (is_uuid && reader->part_has_uuid))
         begin_part(reader);
-    if (seen)
-        *seen = true;
+    reader->part_has_config |= is_config;
+    reader->part_has_uuid |= is_uuid;
     packet->part = reader->part;
 }
 

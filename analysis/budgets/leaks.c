@@ -324,11 +324,10 @@ static void judge_leaks(struct judge *judge, const struct budget *budget)
             tally_suspect(&tally, &findings->suspects.at[i]);
         for (size_t i = 0; i < judge->parts.all.count; i++)
             tally_part(&tally, &judge->parts.all.at[i]);
-        if (tally.dead || tally.suspects) {
-            conclude(&tally, budget);
-        } else if (findings->searches.count == 0) {
+        bool is_clean = !tally.dead && !tally.suspects;
+        if (is_clean && findings->searches.count == 0) {
             judge_conclude(judge, OUTCOME_INCONCLUSIVE, "no such heap was recorded");
-        } else if (!has_judged_growth(findings) && !count_short_lives(judge)) {
+        } else if (is_clean && !has_judged_growth(findings) && !count_short_lives(judge)) {
             judge_conclude(judge, OUTCOME_INCONCLUSIVE,
                            "it takes %d whole dumps of a heap to judge it", TREND_MIN_POINTS);
             judge_add_note(judge, "Record for longer, or with a shorter --dump-interval.");

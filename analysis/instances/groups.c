@@ -12,7 +12,7 @@ struct group_total {
     struct heapgraph_retained retained;
 };
 
-struct grouping {
+struct group_search {
     const struct heapgraph *graph;
     struct error *err;
     struct lifecycles lifecycles;
@@ -30,7 +30,7 @@ static bool list_instances(u32_vec *instances, const struct heapgraph *graph,
     bool *matches = mem_new(graph->classes.count, sizeof *matches, err);
     for (size_t i = 0; matches && i < heapgraph_stand_in(graph); i++)
         matches[i] = intern_find(&names, bytes_of_text(graph->classes.at[i].name)) != NONE;
-    for (uint32_t i = 0; !error_is_set(err) && i < graph->objects.count; i++)
+    for (uint32_t i = 0; matches && !error_is_set(err) && i < graph->objects.count; i++)
         if (matches[graph->objects.at[i].class] && graph->distance[i] != NONE)
             (void)vec_push(instances, i, err);
     free(matches);
@@ -49,7 +49,7 @@ static const struct hold *next_hold(const struct holds *holds, const struct hold
     return NULL;
 }
 
-static uint64_t group_key(const struct grouping *grouping, const struct hold *first)
+static uint64_t group_key(const struct group_search *grouping, const struct hold *first)
 {
     uint64_t key = hash_mix((uintptr_t)lookup_class_name(grouping->graph, first->target)) +
                    lifecycles_judge(&grouping->lifecycles, first->target).liveness;
@@ -72,13 +72,15 @@ static int compare_group_totals(const void *a, const void *b)
     return x->count != y->count ? COMPARE(y->count, x->count) : COMPARE(x->place, y->place);
 }
 
-static bool add_up(struct grouping *grouping)
+static bool add_up(struct group_search *grouping)
 {
     const struct heapgraph *graph = grouping->graph;
     const struct holds *holds = &grouping->holds;
     struct map total_by_key = {0};
     grouping->first_hold = mem_new(graph->objects.count, sizeof(uint32_t), grouping->err);
-    for (uint32_t i = (uint32_t)holds->all.count; grouping->first_hold && i-- > 0;)
+    if (!grouping->first_hold)
+        return false;
+    for (uint32_t i = (uint32_t)holds->all.count; i-- > 0;)
         grouping->first_hold[holds->all.at[i].target] = i;
     for (uint32_t place = 0;
          holds->all.count && place < graph->reachable_count && !error_is_set(grouping->err);
@@ -110,7 +112,7 @@ static int64_t retained_by(const struct heapgraph *graph, uint32_t object)
 }
 
 /* Anything may point at the Application. This is about what is dead, or captured. */
-static void find_what_it_leads_to(const struct grouping *grouping, struct instance_group *group,
+static void find_what_it_leads_to(const struct group_search *grouping, struct instance_group *group,
                                   uint32_t place, struct intern *texts)
 {
     const struct heapgraph *graph = grouping->graph;
@@ -140,7 +142,7 @@ static void find_what_it_leads_to(const struct grouping *grouping, struct instan
     }
 }
 
-static bool add_group(struct instance_groups *groups, const struct grouping *grouping,
+static bool add_group(struct instance_groups *groups, const struct group_search *grouping,
                       const struct group_total *total)
 {
     struct error *err = grouping->err;
@@ -164,7 +166,7 @@ bool instance_groups_find(struct instance_groups *groups, const struct heapgraph
                           const struct holders *holders, size_t limit, struct error *err)
 {
     *groups = (struct instance_groups){0};
-    struct grouping grouping = {graph, err};
+    struct group_search grouping = {graph, err};
     u32_vec instances = {0};
     bool ok = list_instances(&instances, graph, holders, err) &&
               lifecycles_init(&grouping.lifecycles, graph, err) &&

@@ -136,6 +136,7 @@ bool activity_place(struct activity *activity, struct window *window, sqlite3 *d
         !vec_resize(&window->busy_at, window->dumps.count, err))
         return false;
     const struct heap_activity *heaps = activity->heaps.at;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the window's heap is among them */
     const struct heap_activity *own = &heaps[window->heap - heaps[0].heap];
     for (size_t point = 1; point < window->dumps.count; point++) {
         struct interval span = {window_dump(window, point - 1)->ts, window_dump(window, point)->ts};

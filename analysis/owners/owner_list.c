@@ -105,7 +105,8 @@ static void add_from_paths(struct owner_loading *loading)
         owner = owner != NONE ? owner : own;
         if (owner != NONE)
             map_set(&inside_by_node, sql_index(row, 0), own != NONE ? own : owner, err);
-        add_java_owner(loading, owner == NONE ? OWNER_PLATFORM : intern_text(&names, owner),
+        add_java_owner(loading,
+                       owner < names.entries.count ? intern_text(&names, owner) : OWNER_PLATFORM,
                        read_size(row, 4));
     }
     sqlite3_finalize(row);

@@ -47,9 +47,8 @@ static void follow(const struct route_row *row, struct call *call, struct error 
     const char *only = call->dashboard->only_file;
     if (only && (row->find ? strcmp(call->name, only) != 0 : text_starts_with(row->path, "api/")))
         error_set(err, ERROR_USAGE, "only %s is served", only);
-    if (error_is_set(err))
-        call->reply->status = NOT_FOUND;
-    else if (!row->find || row->find(&call->file, call->dashboard->folder, call->name, err))
+    if (!error_is_set(err) &&
+        (!row->find || row->find(&call->file, call->dashboard->folder, call->name, err)))
         row->serve(call, err);
     else if (err->kind != ERROR_BUSY)
         call->reply->status = NOT_FOUND;

@@ -65,7 +65,7 @@ static void add_source_name(struct buf *out, struct bytes name)
     else if (rank && name.size > 2 && name.data[0] == 'L')
         name = bytes_of(name.data + 1, name.size - 2);
     for (size_t i = 0; i < name.size; i++)
-        buf_add_char(out, name.data[i] == '/' ? '.' : (char)name.data[i]);
+        buf_add_char(out, (char)(name.data[i] == '/' ? '.' : name.data[i]));
     for (; rank > 0; rank--)
         buf_add_text(out, "[]");
 }

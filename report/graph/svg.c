@@ -18,7 +18,7 @@ enum { WIDTH = 1200, MARGIN = 20, HEADER = 84, FOOTER = 44, ROW = 18, PADDING = 
 
 enum { MOST_NODES_IN_DATA = 30000, LONGEST_TOOLTIP_NAME = 400 };
 
-struct picture {
+struct svg_picture {
     const struct graph *graph;
     struct buf *out;
     double pixels_per_weight;
@@ -26,7 +26,7 @@ struct picture {
     struct buf text; /* before it is made safe */
 };
 
-static void flush_text(struct picture *picture)
+static void flush_text(struct svg_picture *picture)
 {
     text_add_markup(picture->out, buf_bytes(&picture->text));
     picture->out->failed |= picture->text.failed;
@@ -58,7 +58,7 @@ static uint32_t box_colour(const struct tree *tree, const struct box *box)
     return box_frame(tree, box) ? colour_of_frame(box_frame(tree, box)) : COLOUR_NEUTRAL;
 }
 
-static void add_tooltip(struct picture *picture, const struct box *box, const char *label)
+static void add_tooltip(struct svg_picture *picture, const struct box *box, const char *label)
 {
     const struct tree *tree = picture->graph->tree;
     enum unit unit = graph_unit(picture->graph);
@@ -89,8 +89,8 @@ static void add_tooltip(struct picture *picture, const struct box *box, const ch
 }
 
 /* The longest name that fits, and the weight too if there is room. */
-static void add_labels(struct picture *picture, const struct box *box, const char *label, double x,
-                       uint32_t y, double width)
+static void add_labels(struct svg_picture *picture, const struct box *box, const char *label,
+                       double x, uint32_t y, double width)
 {
     double columns = floor((width - 2 * PADDING) / CHARACTER_WIDTH);
     if (columns < 3)
@@ -119,7 +119,7 @@ static void add_labels(struct picture *picture, const struct box *box, const cha
                    x + width - PADDING, y + 12, weight.text);
 }
 
-static void add_box(struct picture *picture, const struct box *box)
+static void add_box(struct svg_picture *picture, const struct box *box)
 {
     const struct graph *graph = picture->graph;
     double x = MARGIN + (double)box->left * picture->pixels_per_weight;
@@ -145,7 +145,7 @@ static void add_box(struct picture *picture, const struct box *box)
     buf_add_text(picture->out, "</g>\n");
 }
 
-static void add_caption(const struct picture *picture, const char *id, int y,
+static void add_caption(const struct svg_picture *picture, const char *id, int y,
                         caption_writer *caption)
 {
     buf_printf(picture->out, "<text id=\"%s\" x=\"%d\" y=\"%d\">", id, MARGIN, y);
@@ -153,7 +153,7 @@ static void add_caption(const struct picture *picture, const char *id, int y,
     buf_add_text(picture->out, "</text>\n");
 }
 
-static void add_legend(const struct picture *picture, uint32_t y)
+static void add_legend(const struct svg_picture *picture, uint32_t y)
 {
     buf_printf(picture->out, "<g id=\"footer\" transform=\"translate(0 %" PRIu32 ")\">", y);
     size_t x = MARGIN;
@@ -170,7 +170,7 @@ static void add_legend(const struct picture *picture, uint32_t y)
                WIDTH - MARGIN);
 }
 
-static void add_picture(struct picture *picture, const box_vec *boxes)
+static void add_picture(struct svg_picture *picture, const box_vec *boxes)
 {
     struct buf *out = picture->out;
     picture->rows = LEAST_ROWS;
@@ -207,7 +207,7 @@ bool graph_write_svg(const struct graph *graph, struct buf *out, struct error *e
     int64_t scale = MAX_OF(MAX_OF(graph->scale, widths[0]), 1);
     int64_t pixel = scale / (WIDTH - 2 * MARGIN);
     int64_t finest = box_least_width(graph->tree, widths, MOST_NODES_IN_DATA);
-    struct picture picture = {graph, out, (WIDTH - 2 * MARGIN) / (double)scale};
+    struct svg_picture picture = {graph, out, (WIDTH - 2 * MARGIN) / (double)scale};
     box_vec coarse = {0}, fine = {0};
     bool ok = boxes_lay_out(&coarse, graph->tree, widths, pixel, err) &&
               boxes_lay_out(&fine, graph->tree, widths, MIN_OF(finest, pixel), err);

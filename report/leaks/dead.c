@@ -109,7 +109,7 @@ json_t *dead_finding_json(const struct dead_finding *finding, bool with_details)
         tests = json_push(tests, json_of_text(finding->tests.at[i]));
     json_t *object = json_pack(
         "{so sI sI sI so ss sb so so sI sI sI sI so}", "class", json_of_text(leak->class), "count",
-        (json_int_t)leak->count, "retained_bytes", (json_int_t)(leak->bytes + leak->native_bytes),
+        (json_int_t)leak->count, "retained_bytes", (json_int_t)leak->bytes + leak->native_bytes,
         "retained_native_bytes", (json_int_t)leak->native_bytes, "signature",
         json_of_text(leak->signature.text), "blame", dead_leak_blame(leak), "confirmed",
         finding->is_confirmed, "reason", json_of_text(leak->reason), "process",

@@ -167,7 +167,7 @@ static json_t *with_groups(json_t *object, const struct holders_report *report)
         fields = json_push(fields, json_of_text(cut->fields.at[i]));
     return json_with(object, "without",
                      json_pack("{so sI sI sI}", "fields", fields, "freed_bytes",
-                               (json_int_t)(cut->freed.bytes + cut->freed.native_bytes),
+                               (json_int_t)cut->freed.bytes + cut->freed.native_bytes,
                                "freed_count", (json_int_t)cut->freed.count, "instances_left",
                                (json_int_t)count_held(groups)));
 }

@@ -39,8 +39,8 @@ static json_t *link_json(const struct object_browser *browser, uint32_t object)
     if (object == NONE)
         return json_null();
     return json_pack(
-        "{sI so sI sb ss so}", "id", (json_int_t)(browser->loaded.ids.first_object + object),
-        "class", json_of_text(lookup_class_name(graph, object)), "retained_bytes",
+        "{sI so sI sb ss so}", "id", (json_int_t)browser->loaded.ids.first_object + object, "class",
+        json_of_text(lookup_class_name(graph, object)), "retained_bytes",
         (json_int_t)object_retained(browser, object), "reachable", graph->distance[object] != NONE,
         "state", liveness_names[lifecycles_judge(&browser->lifecycles, object).liveness], "text",
         string_json(graph, object, PREVIEW_LENGTH));
@@ -83,7 +83,7 @@ json_t *browser_owners_json(const struct object_browser *browser)
         if (size.bytes + size.native_bytes >= KIB)
             list = json_push(
                 list, json_pack("{so sI sI}", "name", json_of_text(intern_text(&owners->names, i)),
-                                "retained_bytes", (json_int_t)(size.bytes + size.native_bytes),
+                                "retained_bytes", (json_int_t)size.bytes + size.native_bytes,
                                 "count", (json_int_t)size.count));
     }
     return list;
@@ -237,6 +237,7 @@ json_t *browser_object_json(const struct object_browser *browser, uint32_t objec
 
 /* A group's tile, with tiles inside for as long as there is room for them. Each of those costs a
  * pass. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_TILE_LEVELS deep */
 static json_t *tile_json(const struct object_browser *browser, uint32_t parent,
                          const struct object_group *group, int64_t least_roomy, int depth,
                          struct error *err)

@@ -1,4 +1,4 @@
-"""Whether time is linear in process lifetimes, as in a test run that restarts the app for each test.
+"""Whether time is linear in process lifetimes, as when tests restart the app for each test.
 
 usage: python3 tests/bench/lifetimes.py [LIFETIMES...]
 """

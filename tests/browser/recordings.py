@@ -155,18 +155,22 @@ def broken_down():
     return life(10, 2, range(11)), f"""
         WITH RECURSIVE tick(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM tick WHERE n < 10)
         INSERT INTO _memory SELECT upid, {START} + n * {SECOND}, 9 * {MIB}, 30 * {MIB},
-          (20 + 4 * n) * {MIB}, 22 * {MIB}, {MIB}, 5 * {MIB}, 11 * {MIB}, (98 + 4 * n) * {MIB}, 0, 40, NULL
+          (20 + 4 * n) * {MIB}, 22 * {MIB}, {MIB}, 5 * {MIB}, 11 * {MIB},
+          (98 + 4 * n) * {MIB}, 0, 40, NULL
         FROM tick, _process WHERE pid = 10;"""
 
 
 def with_values():
-    """An HPROF dump with a dead Activity, a hostile string, and a bitmap of a red and a blue pixel."""
+    """HPROF with a dead Activity, a hostile string, and a bitmap of a red and a blue pixel."""
     def shape(heap):
         pixels = heap.add("byte[]", 20)
         heap.contents[pixels] = bytes([255, 0, 0, 255, 0, 0, 128, 128])
-        bitmap = heap.add("android.graphics.Bitmap", fields={"android.graphics.Bitmap.mBuffer": pixels})
-        heap.values[bitmap] = {"android.graphics.Bitmap.mWidth": ("int", 2), "android.graphics.Bitmap.mHeight": ("int", 1)}
-        user = heap.add("app.User", fields={"app.User.name": hprof.string(heap, HOSTILE[3]), "app.User.face": bitmap})
+        bitmap = heap.add("android.graphics.Bitmap",
+                          fields={"android.graphics.Bitmap.mBuffer": pixels})
+        heap.values[bitmap] = {"android.graphics.Bitmap.mWidth": ("int", 2),
+                               "android.graphics.Bitmap.mHeight": ("int", 1)}
+        user = heap.add("app.User", fields={"app.User.name": hprof.string(heap, HOSTILE[3]),
+                                            "app.User.face": bitmap})
         heap.values[user] = {"app.User.age": ("int", 41)}
         heap.static("app.Session.user", user)
     return hprof.write(heap_with(shape, dead_shapes.listener)), ""
@@ -178,7 +182,8 @@ def main(name, database):
               allocating, heapless)
     trace, script = {maker.__name__: maker for maker in makers}[name]()
     subprocess.run([HEAPLAPSE, "ingest", "-", "-o", database], check=True,
-                   input=trace if name in ("out_of_memory", "with_values") else clocks(START) + trace)
+                   input=trace if name in ("out_of_memory", "with_values") else clocks(START)
+                   + trace)
     with contextlib.closing(sqlite3.connect(database)) as db:
         db.executescript(script)
 

@@ -44,7 +44,10 @@ test('the table offers the heaps that were recorded, Java allocations among them
   await follow('allocating', 'Table');
   await press('Java allocations');
   await sees('#hot-spots pre', /3\.00 MiB allocated.*Cart\.add/s);
-  assert.deepEqual(await tab.texts('#hot-spots .segmented button'), ['Native heap', 'Java allocations']);
+  assert.deepEqual(await tab.texts('#hot-spots .segmented button'), [
+    'Native heap',
+    'Java allocations',
+  ]);
 });
 
 test('a file is downloaded, and SQL takes the command that its advice names', async () => {

@@ -3,7 +3,8 @@
 usage: stage.py [ANDROID_VERSION...]
 Several phones are put behind one adb server. It prints the address and the folder as a line of
 JSON, takes each line of its input as a command (a JSON array of words), answers each with a line,
-and ends when its input does. "interrupt" is Ctrl-C at the dashboard; the rest go to the first phone.
+and ends when its input does. "interrupt" is Ctrl-C at the dashboard; the rest go to the first
+phone.
 """
 import json
 import sys

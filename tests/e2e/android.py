@@ -2,7 +2,8 @@
 from apps import KIB, Heap
 from tracegen import SECOND
 
-ACTIVITY, SERVICE, THREAD = "android.app.Activity", "android.app.Service", "android.app.ActivityThread"
+ACTIVITY, SERVICE = "android.app.Activity", "android.app.Service"
+THREAD = "android.app.ActivityThread"
 FRAGMENT, VIEW, MODEL = ("androidx.fragment.app.Fragment", "android.view.View",
                          "androidx.lifecycle.ViewModel")
 REFERENT = "java.lang.ref.Reference.referent"

@@ -52,18 +52,22 @@ class Readings(BreakdownCase):
         process, = self.json("info", TRACE)["breakdown"]
         self.assertGreaterEqual(len(process["readings"]), 5)
         last = process["readings"][-1]
-        self.assertEqual((last["graphics_bytes"], last["thread_count"], last["fd_count"]), (48 * MIB, 40, None))
-        self.assertRegex(self.heaplapse("info", TRACE).stdout, r"The native profile explains .* of the native heap")
+        self.assertEqual((last["graphics_bytes"], last["thread_count"], last["fd_count"]),
+                         (48 * MIB, 40, None))
+        self.assertRegex(self.heaplapse("info", TRACE).stdout,
+                         r"The native profile explains .* of the native heap")
 
     def test_none_is_taken_during_a_java_dump(self):
-        self.record(Phone(self, java_time="3s"), "--duration", "40s", "--dump-interval", "6s", "--meminfo-interval", "2s")
+        self.record(Phone(self, java_time="3s"), "--duration", "40s", "--dump-interval", "6s",
+                    "--meminfo-interval", "2s")
         java = [row[0] for row in self.readings()]
         self.assertGreater(len(java), 3)
         self.assertEqual(set(java), {9 * MIB})
 
     def test_android_10_s_form(self):
         self.recorded(duration="3s", meminfo=ANDROID_10)
-        self.assertEqual(self.readings()[0], tuple(KIB * n for n in (1000, 2000, 3000, 40, 5000, 12340, 80)))
+        self.assertEqual(self.readings()[0],
+                         tuple(KIB * n for n in (1000, 2000, 3000, 40, 5000, 12340, 80)))
 
     def test_what_cannot_be_read_is_a_note_and_no_zero(self):
         verdict = self.recorded(duration="3s", meminfo=NO_GRAPHICS_LINE)
@@ -88,8 +92,10 @@ class Growth(BreakdownCase):
         part, = [each for each in self.json("leaks", TRACE)["parts"] if each["name"] != "native"]
         self.assertEqual((part["name"], part["suspect"]), ("graphics", False))
         self.assertAlmostEqual(60 * part["per_second"] / MIB, 30, delta=3)
-        self.assertRegex(self.heaplapse("leaks", TRACE).stdout, r"graphics: \+.*\n +Look for hardware bitmaps")
-        budgets = self.check("--max=stack=2MiB", "--max=pss=100MiB", "--max-growth=graphics=20MiB/minute",
+        self.assertRegex(self.heaplapse("leaks", TRACE).stdout,
+                         r"graphics: \+.*\n +Look for hardware bitmaps")
+        budgets = self.check("--max=stack=2MiB", "--max=pss=100MiB",
+                             "--max-growth=graphics=20MiB/minute",
                              "--max-growth=code=1KiB/sec", exit=1)
         self.assertEqual([each["outcome"] for each in budgets], ["pass", "fail", "fail", "pass"])
         self.assertRegex(budgets[1]["causes"][0], r"MiB of (graphics|native heap)$")
@@ -97,7 +103,8 @@ class Growth(BreakdownCase):
     def test_threads_and_descriptors_are_suspects(self):
         self.recorded(thread_leak=30, fd_leak=120, debuggable=1)
         budget, = self.check("--no-leaks", exit=1)
-        self.assertEqual([cause.split(":")[0] for cause in budget["causes"]], ["threads", "file descriptors"])
+        self.assertEqual([cause.split(":")[0] for cause in budget["causes"]],
+                         ["threads", "file descriptors"])
         self.check("--no-leaks", "--allow=threads", "--allow=fds", exit=0)
 
     def test_readings_that_stop_leave_a_budget_open(self):

@@ -32,7 +32,8 @@ class Budgets(Check):
         allow = ["--allow", "Analytics::record_event"]
         self.assertEqual(self.budget(LEAK, "--no-leaks", *allow, exit=1)["causes"], [second])
         text = self.heaplapse("check", LEAK, "--no-leaks", *allow, "--allow", "*Screen").stdout
-        self.assertRegex(text, r"Left out by --allow:\n  gallery::Analytics::record_event: .*\n  Inbox\$Thr")
+        self.assertRegex(
+            text, r"Left out by --allow:\n  gallery::Analytics::record_event: .*\n  Inbox\$Thr")
 
     def test_a_word_that_is_on_every_path_allows_nothing(self):
         words = [f"--allow={word}" for word in ("Loader", "ArrayList", "elementData", "alloc")]

@@ -95,7 +95,8 @@ class Commands(Case):
         super().setUp()
         self.env["PATH"] = f"{HEAPLAPSE.parent}:{self.env['PATH']}"
         self.ingest(shutil.copy(DATA / "app-leak.pftrace", self.dir / "run.pftrace"))
-        self.ingest(shutil.copy(DATA / "app-leak.pftrace", self.dir / "main.pftrace"), "--objects", "none")
+        self.ingest(shutil.copy(DATA / "app-leak.pftrace", self.dir / "main.pftrace"), "--objects",
+                    "none")
         (self.dir / "recordings").mkdir()
         shutil.copy(DATA / "app-leak.pftrace", self.dir / "recordings")
         (self.dir / "app/build/outputs/mapping/release").mkdir(parents=True)

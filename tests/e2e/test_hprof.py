@@ -49,10 +49,12 @@ class HprofCase(Case):
         return self.write(name, hprof.write(heap_with(*course), **options))
 
     def rows(self, path, statement, *args, **options):
-        return [tuple(row.values()) for row in self.json("query", path, statement, *args, **options)]
+        return [tuple(row.values())
+                for row in self.json("query", path, statement, *args, **options)]
 
     def leaks(self, path, *args):
-        return {leak["class"]: set(leak["holders"]) for leak in self.json("leaks", path, *args)["dead"]
+        return {leak["class"]: set(leak["holders"])
+                for leak in self.json("leaks", path, *args)["dead"]
                 if leak["blame"] == "app"}
 
 
@@ -121,10 +123,12 @@ class Values(HprofCase):
             heap.static("app.Nav.tab", fragment)
             presenter = heap.add("app.Presenter")
             heap.static("app.Nav.presenter", presenter)
-            watcher = heap.add("leakcanary.KeyedWeakReference", kind=9, fields={REFERENT: presenter})
+            watcher = heap.add("leakcanary.KeyedWeakReference", kind=9,
+                               fields={REFERENT: presenter})
             heap.values[watcher] = {
                 "leakcanary.KeyedWeakReference.retainedUptimeMillis": ("long", 5000)}
-        self.assertEqual(set(self.leaks(self.dump(shape))), {"app.Gone", "app.Tab", "app.Presenter"})
+        self.assertEqual(set(self.leaks(self.dump(shape))),
+                         {"app.Gone", "app.Tab", "app.Presenter"})
 
     def test_they_stay_out_of_what_is_passed_around(self):
         def shape(heap):
@@ -134,7 +138,8 @@ class Values(HprofCase):
         path = self.dump(shape, with_values)
         self.assertIn(f"named '{SECRET}'", self.heaplapse("leaks", path).stdout)
         self.heaplapse("report", path, "-o", "r.html")
-        self.heaplapse("check", path, "--no-leaks", "--junit", "j.xml", "--markdown", "m.md", exit=1)
+        self.heaplapse("check", path, "--no-leaks", "--junit", "j.xml", "--markdown", "m.md",
+                       exit=1)
         page = b"".join(zlib.decompress(base64.b64decode(data)) for data in re.findall(
             r'octet-stream" id="\w+">([^<]*)', (self.dir / "r.html").read_text()))
         for shared in page, (self.dir / "j.xml").read_bytes(), (self.dir / "m.md").read_bytes():
@@ -168,7 +173,8 @@ class Several(HprofCase):
                          [(10 * n,) for n in range(1, 7)])
         self.assertEqual([each["holder"] for each in self.json("leaks", "run.db")["suspects"]],
                          ["app.Bus.all"])
-        self.assertEqual((len(self.rows("run.db", STRINGS)), len(sql(self.dir / "run.db", STRINGS))),
+        self.assertEqual((len(self.rows("run.db", STRINGS)),
+                          len(sql(self.dir / "run.db", STRINGS))),
                          (12, 2))
 
     def test_diff(self):
@@ -207,7 +213,8 @@ class RealDumps(HprofCase):
         path = self.FOLDER / "android4-service-leak.hprof.gz"
         with open(self.FOLDER / "android4-service-leak.classes.tsv") as table:
             expected = list(csv.reader(table, delimiter="\t"))[1:]
-        found = {name: (count, reachable) for name, count, _, _, reachable in self.rows(path, OBJECTS)}
+        found = {name: (count, reachable)
+                 for name, count, _, _, reachable in self.rows(path, OBJECTS)}
         self.assertEqual({name: found[name][0] for name, *_ in expected},
                          {name: int(count) for name, count, *_ in expected})
         service = "com.example.leakcanary.LeakyService"

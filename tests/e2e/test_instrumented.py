@@ -37,7 +37,8 @@ class TestRuns(RecordingCase):
         phone = self.phone(None, None, shapes.static_field)
         for when, line in (("1s", "started: first(app.T)"), ("2s", "finished: first(app.T)"),
                            ("7s", "started: opens[a (b)](app.T)"),
-                           ("8s", "finished: opens[a (b)](app.T)"), ("8s", "run finished: 2 tests")):
+                           ("8s", "finished: opens[a (b)](app.T)"),
+                           ("8s", "run finished: 2 tests")):
             phone.at(when, "log", "TestRunner", line)
         verdict = self.run_for(phone, "17s", "--dump-interval", "5s", exit=1)
         self.assertEqual(verdict["dead"][0]["tests"], ["app.T#opens[a (b)]"])

@@ -195,7 +195,8 @@ class DetachedSession(WithProgram):
         self.heaplapse("record", PROGRAM, "--no-java", "--detach", *args)
 
     def leak_until(self, condition):
-        wait_until(lambda: self.leak() or condition(self.json("collect", "--list")["recordings"][0]),
+        wait_until(lambda: self.leak()
+                   or condition(self.json("collect", "--list")["recordings"][0]),
                    "the recording")
 
     def collect(self, exit=0):

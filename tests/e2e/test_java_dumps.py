@@ -38,7 +38,8 @@ class OneSession(RecordingCase):
 
     def test_android_11_dumps_a_pid(self):
         phone = Phone(self, android=11)
-        verdict = self.mark_and_stop(phone, "--java-interval", "1h", app=("--pid", str(phone.pid())))
+        verdict = self.mark_and_stop(phone, "--java-interval", "1h",
+                                     app=("--pid", str(phone.pid())))
         self.assertEqual(verdict.dumps()["java"], 3)
         self.heaplapse("record", "--pid", str(phone.pid()), *phone.via("tcp"), "--detach")
         phone.wait_for("dump", count=4, heap="java")
@@ -62,7 +63,8 @@ class OneSession(RecordingCase):
             self.assertEqual(self.json("mark", "now", "--dump")["java_dumps"], 1)
             phone.set(java_skips=1)
             verdict = run.finish(signal.SIGINT)
-            self.assertEqual((verdict.dumps(), verdict.dumps("expected_dumps"), verdict["problems"]),
+            self.assertEqual((verdict.dumps(), verdict.dumps("expected_dumps"),
+                              verdict["problems"]),
                              ({"java": 3}, {"java": 3}, []))
 
     def test_one_that_fails_twice_is_reported(self):

@@ -53,7 +53,8 @@ class Allocated(BudgetCase):
 
     def test_by_repetition(self):
         marks = b"".join(mark("scroll", n * SECOND - 1) for n in (1, 3, 5, 7))
-        budget, = self.check(marks + native(**self.CHURN), "--max-allocated=native=7MiB/scroll", exit=1)
+        budget, = self.check(marks + native(**self.CHURN), "--max-allocated=native=7MiB/scroll",
+                             exit=1)
         self.assertEqual(budget["measured_bytes_per_repetition"], 8 * MIB)
         self.check(native(**self.CHURN), "--max-allocated=native=7MiB/scroll", exit=5)
 
@@ -61,10 +62,12 @@ class Allocated(BudgetCase):
         trace = native({("a.B.draw",): [n * MIB for n in range(1, 6)]}, heap="com.android.art")
         budget, = self.check(trace, "--max-allocated=java=1KiB/s", exit=1)
         self.assertEqual(budget["measured_bytes_per_second"], MIB)
-        self.assertIn("--java-allocations", self.check(java(caches), "--max-allocated=java=1KiB/s", exit=5)[0]["notes"][0])
+        self.assertIn("--java-allocations", self.check(java(caches), "--max-allocated=java=1KiB/s",
+                                                       exit=5)[0]["notes"][0])
 
     def test_a_comma_in_a_time_is_named(self):
-        for words in (["--max-growth=native=1MiB/1,5s"], ["--no-leaks", "--warmup=1,5s"], ["--no-leaks", "--range=1,5s.."]):
+        for words in (["--max-growth=native=1MiB/1,5s"], ["--no-leaks", "--warmup=1,5s"],
+                      ["--no-leaks", "--range=1,5s.."]):
             run = self.heaplapse("check", DATA / "gallery-leak.pftrace", *words, exit=2)
             self.assertRegex(run.stderr, r"has a comma in its number\n.*write 1.5s")
 
@@ -73,13 +76,15 @@ class Drift(BudgetCase):
     def build(self, number, size, exit, spike=0):
         course = [size] * 12
         course[5] += spike
-        return self.check(native({("main", "load"): course}), "--history=h.db", f"--label=b{number}",
+        return self.check(native({("main", "load"): course}), "--history=h.db",
+                          f"--label=b{number}",
                           "--max-drift=15%", exit=exit)[0]
 
     def test_small_increases_add_up(self):
         for number in range(9):
             budget = self.build(number, int(50 * MIB * 1.04**number), exit=int(number >= 4))
-        self.assertRegex(budget["summary"], r"lasting size is \+36.9% over 9 runs, from 50.0 MiB at b0")
+        self.assertRegex(budget["summary"],
+                         r"lasting size is \+36.9% over 9 runs, from 50.0 MiB at b0")
         self.assertEqual(budget["causes"], ["68.4 MiB allocated by load"])
         self.assertEqual(sql(self.dir / "h.db", "SELECT count(*) FROM run"), [(9,)])
 
@@ -91,8 +96,10 @@ class Drift(BudgetCase):
         history = self.write("h.db", gzip.decompress((DATA / "history-1.db.gz").read_bytes()))
         self.heaplapse("report", history)
         self.assertIn("history.js", (self.dir / "h.html").read_text()[-80:])
-        self.tool("sqlite3", history, "UPDATE run SET app = 'com.example.app', android_sdk = 0, abi = '', "
-                  "sampling_interval = 4096, whole = 1; REPLACE INTO figure SELECT id, 'native', 1e6, 'bytes' FROM run")
+        self.tool("sqlite3", history,
+                  "UPDATE run SET app = 'com.example.app', android_sdk = 0, abi = '', "
+                  "sampling_interval = 4096, whole = 1;"
+                  " REPLACE INTO figure SELECT id, 'native', 1e6, 'bytes' FROM run")
         self.assertIn("heap's peak is +", self.build(9, 50 * MIB, exit=1)["summary"])
 
     def test_it_needs_a_history(self):
@@ -109,4 +116,5 @@ class Suggest(Case):
         self.assertIn("# java peaked at 7.82 MiB\n--max=java=10MiB\n", text)
 
     def test_a_recording_that_lost_data_gives_none(self):
-        self.assertEqual(self.heaplapse("check", DATA / "clang-wrapped.pftrace", "--suggest", exit=5).stdout, "")
+        self.assertEqual(self.heaplapse("check", DATA / "clang-wrapped.pftrace", "--suggest",
+                                        exit=5).stdout, "")

@@ -193,9 +193,11 @@ class Formats(ProfileCase):
     def test_perf_script_with_any_choice_of_columns(self):
         def samples(columns):
             text = f"Thread 2 {columns} \n\t12 leaf+0x4 (/bin/app)\n\t13 main+0x4 (/bin/app)\n\n"
-            return sql(self.ingest(text.encode()), """SELECT thread.name, tid, ts, max(weight), stack
+            return sql(self.ingest(text.encode()),
+                       """SELECT thread.name, tid, ts, max(weight), stack
                 FROM stack_sample JOIN thread USING (utid) JOIN stack_text USING (callsite_id)""")
-        for columns in "U", "K", "[001] KS", "2024-05-06 10:11:12.000100", "U 2024-05-06 10:11:12.1":
+        for columns in ("U", "K", "[001] KS", "2024-05-06 10:11:12.000100",
+                        "U 2024-05-06 10:11:12.1"):
             self.assertEqual(samples(f"100 {columns}  10.000100:  250000 cpu-clock:"),
                              [("Thread 2", 100, 10_000_100_000, 250000, "main;leaf")])
         for columns in "100", "7/100", "100 [001]", "100 U":
@@ -257,7 +259,8 @@ class Differences(ProfileCase):
         self.assertEqual(self.stacks("Thread 1 5\nThread 2 6\n"),
                          {("Thread 1",): 5, ("Thread 2",): 6})
         self.assertEqual(self.stacks("Thread 1 5\nmain 6\n"), {("Thread 1",): 5, ("main",): 6})
-        self.assertEqual(self.stacks("Thread 1 5\n", "--input-format", "folded"), {("Thread 1",): 5})
+        self.assertEqual(self.stacks("Thread 1 5\n", "--input-format", "folded"),
+                         {("Thread 1",): 5})
 
 
 class FilesAsTheyCome(ProfileCase):

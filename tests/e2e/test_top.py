@@ -16,7 +16,8 @@ class TopCase(Case):
         return self.write(name, start() + java(lambda heap, n: fill(heap), count))
 
     def owners(self, path, *args):
-        return {row["name"]: row["retained_bytes"] for row in self.json("top", path, *args)["owners"]}
+        return {row["name"]: row["retained_bytes"]
+                for row in self.json("top", path, *args)["owners"]}
 
 
 class Owners(TopCase):
@@ -38,7 +39,8 @@ class Owners(TopCase):
                 "android.app.Activity.mDecor": heap.add("android.view.View", 7000)})
             heap.static("app.Nav.top", screen)
         owners = self.owners(self.trace(fill))
-        self.assertEqual([owners[name] for name in ("app.Screen.photo", "app.Screen", "app.Nav.top")],
+        self.assertEqual([owners[name]
+                          for name in ("app.Screen.photo", "app.Screen", "app.Nav.top")],
                          [5000, 7000, 16])
 
     def test_what_is_shared_goes_to_what_dominates_it_or_to_a_row_of_its_own(self):
@@ -57,13 +59,16 @@ class Owners(TopCase):
         for seed in range(10):
             choose, heap = random.Random(seed), Heap()
             classes = [choose.choice(names) for _ in range(60)]
-            objects = [heap.add(name, choose.randrange(8, 999), root=choose.choice([1, 3] + [None] * 9))
+            objects = [heap.add(name, choose.randrange(8, 999),
+                                root=choose.choice([1, 3] + [None] * 9))
                        for name in classes]
             for _ in range(90):
                 owner = choose.randrange(60)
-                heap.link(objects[owner], f"{classes[owner]}.f{choose.randrange(2)}", choose.choice(objects))
+                heap.link(objects[owner], f"{classes[owner]}.f{choose.randrange(2)}",
+                          choose.choice(objects))
             database = self.ingest(start() + heap.dump(100, 1), "--objects", "none")
-            self.assertEqual(sql(database, "SELECT sum(retained_bytes), sum(count) FROM heap_owner"),
+            self.assertEqual(sql(database,
+                                 "SELECT sum(retained_bytes), sum(count) FROM heap_owner"),
                              sql(database, "SELECT live_bytes, live_count FROM heap_dump"))
 
     def test_native_bytes_go_to_the_innermost_function_of_the_app(self):
@@ -87,17 +92,21 @@ class Owners(TopCase):
     def test_a_database_of_version_1_has_them_with_or_without_its_objects(self):
         for name in "schema-1", "objects-none-1":
             database = self.write("old.db", gzip.decompress((DATA / f"{name}.db.gz").read_bytes()))
-            self.assertEqual(self.owners(database, "--heap", "java")["com.example.Screen.image3"], 40)
+            self.assertEqual(self.owners(database, "--heap", "java")["com.example.Screen.image3"],
+                             40)
 
     def test_diffs_and_failed_budgets_speak_in_owners(self):
         def cache(size):
-            return lambda heap: heap.static("app.Cache.all", heap.array_list([heap.add("byte[]", size)]))
+            return lambda heap: heap.static("app.Cache.all",
+                                            heap.array_list([heap.add("byte[]", size)]))
         old, new = self.trace(cache(MIB), "old.pftrace"), self.trace(cache(3 * MIB))
         self.assertRegex(self.heaplapse("diff", old, new, "--format", "table").stdout,
                          r"\n\n +Change +Before +After +Owner\n\+2.00 MiB .* app.Cache.all\n\n")
-        budgets = self.json("check", new, "--max", "java=2MiB", "--baseline", old, exit=1)["budgets"]
+        budgets = self.json("check", new, "--max", "java=2MiB", "--baseline", old,
+                            exit=1)["budgets"]
         self.assertEqual([budget["causes"] for budget in budgets[1:]],
-                         [["3.00 MiB retained by app.Cache.all"], ["+2.00 MiB retained by app.Cache.all"]])
+                         [["3.00 MiB retained by app.Cache.all"],
+                          ["+2.00 MiB retained by app.Cache.all"]])
 
 
 class Waste(TopCase):
@@ -105,16 +114,20 @@ class Waste(TopCase):
         def bitmap(heap, pixels):
             buffer = heap.add("byte[]", 12 + len(pixels))
             heap.contents[buffer] = pixels
-            made = heap.add("android.graphics.Bitmap", fields={"android.graphics.Bitmap.mBuffer": buffer})
-            heap.values[made] = {f"android.graphics.Bitmap.m{side}": ("int", 8) for side in ("Width", "Height")}
+            made = heap.add("android.graphics.Bitmap",
+                            fields={"android.graphics.Bitmap.mBuffer": buffer})
+            heap.values[made] = {f"android.graphics.Bitmap.m{side}": ("int", 8)
+                                 for side in ("Width", "Height")}
             return made
 
         def shape(heap):
             arrays = [heap.add("byte[]", 1012) for _ in range(4)]
             heap.contents.update(zip(arrays, [b"a" * 1000] * 3 + [b"b" * 1000]))
             heap.static("app.Lib.icons", heap.array_list(arrays))
-            heap.static("app.Lib.labels", heap.array_list([hprof.string(heap, "x" * 80) for _ in range(5)]))
-            heap.static("app.Lib.covers", heap.array_list([bitmap(heap, b"p" * 256) for _ in range(2)]))
+            heap.static("app.Lib.labels",
+                        heap.array_list([hprof.string(heap, "x" * 80) for _ in range(5)]))
+            heap.static("app.Lib.covers",
+                        heap.array_list([bitmap(heap, b"p" * 256) for _ in range(2)]))
         found = self.json("top", self.write("a.hprof", hprof.write(heap_with(shape))))["duplicates"]
         self.assertEqual([tuple(row.values()) for row in found], [
             ("byte[]", "app.Lib.icons", 3, 2024), ("java.lang.String", "app.Lib.labels", 5, 4 * 96),
@@ -126,20 +139,24 @@ class Waste(TopCase):
             heap.static("app.Pool.roomy", heap.array_list([item] + [0] * 9999))
             heap.static("app.Pool.full", heap.array_list([item] * 5000 + [0] * 5000))
         self.assertEqual(self.json("top", self.trace(fill))["sparse_collections"], [
-            {"class": "java.util.ArrayList", "owner": "app.Pool.roomy", "count": 1, "wasted_bytes": 40000}])
+            {"class": "java.util.ArrayList", "owner": "app.Pool.roomy", "count": 1,
+             "wasted_bytes": 40000}])
 
     @needs_shared
     def test_the_known_answer(self):
         found = self.json("top", SHARED / "traces/hprof/screens-leak.hprof.gz")["duplicates"]
         self.assertEqual([(row["owner"], row["count"]) for row in found[:2]],
-                         [("com.example.mail.Library.icons", 20), ("com.example.mail.Library.labels", 500)])
+                         [("com.example.mail.Library.icons", 20),
+                          ("com.example.mail.Library.labels", 500)])
 
 
 def out_of_memory():
     def fill(heap, n):
         heap.static("app.Fonts.table", heap.add("byte[]", 9 * MIB))
-        heap.static("app.Feed.pages", heap.array_list([heap.add("byte[]", MIB) for _ in range(2 * n)]))
-    frames = [{1: "app.Decoder.decode", 2: "Decoder.kt", 3: 7}, {1: "app.Feed.load", 2: "Feed.kt", 3: 9}]
+        heap.static("app.Feed.pages",
+                    heap.array_list([heap.add("byte[]", MIB) for _ in range(2 * n)]))
+    frames = [{1: "app.Decoder.decode", 2: "Decoder.kt", 3: 7},
+              {1: "app.Feed.load", 2: "Feed.kt", 3: 9}]
     error = {1: 100, 3: "com.example.app", 5: 24 * MIB, 6: 512 * KIB, 7: 3 * MIB, 8: {1: frames}}
     return start() + java(fill, 3) + packet({131: error}, 3 * SECOND, 100003)
 
@@ -177,9 +194,11 @@ class TwoBuilds(TopCase):
         old, new = self.trace(cache(9), "old.pftrace"), self.trace(cache(27))
 
         def rows(statement):
-            return [tuple(row.values()) for row in self.json("query", new, statement, "--baseline", old)]
+            return [tuple(row.values())
+                    for row in self.json("query", new, statement, "--baseline", old)]
         self.assertEqual(rows("""SELECT sum(n.live_count - o.live_count), count(*) FROM heap_class n
-            CROSS JOIN baseline.heap_class o USING (class) WHERE class LIKE 'app.Item%'"""), [(18, 9)])
+            CROSS JOIN baseline.heap_class o USING (class) WHERE class LIKE 'app.Item%'"""),
+                         [(18, 9)])
         self.assertEqual(rows("""SELECT count(*) FROM baseline.heap_graph_object o
             JOIN baseline.heap_graph_class c ON c.id = o.type_id
             WHERE c.name = 'byte[]' OR o.self_size = 10240"""), [(9,)])

@@ -101,7 +101,7 @@ static void test_no_surroundings_let_a_name_or_a_serial_through(void **state)
             buf_add_text(&text, pieces[random_below(&seed, COUNT_OF(pieces))]);
         uint8_t *copy = malloc(MAX_OF(text.size, 1));
         assert_non_null(copy);
-        memcpy(copy, text.data, text.size);
+        memcpy(copy, buf_text(&text), text.size);
         redact_reply(*state, commands[round % 4], bytes_of(copy, text.size), "", &out);
         if (strstr(buf_text(&out), "bank") || strstr(buf_text(&out), "r5Ct10"))
             fail_msg("%s became %s", buf_text(&text), buf_text(&out));

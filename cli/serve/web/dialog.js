@@ -2,7 +2,14 @@
 
 import { ask } from '#cli/serve/web/api.js';
 import { failureNote } from '#cli/serve/web/parts.js';
-import { kindOf, planOf, settingsOf, spacedDumps, splitOptions, targetOf } from '#cli/serve/web/plan.js';
+import {
+  kindOf,
+  planOf,
+  settingsOf,
+  spacedDumps,
+  splitOptions,
+  targetOf,
+} from '#cli/serve/web/plan.js';
 import { button, checkbox, iconButton, segmented } from '#report/web/ui/controls.js';
 import { html, refill } from '#report/web/ui/dom.js';
 import { capitalize } from '#report/web/ui/format.js';
@@ -174,7 +181,8 @@ export class ProfileDialog {
     const text = await file.text();
     this.#picker.value = '';
     const { value, failure } = await ask('api/settings', file);
-    if (value && isSettingsFile(value.settings)) return this.#adopt(planOf(value.settings.options, text));
+    if (value && isSettingsFile(value.settings))
+      return this.#adopt(planOf(value.settings.options, text));
     this.#failure = {
       cause: `nothing was loaded from ${file.name}: ${failure?.cause ?? 'it has no options'}`,
       remedy: failure?.remedy ?? 'Choose a file that Save settings wrote, or one for record @FILE.',
@@ -247,7 +255,12 @@ export class ProfileDialog {
     refill(
       this.#outcome,
       failureNote(this.#failure ?? this.#objection ?? DOUBTS[this.#process.reason]),
-      this.#notes && html('p', { class: 'warning notes' }, this.#notes.split('\n').map((note) => `${capitalize(note)}.\n`)),
+      this.#notes &&
+        html(
+          'p',
+          { class: 'warning notes' },
+          this.#notes.split('\n').map((note) => `${capitalize(note)}.\n`),
+        ),
       this.#command && [
         html('p', { class: 'muted' }, 'The same on the command line'),
         html(
@@ -262,9 +275,7 @@ export class ProfileDialog {
     refill(
       this.#buttons,
       button('Load settings', () => this.#picker.click()),
-      button('Save settings', () => this.#save(name), {
-        title: `For: heaplapse record @${name}`,
-      }),
+      button('Save settings', () => this.#save(name), { title: `For: heaplapse record @${name}` }),
       html('span', { class: 'spacer' }),
       button('Start recording', () => this.#start(), { class: 'primary' }),
     );

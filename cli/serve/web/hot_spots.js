@@ -28,12 +28,14 @@ import { fill, html } from '#report/web/ui/dom.js';
  */
 function choose({ processes, sample_metrics: metrics }, given) {
   const dumped = processes.filter(({ heaps }) => heaps.length > 0);
-  const dumpsOf = (/** @type {typeof dumped[0]} */ { heaps }) => heaps.flatMap(({ dumps }) => dumps);
+  const dumpsOf = (/** @type {typeof dumped[0]} */ { heaps }) =>
+    heaps.flatMap(({ dumps }) => dumps);
   const process =
     dumped.find(({ pid }) => `${pid}` === given.process) ??
     dumped.toSorted((a, b) => dumpsOf(b).length - dumpsOf(a).length).at(0);
   const named = process?.heaps.find(({ heap }) => heap === given.heap) ?? process?.heaps[0];
-  const metric = metrics.find(({ name }) => name === given.metric) ?? (named ? undefined : metrics[0]);
+  const metric =
+    metrics.find(({ name }) => name === given.metric) ?? (named ? undefined : metrics[0]);
   return { dumped, process, heap: metric ? undefined : named, metric };
 }
 

@@ -1,7 +1,14 @@
 // The recording that runs, or how the last one ended.
 
 import { ask } from '#cli/serve/web/api.js';
-import { failureNote, linkButton, pill, problemNotes, reportUrl, tile } from '#cli/serve/web/parts.js';
+import {
+  failureNote,
+  linkButton,
+  pill,
+  problemNotes,
+  reportUrl,
+  tile,
+} from '#cli/serve/web/parts.js';
 import { button, card, meter, swatch } from '#report/web/ui/controls.js';
 import { html, refill } from '#report/web/ui/dom.js';
 import { formatCount, formatDuration, formatSize, SECOND } from '#report/web/ui/format.js';
@@ -206,10 +213,14 @@ export function jobPanel(refresh) {
     if (job.number !== shown) [shown, failure] = [job.number, undefined];
     const isAtEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 4;
     heading.textContent = apps.join(', ') || pid || 'Recording';
-    course.hidden =
-      !job.running && (job.curve.elapsed_ns.length === 0 || state === 'cancelled');
+    course.hidden = !job.running && (job.curve.elapsed_ns.length === 0 || state === 'cancelled');
     refill(tools, controls(job, state));
-    refill(problems, failureNote(failure), failureNote(state === 'abandoned' ? ABANDONED : job.verdict?.error), problemNotes(job.verdict?.problems));
+    refill(
+      problems,
+      failureNote(failure),
+      failureNote(state === 'abandoned' ? ABANDONED : job.verdict?.error),
+      problemNotes(job.verdict?.problems),
+    );
     refill(tiles, tilesOf(job));
     refill(gauges, job.progress.buffers.flatMap(gauge));
     refill(log, job.log.map(logLine));

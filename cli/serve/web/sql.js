@@ -70,6 +70,11 @@ export function sqlPanel(input) {
   }
 
   const { element, tools } = card('sql', 'SQL', editor, results);
-  tools.append(html('span', { class: 'muted clipped spacer' }, input), status, runButton, closeButton());
+  tools.append(
+    html('span', { class: 'muted clipped spacer' }, input),
+    status,
+    runButton,
+    closeButton(),
+  );
   return element;
 }
