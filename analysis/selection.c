@@ -121,10 +121,10 @@ static void add_listing(struct buf *out, const struct catalog *catalog)
         }
         buf_add_char(out, ')');
     }
-    for (size_t i = 0; i < catalog->sample_types.count; i++)
-        if (catalog->heaps.count + i < MOST_LISTED)
-            buf_printf(out, "%s--metric %s", catalog->heaps.count + i ? "; " : "",
-                       catalog->sample_types.at[i].name);
+    for (size_t i = catalog->heaps.count; i < MIN_OF(count, MOST_LISTED); i++)
+        buf_printf(out, "%s--metric %s", i ? "; " : "",
+                   /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `count` has them */
+                   catalog->sample_types.at[i - catalog->heaps.count].name);
     if (count > MOST_LISTED)
         buf_add_text(out, "; and more, which 'heaplapse info' lists");
 }

@@ -44,10 +44,11 @@ static struct peak lifetimes_measure(const struct lifetimes *lifetimes, double s
 {
     struct peak most = {0};
     for (size_t i = 0; i < lifetimes->windows.count; i++) {
-        const struct window window = lifetimes->windows.at[i];
-        struct lasting lasting = lasting_find(&window, seconds, err);
+        const struct window *window = &lifetimes->windows.at[i];
+        struct lasting lasting = lasting_find(window, seconds, err);
         if (!most.found || lasting.size > most.value)
-            most = (struct peak){true, lasting.size, window.heap, window.dumps.at[lasting.point],
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it loses track in vec_push() */
+            most = (struct peak){true, lasting.size, window->heap, window->dumps.at[lasting.point],
                                  lasting.native_size};
     }
     return most;
