@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.19)
-project(heaplapse VERSION 0.1.0 DESCRIPTION "A time-lapse of an Android app's memory" LANGUAGES C)
+project(heaplapse VERSION 0.2.0 DESCRIPTION "A time-lapse of an Android app's memory" LANGUAGES C)
 
 option(BUILD_TESTING "Build the tests, which need cmocka and Python" OFF)
 option(HEAPLAPSE_STATIC_SQLITE "Link the system's SQLite statically, which is faster" ON)
+option(HEAPLAPSE_PORTABLE "Link all but glibc statically; see scripts/package" OFF)
 option(HEAPLAPSE_WERROR "Treat compiler warnings as errors" OFF)
 set(HEAPLAPSE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 if(NOT CMAKE_BUILD_TYPE)
@@ -10,7 +11,11 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/Compiler.cmake)
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+if(HEAPLAPSE_PORTABLE)
+  include(packaging/Portable.cmake)
+endif()
 include(cmake/Layers.cmake)
 
 add_subdirectory(protos)

@@ -1,5 +1,4 @@
 # What `cmake --install` and CPack deliver: the program, its man page, completions and the licence.
-include(GNUInstallDirs)
 install(TARGETS heaplapse)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
@@ -20,10 +19,10 @@ add_manual(bash heaplapse ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 add_manual(zsh _heaplapse ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 add_manual(fish heaplapse.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 
-set(CPACK_GENERATOR TGZ)
-find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
-if(DPKG_SHLIBDEPS)
-  list(APPEND CPACK_GENERATOR DEB)
+if(HEAPLAPSE_PORTABLE OR APPLE)
+  set(CPACK_GENERATOR TGZ)
+else()
+  set(CPACK_GENERATOR DEB)
 endif()
 string(TOLOWER heaplapse-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}
   CPACK_PACKAGE_FILE_NAME)
@@ -34,7 +33,7 @@ plain SQLite file, and shows what grew: flame graphs over time, leak suspects,
 and budgets for CI.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
-set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/DebianLayout.cmake)
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/packaging/DebianLayout.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

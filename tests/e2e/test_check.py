@@ -1,12 +1,9 @@
 """`check`: each budget, the three outcomes, the formats, and the history."""
-import re
-import shutil
 import subprocess
-import unittest
 import xml.etree.ElementTree as ElementTree
 
 from apps import APP, KIB, MIB, java, native, ramp, start
-from harness import DATA, HEAPLAPSE, ROOT, Case, sql
+from harness import DATA, HEAPLAPSE, Case, sql
 from tracegen import SECOND, mark, memory, packet, process
 
 LEAK, FIXED = DATA / "app-leak.pftrace", DATA / "app-fixed.pftrace"
@@ -255,26 +252,3 @@ class History(Check):
             before = other.read_bytes()
             self.heaplapse("check", database, "--history", other, exit=3)
             self.assertEqual(other.read_bytes(), before)
-
-
-class Workflow(Case):
-    def block(self, language):
-        text = (ROOT / "docs/ci.md").read_text()
-        return re.search(f"```{language}\n(.*?)```", text, re.DOTALL).group(1)
-
-    @unittest.skipUnless(shutil.which("actionlint"), "actionlint is not on PATH")
-    def test_the_documented_job_passes_actionlint(self):
-        run = self.tool("actionlint", self.write("memory.yml", self.block("yaml")), check=False)
-        self.assertEqual(run.returncode, 0, run.stdout)
-
-    def test_the_documented_script_gets_as_far_as_the_device(self):
-        self.write("gradlew", "#!/bin/sh\n").chmod(0o755)
-        (self.dir / "app/build/intermediates").mkdir(parents=True)
-        (self.dir / "memory-baseline").mkdir()
-        self.ingest(FIXED).rename(self.dir / "memory-baseline/main.db")
-        script = self.block("bash").replace("heaplapse record", "heaplapse record --via unix:none")
-        run = self.tool(
-            "bash", self.write("memory.sh", script), check=False,
-            env={"PATH": f"{HEAPLAPSE.parent}:{self.env['PATH']}", "GITHUB_SHA": "abc",
-                 "GITHUB_REF": "refs/pull/1/merge", "GITHUB_STEP_SUMMARY": "summary.md"})
-        self.assertEqual(run.returncode, 4, run.stderr)

@@ -35,6 +35,8 @@ class Demo(Case):
     def test_with_no_phone_it_says_that_it_is_a_replay(self):
         output = self.demo()
         self.assertIn("This is a replay", output)
+        self.assertRegex(output, r"(?s)MainActivity.*Session\.lastScreen.*Dead screens")
+        self.assertTrue((self.results / "screens.html").is_file())
         self.assert_found_both_leaks(output)
 
     def test_with_an_app_it_records_the_attached_phone(self):

@@ -1,9 +1,11 @@
 """What a user installs, tried away from the checkout."""
 import filecmp
+import platform
 import re
 import shutil
 import subprocess
 import unittest
+from pathlib import Path
 
 from harness import BUILD, HEAPLAPSE, ROOT, TIMEOUT, Case, full_only, sql
 from phone import APP, Phone
@@ -54,12 +56,47 @@ class Installed(Case):
         self.output("cmake", "--install", BUILD, "--prefix", self.dir / "prefix")
         self.check_files(self.dir / "prefix")
 
+    def bare_root(self, program):
+        """The words that run `program` in a root that has glibc and nothing else."""
+        root = self.dir / "root"
+        libraries = re.findall(r"/\S+", self.output("ldd", program))
+        self.assertEqual([name for name in libraries if not re.search("/(lib[cm].so|ld-)", name)],
+                         [])
+        converters = next(Path("/usr/lib").glob("*/gconv"))
+        for path in map(Path, [*libraries, converters / "gconv-modules", converters / "UTF-16.so"]):
+            (root / path.parent.relative_to("/")).mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, root / path.relative_to("/"))
+        shutil.copy(program, root)
+        return ["unshare", "--map-root-user", "--root", root, "/heaplapse"]
+
     @full_only
-    def test_the_tarball(self):
-        self.output("tar", "xf", self.package("TGZ", "*.tar.gz"))
-        [prefix] = self.dir.glob("heaplapse-*[!z]")
+    @unittest.skipUnless(shutil.which("apt-get"), "it is built on Debian or Ubuntu")
+    def test_the_portable_tarball(self):
+        folder = BUILD.with_name("build-portable")
+        subprocess.run([ROOT / "scripts/package", "--portable", folder], check=True,
+                       stdout=subprocess.DEVNULL)
+        self.output("tar", "xf", *folder.glob("packages/*.tar.gz"))
+        [prefix] = self.dir.glob("heaplapse-*")
+        licences = prefix / "share/doc/heaplapse/licences"
+        linked = re.findall(r'/(lib[^/"]+)\.a"', (folder / "build.ninja").read_text())
+        self.assertEqual({path.stem for path in licences.glob("*.txt")}, set(linked))
+        shutil.rmtree(licences)
         self.check_files(prefix)
-        self.check_use(prefix)
+
+        program = prefix / "bin/heaplapse"
+        heaplapse, root = self.bare_root(program), self.dir / "root"
+        (root / "map.txt").write_text("com.example.Chat -> Inbox$ThreadScreen:\r\n", "utf-16")
+        self.output(*heaplapse, "record", APP, *Phone(self, patient=True).via("tcp"), "--duration",
+                    "41s", "--java-interval", "7.5s", "--mapping", "map.txt", "-o", "run.pftrace")
+        self.assertIn("com.example.Chat", self.output(*heaplapse, "leaks", "run.db"))
+        self.heaplapse("report", root / "run.db", "-o", "expected.html")
+        self.output(*heaplapse, "report", "run.db", "-o", "run.html")
+        self.assertTrue(filecmp.cmp(root / "run.html", self.dir / "expected.html", False))
+
+        if int(platform.libc_ver()[1].split(".")[1]) > 36:
+            self.skipTest("a build on this glibc may need more than 2.35")
+        needed = re.findall(r"GLIBC_2\.(\d+)", self.output("objdump", "-T", program))
+        self.assertLessEqual(max(map(int, needed)), 35)
 
     @full_only
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "dpkg-dev is not installed")
