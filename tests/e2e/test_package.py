@@ -78,7 +78,8 @@ class Installed(Case):
         self.output("tar", "xf", *folder.glob("packages/*.tar.gz"))
         [prefix] = self.dir.glob("heaplapse-*")
         licences = prefix / "share/doc/heaplapse/licences"
-        linked = re.findall(r'/(lib[^/"]+)\.a"', (folder / "build.ninja").read_text())
+        group = re.search("--start-group(.*)--end-group", (folder / "build.ninja").read_text())[1]
+        linked = re.findall(r'/(lib[^/"]+)\.a"', group)
         self.assertEqual({path.stem for path in licences.glob("*.txt")}, set(linked))
         shutil.rmtree(licences)
         self.check_files(prefix)
