@@ -25,14 +25,17 @@ static X509 *certificate_make(EVP_PKEY *key)
 {
     const long day = 24L * 60 * 60;
     X509 *certificate = X509_new();
-    X509_NAME *name = certificate ? X509_get_subject_name(certificate) : NULL;
-    if (name && X509_set_version(certificate, X509_VERSION_3) &&
+    X509_NAME *name = X509_NAME_new();
+    bool ok =
+        certificate && name && X509_set_version(certificate, X509_VERSION_3) &&
         ASN1_INTEGER_set(X509_get_serialNumber(certificate), 1) &&
         X509_gmtime_adj(X509_getm_notBefore(certificate), -day) &&
         X509_gmtime_adj(X509_getm_notAfter(certificate), 3650 * day) &&
         X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, (const uint8_t *)"Adb", -1, -1, 0) &&
-        X509_set_issuer_name(certificate, name) && X509_set_pubkey(certificate, key) &&
-        X509_sign(certificate, key, EVP_sha256()))
+        X509_set_subject_name(certificate, name) && X509_set_issuer_name(certificate, name) &&
+        X509_set_pubkey(certificate, key) && X509_sign(certificate, key, EVP_sha256());
+    X509_NAME_free(name);
+    if (ok)
         return certificate;
     X509_free(certificate);
     return NULL;

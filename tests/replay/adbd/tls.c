@@ -25,14 +25,16 @@ static bool add_identity(SSL_CTX *context)
 {
     EVP_PKEY *key = EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
     X509 *certificate = X509_new();
-    bool ok = key && certificate && X509_set_pubkey(certificate, key) &&
+    X509_NAME *name = X509_NAME_new();
+    bool ok = key && certificate && name && X509_set_pubkey(certificate, key) &&
               X509_gmtime_adj(X509_getm_notBefore(certificate), 0) &&
               X509_gmtime_adj(X509_getm_notAfter(certificate), DAY_IN_SECONDS) &&
-              X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_ASC,
-                                         (const unsigned char *)"Adb", -1, -1, 0) &&
-              X509_set_issuer_name(certificate, X509_get_subject_name(certificate)) &&
+              X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, (const unsigned char *)"Adb", -1,
+                                         -1, 0) &&
+              X509_set_subject_name(certificate, name) && X509_set_issuer_name(certificate, name) &&
               X509_sign(certificate, key, EVP_sha256()) &&
               SSL_CTX_use_certificate(context, certificate) && SSL_CTX_use_PrivateKey(context, key);
+    X509_NAME_free(name);
     X509_free(certificate);
     EVP_PKEY_free(key);
     return ok;
