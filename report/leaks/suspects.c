@@ -118,8 +118,8 @@ void findings_write_text(struct buf *out, const struct findings *findings, size_
     if (count)
         buf_printf(out, "%zu suspect%s\n\n", count, plural((int64_t)count));
     else if (searched)
-        buf_printf(out, "No suspects%s%s\n\n", findings->parts.all.count ? " in the heaps" : "",
-                   findings_are_conclusive(findings) ? "" : " in what could be judged");
+        buf_printf(out, "No suspects: nothing in the heaps keeps growing%s\n\n",
+                   findings_are_conclusive(findings) ? "" : ", as far as could be judged");
     for (size_t i = 0; i < MIN_OF(count, limit); i++)
         write_suspect(out, &line, findings, i);
     add_omitted(out, &findings->suspects, limit);

@@ -1,4 +1,5 @@
 """The README and docs/ against the program: their commands run, and their flags exist."""
+import json
 import re
 import shlex
 import shutil
@@ -15,12 +16,13 @@ PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.gl
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 # These build or test the project, which test_demo and test_package do.
 DEVELOPMENT = re.compile(r"(\w+=\S+ )*(scripts/|build/|cmake |cpack |cd |python3 )")
+SHELL_LINE = re.compile(r"""(?: #.*|'[^']*'|"[^"]*"|.)+""")  # a quote may span lines
 SHELL_WORDS = {"--", "|", ";", "&&", ">", "<"}
 
 
 def shell_lines(text):
     blocks = "".join(block for language, block in FENCE.findall(text) if language == "sh")
-    return [line for line in blocks.replace("\\\n", "").splitlines() if line.strip()]
+    return SHELL_LINE.findall(blocks.replace("\\\n", ""))
 
 
 def code_in(text):
@@ -134,6 +136,59 @@ class Commands(Case):
             self.phone.wait_for("dump", 4, heap="native")
             self.write("passed", "")
         self.assertEqual(shell.wait(TIMEOUT), 1 if "--no-leaks" in line else 0, log.read_text())
+
+
+class Samples(Case):
+    """What a page shows or names of a command's output is in that output."""
+
+    def output_of(self, line, traces):
+        words = [traces.get(word, word) for word in shlex.split(line)[1:]]
+        return self.heaplapse(*words, exit=1 if "--no-leaks" in words else 0).stdout
+
+    def assert_shown(self, page, output):
+        blocks = [block for language, block in FENCE.findall(PAGES[ROOT / page])
+                  if language == "text"]
+        self.assertTrue(blocks)
+        lines = output.splitlines()
+        self.assertEqual([line for line in "".join(blocks).splitlines() if line not in lines], [])
+
+    def test_the_readme(self):
+        output = self.heaplapse("leaks", DATA / "screens-leak.pftrace").stdout
+        self.assert_shown("README.md", output)
+        self.assertIn("\nNo suspects: nothing in the heaps keeps growing\n", output)
+
+    def test_the_walk_through(self):
+        traces = {"run.db": DATA / "app-leak.pftrace", "fixed.db": DATA / "app-fixed.pftrace"}
+        lines = [line for line in shell_lines(PAGES[ROOT / "docs/walkthrough.md"]) if ".db" in line]
+        self.assert_shown("docs/walkthrough.md",
+                          "".join(self.output_of(line, traces) for line in lines))
+
+    def test_the_fields_on_the_page_for_programs(self):
+        steps = PAGES[ROOT / "docs/agents.md"].split("\n## ")[1:]
+        self.assertEqual(len(steps), 5)
+        for step in steps:
+            line, = shell_lines(step)
+            runs = [(line, "app-leak.pftrace")]
+            if " leaks " in line:
+                runs.append((line, "screens-leak.pftrace"))
+            elif " why " in line:  # a holder is left
+                runs.append((line.replace("EventBus.listeners", "Contacts.byAddress"),
+                             "app-leak.pftrace"))
+            answers = [json.loads(self.output_of(each, {"run.pftrace": DATA / trace}))
+                       for each, trace in runs]
+            fields = re.findall(r"`(\w+(?:(?:\[\])?\.\w+)+|whole|conclusive|outcome)`", step)
+            self.assertTrue(fields, line)
+            self.assertEqual([each for each in fields if not values_at(answers, each)], [])
+
+
+def values_at(values, path):
+    """Those at a path such as dead[].holders, in any of some JSON values."""
+    for key in path.split("."):
+        name, is_list, _ = key.partition("[]")
+        values = [value[name] for value in values if name in value]
+        if is_list:
+            values = [item for value in values for item in value]
+    return values
 
 
 def add_page(name, lines):
