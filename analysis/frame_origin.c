@@ -3,34 +3,11 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "heaprules/names.h"
 
 #include <ctype.h>
 
 /* Each list ends with NULL. */
-static const char *const platform_packages[] = {"java.",
-                                                "javax.",
-                                                "jdk.",
-                                                "sun.",
-                                                "com.sun.",
-                                                "j$.",
-                                                "kotlin.",
-                                                "kotlinx.",
-                                                "android.",
-                                                "androidx.",
-                                                "dalvik.",
-                                                "libcore.",
-                                                "com.android.internal.",
-                                                "com.android.org.",
-                                                "com.android.okhttp.",
-                                                "com.android.icu.",
-                                                "com.android.i18n.",
-                                                "org.apache.harmony.",
-                                                "org.json.",
-                                                "org.w3c.",
-                                                "org.xml.",
-                                                "org.xmlpull.",
-                                                NULL};
-
 static const char *const primitives[] = {"boolean", "byte",  "char",   "short", "int",
                                          "long",    "float", "double", "void",  NULL};
 
@@ -174,7 +151,7 @@ enum origin function_origin(const char *short_name, const char *path)
     if (is_in_own_package(short_name, path))
         return ORIGIN_APP;
     bool is_system = starts_with_any(name, runtime_prefixes) || is_any(name, v8_states) ||
-                     is_stray_address(name, path) || starts_with_any(name, platform_packages) ||
+                     is_stray_address(name, path) || class_is_standard(short_name) ||
                      starts_with_any(library, runtime_libraries) || is_system_path(path);
     return is_system ? ORIGIN_SYSTEM : ORIGIN_APP;
 }
@@ -197,6 +174,6 @@ enum origin class_origin(const char *name)
 {
     struct bytes subject = class_subject(name);
     bool is_system = subject.size == 0 || is_any(subject, primitives) ||
-                     starts_with_any(subject, platform_packages);
+                     class_is_standard((const char *)subject.data);
     return is_system ? ORIGIN_SYSTEM : ORIGIN_APP;
 }

@@ -25,17 +25,51 @@ static bool is_primitive_array(const char *name)
     return false;
 }
 
+static const char *const platform[] = {"java.",
+                                       "javax.",
+                                       "jdk.",
+                                       "sun.",
+                                       "com.sun.",
+                                       "android.",
+                                       "dalvik.",
+                                       "libcore.",
+                                       "com.android.internal.",
+                                       "com.android.org.",
+                                       "com.android.okhttp.",
+                                       "com.android.icu.",
+                                       "com.android.i18n.",
+                                       "org.apache.harmony.",
+                                       "org.json.",
+                                       "org.ccil.cowan.tagsoup.",
+                                       "org.kxml2.",
+                                       "org.apache.http.",
+                                       "org.w3c.",
+                                       "org.xml.",
+                                       "org.xmlpull.",
+                                       "boolean[",
+                                       "byte[",
+                                       "char[",
+                                       "short[",
+                                       "int[",
+                                       "long[",
+                                       "float[",
+                                       "double["};
+
+/* Libraries that come with the language or with Jetpack. */
+static const char *const standard_libraries[] = {"androidx.", "kotlin.", "kotlinx.", "j$."};
+
+bool class_is_standard(const char *name)
+{
+    return STARTS_WITH_ANY(name, platform) || STARTS_WITH_ANY(name, standard_libraries);
+}
+
 enum class_author class_author(const char *name)
 {
     static const char *const tests[] = {
         "androidx.test.", "android.support.test.", "android.test.", "org.junit.",
         "junit.",         "org.mockito.",          "io.mockk.",     "androidx.compose.ui.test."};
-    static const char *const libraries[] = {"androidx.",
-                                            "android.support.",
+    static const char *const libraries[] = {"android.support.",
                                             "android.arch.",
-                                            "kotlin.",
-                                            "kotlinx.",
-                                            "j$.",
                                             "okhttp3.",
                                             "okio.",
                                             "retrofit2.",
@@ -59,39 +93,10 @@ enum class_author class_author(const char *name)
                                             "org.koin.",
                                             "leakcanary.",
                                             "shark."};
-    static const char *const platform[] = {"java.",
-                                           "javax.",
-                                           "jdk.",
-                                           "sun.",
-                                           "com.sun.",
-                                           "android.",
-                                           "dalvik.",
-                                           "libcore.",
-                                           "com.android.internal.",
-                                           "com.android.org.",
-                                           "com.android.okhttp.",
-                                           "com.android.icu.",
-                                           "com.android.i18n.",
-                                           "org.apache.harmony.",
-                                           "org.json.",
-                                           "org.ccil.cowan.tagsoup.",
-                                           "org.kxml2.",
-                                           "org.apache.http.",
-                                           "org.w3c.",
-                                           "org.xml.",
-                                           "org.xmlpull.",
-                                           "boolean[",
-                                           "byte[",
-                                           "char[",
-                                           "short[",
-                                           "int[",
-                                           "long[",
-                                           "float[",
-                                           "double["};
     name += class_is_statics(name) ? strlen(STATICS) : 0;
     if (STARTS_WITH_ANY(name, tests))
         return AUTHOR_TESTS;
-    if (STARTS_WITH_ANY(name, libraries))
+    if (STARTS_WITH_ANY(name, standard_libraries) || STARTS_WITH_ANY(name, libraries))
         return AUTHOR_LIBRARY;
     return !*name || STARTS_WITH_ANY(name, platform) ? AUTHOR_PLATFORM : AUTHOR_APP;
 }

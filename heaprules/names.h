@@ -16,6 +16,8 @@ enum class_author {
 
 /* The name may be that of an array, of a class's statics, or of a field with its class. */
 enum class_author class_author(const char *name);
+/* The platform's, Kotlin's or Jetpack's. The name may be that of one of its methods. */
+bool class_is_standard(const char *name);
 /* Whether its objects stand for a class, and have its static fields: "java.lang.Class<a.B>". */
 bool class_is_statics(const char *name);
 /* For those, "a.B". Empty for any other class. */

@@ -100,6 +100,7 @@ static void wrappers_and_arrays_go_with_their_class(void **state)
     assert_int_equal(class_origin("java.lang.Class<com.shop.Cart>"), ORIGIN_APP);
     assert_int_equal(class_origin("Inbox$Screen[]"), ORIGIN_APP);
     assert_int_equal(class_origin("byte[][]"), ORIGIN_SYSTEM);
+    assert_int_equal(class_origin("org.kxml2.io.KXmlParser"), ORIGIN_SYSTEM);
     assert_int_equal(class_origin("[native] android.graphics.Bitmap"), ORIGIN_SYSTEM);
     assert_true(bytes_is(class_package("java.lang.Class<com.shop.Cart[]>"), "com.shop"));
     assert_true(bytes_is(class_package("Inbox$Screen"), ""));
