@@ -5,7 +5,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { folder, heaplapse } from './harness.js';
+import { CHROMIUM_ONLY, folder, heaplapse } from './harness.js';
 import { APP, startDashboard } from './stage.js';
 
 const { served, tab, page, press, sees, fill, phone, choose } = await startDashboard();
@@ -67,28 +67,32 @@ test('a name from the device stays text', async () => {
   assert.equal(await page.locator('img').count(), 0);
 });
 
-test('settings are saved as a file that the command line takes, and loaded again', async () => {
-  await choose('Profile memory');
-  await page.keyboard.type('90s');
-  await page.getByLabel('Java heap').uncheck();
-  await page.getByLabel('Java allocations').check();
-  await press('Peak');
-  const options = '--no-java --duration 90s --peak --java-allocations';
-  await sees('#command', `heaplapse record ${APP} ${options} --via tcp:`);
-  const file = await downloadOf(() => press('Save settings'));
-  assert.equal(heaplapse('config', `@${file}`), heaplapse('config', APP, ...options.split(' ')));
+test(
+  'settings are saved as a file that the command line takes, and loaded again',
+  CHROMIUM_ONLY,
+  async () => {
+    await choose('Profile memory');
+    await page.keyboard.type('90s');
+    await page.getByLabel('Java heap').uncheck();
+    await page.getByLabel('Java allocations').check();
+    await press('Peak');
+    const options = '--no-java --duration 90s --peak --java-allocations';
+    await sees('#command', `heaplapse record ${APP} ${options} --via tcp:`);
+    const file = await downloadOf(() => press('Save settings'));
+    assert.equal(heaplapse('config', `@${file}`), heaplapse('config', APP, ...options.split(' ')));
 
-  await press('Close');
-  await choose('Profile memory');
-  await sees('#command', '--duration 1m');
-  await page.setInputFiles('input[type=file]', file);
-  await sees('#command', options);
-  assert.equal(await page.getByLabel('Java heap').isChecked(), false);
-  await page.getByLabel('Native heap').uncheck();
-  await page.getByLabel('Java allocations').uncheck();
-  await sees('dialog [role=alert]', 'leaves no heap for --peak');
-  await press('Close');
-});
+    await press('Close');
+    await choose('Profile memory');
+    await sees('#command', '--duration 1m');
+    await page.setInputFiles('input[type=file]', file);
+    await sees('#command', options);
+    assert.equal(await page.getByLabel('Java heap').isChecked(), false);
+    await page.getByLabel('Native heap').uncheck();
+    await page.getByLabel('Java allocations').uncheck();
+    await sees('dialog [role=alert]', 'leaves no heap for --peak');
+    await press('Close');
+  },
+);
 
 test('a recording outlives its page, and Stop opens its flame graph', async () => {
   await choose('Profile memory');

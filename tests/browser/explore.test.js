@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { after, test } from 'node:test';
 
-import { DATA, folder, heaplapse, reportOf, startBrowser } from './harness.js';
+import { CHROMIUM_ONLY, DATA, folder, heaplapse, reportOf, startBrowser } from './harness.js';
 
 heaplapse('ingest', `${DATA}/app-leak.pftrace`, '-o', 'run.db');
 const report = reportOf('run.db');
@@ -183,7 +183,7 @@ test('a filter is typed, shown, and lifted', async () => {
   await tab.click('Filter');
 });
 
-test('a frame is pointed at, selected and zoomed to', async () => {
+test('a frame is pointed at, selected and zoomed to', CHROMIUM_ONLY, async () => {
   await tab.open(report, 'show_from=record_event|FontStore');
   const first = await tab.point('.flame canvas', 0.03, 30);
   await page.mouse.move(...first);
@@ -257,29 +257,33 @@ test('a table that is out of sight catches up when steps pause, or when it is se
   assert.equal(await tab.text('#details tbody'), tables[2]);
 });
 
-test('out of sight, a tab still answers at once to all but a step in time', async (t) => {
-  await hideTabs(t);
-  await tab.open(report, 'rows=all');
-  await stopTimers(t);
-  const pressUnseen = async (control, ...keys) => {
-    await page.locator(control).evaluate((each) => each.focus({ preventScroll: true }));
-    await tab.press(...keys);
-    assert.equal(await page.evaluate(() => scrollY), 0);
-  };
-  for (const order of ['ascending', 'descending']) {
-    await pressUnseen('th.column-name button', 'Enter');
-    assert.equal(await page.getAttribute('th.column-name', 'aria-sort'), order);
-  }
-  await pressUnseen('[role=tab]:has-text("Stacks by dump")', 'Enter');
-  const picture = () => page.$eval('#details .heat-map canvas', (canvas) => canvas.toDataURL());
-  const light = await picture();
+test(
+  'out of sight, a tab still answers at once to all but a step in time',
+  CHROMIUM_ONLY,
+  async (t) => {
+    await hideTabs(t);
+    await tab.open(report, 'rows=all');
+    await stopTimers(t);
+    const pressUnseen = async (control, ...keys) => {
+      await page.locator(control).evaluate((each) => each.focus({ preventScroll: true }));
+      await tab.press(...keys);
+      assert.equal(await page.evaluate(() => scrollY), 0);
+    };
+    for (const order of ['ascending', 'descending']) {
+      await pressUnseen('th.column-name button', 'Enter');
+      assert.equal(await page.getAttribute('th.column-name', 'aria-sort'), order);
+    }
+    await pressUnseen('[role=tab]:has-text("Stacks by dump")', 'Enter');
+    const picture = () => page.$eval('#details .heat-map canvas', (canvas) => canvas.toDataURL());
+    const light = await picture();
 
-  t.after(() => page.emulateMedia({ colorScheme: 'light' }));
-  await page.emulateMedia({ colorScheme: 'dark' });
-  await page.locator('html[data-theme=dark]').waitFor();
-  await tab.settle();
-  assert.notEqual(await picture(), light);
-});
+    t.after(() => page.emulateMedia({ colorScheme: 'light' }));
+    await page.emulateMedia({ colorScheme: 'dark' });
+    await page.locator('html[data-theme=dark]').waitFor();
+    await tab.settle();
+    assert.notEqual(await picture(), light);
+  },
+);
 
 test('the hot spots are those of the table that flame prints', async () => {
   for (const [view, ...args] of [

@@ -6,7 +6,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
 
 const HERE = path.dirname(fileURLToPath(import.meta.url));
 export const DATA = path.join(HERE, '../data');
@@ -50,12 +50,17 @@ export function made(name) {
   return `${name}.db`;
 }
 
+/** In Firefox, Playwright has no double-clicks or downloads, and no dark or scriptless mode. */
+export const CHROMIUM_ONLY = { skip: Boolean(process.env.FIREFOX) && 'only in Chromium' };
+
 /** It is offline, unless it is given the URL of a server that it may ask. */
 export async function startBrowser(server) {
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM,
-    args: ['--disable-gpu', '--disable-quic'],
-  });
+  const browser = await (process.env.FIREFOX
+    ? firefox.launch({ executablePath: process.env.FIREFOX, channel: 'moz-firefox' })
+    : chromium.launch({
+        executablePath: process.env.CHROMIUM,
+        args: ['--disable-gpu', '--disable-quic'],
+      }));
   const page = await browser.newPage({ viewport: { width: 1440, height: 1500 }, offline: !server });
   page.setDefaultTimeout(30_000);
   return new Tab(browser, page, server);

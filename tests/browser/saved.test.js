@@ -5,7 +5,7 @@ import { copyFileSync, readFileSync, renameSync, utimesSync, writeFileSync } fro
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { DATA, folder, heaplapse, made } from './harness.js';
+import { CHROMIUM_ONLY, DATA, folder, heaplapse, made } from './harness.js';
 import { startDashboard } from './stage.js';
 
 const { served, tab, page, press, sees } = await startDashboard();
@@ -50,21 +50,25 @@ test('the table offers the heaps that were recorded, Java allocations among them
   ]);
 });
 
-test('a file is downloaded, and SQL takes the command that its advice names', async () => {
-  const [download] = await Promise.all([page.waitForEvent('download'), follow('leak', 'trace')]);
-  assert.deepEqual(readFileSync(await download.path()), leak);
-  await follow('leak', 'SQL');
-  await page.locator('textarea').fill('SELECT live_bytes, NULL FROM heap_dump WHERE dump = ');
-  await page.keyboard.type('21');
-  await page.keyboard.press('Control+Enter');
-  await sees('#sql tbody', '35247472NULL');
-  await page.locator('textarea').fill('SELECT * FROM nothing_such');
-  await press('Run');
-  await sees('#sql [role=alert]', /No such table: nothing_such.*\.tables/s);
-  await page.locator('textarea').fill('.tables');
-  await press('Run');
-  await sees('#sql pre', 'heap_dump');
-});
+test(
+  'a file is downloaded, and SQL takes the command that its advice names',
+  CHROMIUM_ONLY,
+  async () => {
+    const [download] = await Promise.all([page.waitForEvent('download'), follow('leak', 'trace')]);
+    assert.deepEqual(readFileSync(await download.path()), leak);
+    await follow('leak', 'SQL');
+    await page.locator('textarea').fill('SELECT live_bytes, NULL FROM heap_dump WHERE dump = ');
+    await page.keyboard.type('21');
+    await page.keyboard.press('Control+Enter');
+    await sees('#sql tbody', '35247472NULL');
+    await page.locator('textarea').fill('SELECT * FROM nothing_such');
+    await press('Run');
+    await sees('#sql [role=alert]', /No such table: nothing_such.*\.tables/s);
+    await page.locator('textarea').fill('.tables');
+    await press('Run');
+    await sees('#sql pre', 'heap_dump');
+  },
+);
 
 test("a report opens in the dashboard's theme, and leads back", async () => {
   await press('Use the dark theme');

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { after, afterEach, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
-import { DATA, folder, heaplapse, made, startBrowser } from './harness.js';
+import { CHROMIUM_ONLY, DATA, folder, heaplapse, made, startBrowser } from './harness.js';
 
 const GALLERY = path.join(DATA, 'gallery-bundle.tar');
 const MATCH = [0xc9, 0xa0, 0xf5, 255];
@@ -58,7 +58,7 @@ test('a click zooms, the URL keeps the zoom, and Escape goes back', async () => 
   assert.match(await pointAt(0.98, 1), /FontStore/);
 });
 
-test('without scripts it is a picture', async () => {
+test('without scripts it is a picture', CHROMIUM_ONLY, async () => {
   const still = await page.context().browser().newPage({ javaScriptEnabled: false });
   await still.goto(urlOf('heap.svg'));
   assert.ok(await still.locator('#boxes > g > text', { hasText: 'record_event' }).isVisible());
@@ -133,7 +133,7 @@ test('wide characters stay in their box', async () => {
   assert.ok(end < (await page.locator('canvas').boundingBox()).width / 4);
 });
 
-test('in the dark, the labels above a zoomed box are light', async (t) => {
+test('in the dark, the labels above a zoomed box are light', CHROMIUM_ONLY, async (t) => {
   t.after(() => page.emulateMedia({ colorScheme: 'light' }));
   await page.emulateMedia({ colorScheme: 'dark' });
   await page.goto(`${urlOf('deep.svg')}#zoom=f1&zoom=f2`);
