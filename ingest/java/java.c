@@ -31,8 +31,7 @@ static void summarize(struct worker_job *base, struct error *err)
     struct summary_job *job = CONTAINER_OF(base, struct summary_job, job);
     struct summary *summary = &job->summary;
 
-    bool ok = heapgraph_find_dominators(&summary->graph, err) &&
-              summary_write_names(summary, err) && summary_write_classes(summary, err) &&
+    bool ok = summary_write_names(summary, err) && summary_write_classes(summary, err) &&
               summary_write_bitmaps(summary, err) && summary_write_tree(summary, false, err) &&
               summary_write_tree(summary, true, err) && summary_write_paths(summary, err);
     ok = ok && summary_write_packed(summary, err) &&
@@ -124,15 +123,17 @@ static void number_graph(struct java *java, uint32_t dump, struct summary *summa
 static void dispatch(struct java *java, struct summary_job *job)
 {
     struct worker *worker = &java->context->store->worker;
-    if (!error_is_set(java->context->err)) /* here, since that evens out the two threads' work */
-        heapgraph_find_paths(&job->summary.graph, java->context->err);
+    struct error *err = java->context->err;
+    /* On this thread, since that evens out the two threads' work. */
+    if (!error_is_set(err) && heapgraph_find_paths(&job->summary.graph, err))
+        heapgraph_find_dominators(&job->summary.graph, err);
     if (java->objects == INGEST_OBJECTS_ALL) {
         /* Queue enough rows to keep SQLite busy while the next graph is read. */
         size_t batches = job->summary.graph.targets.count / REFERENCES_PER_QUEUED_BATCH;
         worker->room = MAX_OF(worker->room, MIN_OF(batches, (size_t)MAX_QUEUED_BATCHES));
-        job_run(&job->job, java->context->err);
+        job_run(&job->job, err);
     } else {
-        worker_submit(worker, &job->job, java->context->err);
+        worker_submit(worker, &job->job, err);
     }
 }
 
