@@ -26,18 +26,26 @@ void java_start(struct java *java)
     java->error_stacks = context_rows(java->context, "heap_graph_thread_callsite", "#nnn");
 }
 
+static bool write_summaries(const struct summary *summary, struct error *err)
+{
+    return summary_write_classes(summary, err) && summary_write_bitmaps(summary, err) &&
+           summary_write_tree(summary, false, err) && summary_write_tree(summary, true, err) &&
+           summary_write_paths(summary, err) &&
+           conclusions_write(summary->store, &summary->graph, &summary->ids,
+                             &summary->catalog->texts, err);
+}
+
 static void summarize(struct worker_job *base, struct error *err)
 {
     struct summary_job *job = CONTAINER_OF(base, struct summary_job, job);
     struct summary *summary = &job->summary;
 
-    bool ok = summary_write_names(summary, err) && summary_write_classes(summary, err) &&
-              summary_write_bitmaps(summary, err) && summary_write_tree(summary, false, err) &&
-              summary_write_tree(summary, true, err) && summary_write_paths(summary, err);
-    ok = ok && summary_write_packed(summary, err) &&
-         conclusions_write(summary->store, &summary->graph, &summary->ids, &summary->catalog->texts,
-                           err);
-    if (ok && job->objects == INGEST_OBJECTS_ALL)
+    struct packing *packing =
+        summary_write_names(summary, err) ? packing_start(summary, err) : NULL;
+    if (!packing)
+        return;
+    write_summaries(summary, err);
+    if (packing_finish(packing, err) && job->objects == INGEST_OBJECTS_ALL)
         objects_write(summary->store, &summary->graph, &summary->ids, summary->fields, err);
 }
 

@@ -1,35 +1,55 @@
-/* A dump's packed graph, on its way to the thread that writes. */
+/* A dump's graph is packed on a thread of its own, and then goes to the thread that writes. */
 #include "ingest/java/summary.h"
 
+#include "base/thread.h"
 #include "heapgraph/packed_values.h"
 
-struct save_job {
+struct packing {
     struct worker_job job;
+    struct thread thread;
+    const struct summary *summary; /* until the thread has ended */
     sqlite3 *db;
     struct heapgraph_blocks blocks;
+    struct error failure;
 };
 
-static void save(struct worker_job *base, struct error *err)
+static void pack(struct thread *thread)
 {
-    struct save_job *job = CONTAINER_OF(base, struct save_job, job);
-    heapgraph_blocks_save(&job->blocks, job->db, err);
+    struct packing *packing = CONTAINER_OF(thread, struct packing, thread);
+    const struct summary *summary = packing->summary;
+    heapgraph_pack(&summary->graph, &summary->ids, summary->fields, &packing->blocks,
+                   &packing->failure);
+    heapgraph_pack_values(&summary->graph, summary->fields, &packing->blocks, &packing->failure);
 }
 
-static void destroy_job(struct worker_job *base)
+static void save(struct worker_job *job, struct error *err)
 {
-    struct save_job *job = CONTAINER_OF(base, struct save_job, job);
-    heapgraph_blocks_destroy(&job->blocks);
-    free(job);
+    struct packing *packing = CONTAINER_OF(job, struct packing, job);
+    heapgraph_blocks_save(&packing->blocks, packing->db, err);
 }
 
-bool summary_write_packed(const struct summary *summary, struct error *err)
+static void destroy_job(struct worker_job *job)
 {
-    struct save_job *job = mem_new(1, sizeof *job, err);
-    if (!job)
-        return false;
-    *job = (struct save_job){{save, destroy_job}, summary->store->db};
-    heapgraph_pack(&summary->graph, &summary->ids, summary->fields, &job->blocks, err);
-    heapgraph_pack_values(&summary->graph, summary->fields, &job->blocks, err);
-    worker_submit(&summary->store->worker, &job->job, err);
+    struct packing *packing = CONTAINER_OF(job, struct packing, job);
+    heapgraph_blocks_destroy(&packing->blocks);
+    free(packing);
+}
+
+struct packing *packing_start(const struct summary *summary, struct error *err)
+{
+    struct packing *packing = mem_new(1, sizeof *packing, err);
+    if (!packing)
+        return NULL;
+    *packing = (struct packing){{save, destroy_job}, .summary = summary, .db = summary->store->db};
+    thread_start(&packing->thread, pack, err);
+    return packing;
+}
+
+bool packing_finish(struct packing *packing, struct error *err)
+{
+    thread_stop(&packing->thread);
+    if (error_is_set(&packing->failure))
+        error_copy(err, &packing->failure);
+    worker_submit(&packing->summary->store->worker, &packing->job, err);
     return !error_is_set(err);
 }

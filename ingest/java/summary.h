@@ -1,4 +1,4 @@
-/* From a measured graph to rows. All of this runs on one thread, a dump at a time. */
+/* From a measured graph to rows. They are made on one thread, a dump at a time. */
 #pragma once
 
 #include "base/intern.h"
@@ -51,8 +51,11 @@ bool summary_write_classes(const struct summary *summary, struct error *err);
 bool summary_write_bitmaps(const struct summary *summary, struct error *err);
 bool summary_write_tree(const struct summary *summary, bool by_dominator, struct error *err);
 bool summary_write_paths(const struct summary *summary, struct error *err);
-bool summary_write_packed(const struct summary *summary, struct error *err);
 void summary_destroy(struct summary *summary);
+
+/* Packs the graph beside those, which only read it. Whatever is not NULL must be finished. */
+struct packing *packing_start(const struct summary *summary, struct error *err);
+bool packing_finish(struct packing *packing, struct error *err);
 
 static inline uint32_t summary_field(const struct summary *summary, uint32_t field)
 {
