@@ -77,6 +77,10 @@ class Bench:
         self.ingest(f"{self.clang.stem}: ingest", self.clang)
         show(f"{self.clang.stem}: every dump as pprof",
              self.cold("flame", self.clang, "--all", "--format", "pprof", "-o", "pprof"))
+        for name, program in [("", HEAPLAPSE)] + [(", by HEAPLAPSE_OLD", OLD)] * bool(OLD):
+            measure(program, "ingest", self.clang, "-o", self.db, runs=1)
+            show(f"{self.clang.stem}: heap_function of every dump{name}",
+                 measure(program, "query", self.db, "SELECT count(*) FROM heap_function"))
 
     def questions(self):
         self.cold("ingest", self.inbox, "-o", self.db, runs=1)

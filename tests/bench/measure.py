@@ -20,7 +20,7 @@ class Cost(NamedTuple):
         return f"{self.seconds:7.2f} s {self.cpu_seconds:7.2f} s CPU {self.megabytes:6.0f} MB"
 
 
-def measure_once(command, **options):
+def measure_once(command, exits=(0,), **options):
     start = time.monotonic()
     process = subprocess.Popen(
         list(map(os.fspath, command)), stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
@@ -30,7 +30,7 @@ def measure_once(command, **options):
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.monotonic() - start
     process.returncode = status
-    if status != 0:
+    if not os.WIFEXITED(status) or os.WEXITSTATUS(status) not in exits:
         sys.exit(f"{command} failed:\n{messages.decode(errors='replace')[-2000:]}")
     unit = 1 if sys.platform == "darwin" else 1024
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)

@@ -1,10 +1,11 @@
 """Recording around a command, of apps that come and go, with marks, and without a steady link."""
 import json
 import os
+import re
 import signal
 import sys
 
-from harness import HEAPLAPSE, needs_perfetto, sql
+from harness import HEAPLAPSE, ROOT, needs_perfetto, sql
 from perfetto_daemons import error_statistics
 from phone import APP, Phone
 from recording import SECOND, TRACE, RecordingCase
@@ -214,6 +215,15 @@ class Marks(RecordingCase):
         phone.do("log", "heaplapse", "x" * 254 + "\u00e9")
         run.finish(signal.SIGINT)
         self.assertEqual(sql(self.database(), "SELECT name FROM mark"), [("x" * 254,)])
+
+    def test_the_manuals_log_line_takes_a_dump(self):
+        page = (ROOT / "docs/dead-objects.md").read_text()
+        tag, line = re.search(r'Log\.i\("(.*)", "(.*)"\)', page).groups()
+        phone = Phone(self, speed=10)
+        phone.at("8s", "log", tag, re.sub(r"\$\{.*\}", "opensMail", line))
+        self.record(phone, "--no-native", "--dump-interval", "0", "--duration", "25s")
+        self.assertEqual(sql(self.database(), "SELECT name FROM mark"), [("end of opensMail",)])
+        self.assertEqual(sql(self.database(), "SELECT count(*) FROM heap_dump"), [(3,)])
 
     def test_logged_marks_count_once_each(self):
         phone = Phone(self, speed=50)
