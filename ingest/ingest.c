@@ -11,6 +11,7 @@
 #include "ingest/java/conclusions.h"
 #include "ingest/java/java.h"
 #include "ingest/native/profiles.h"
+#include "ingest/native/stack_index.h"
 #include "ingest/notes.h"
 #include "ingest/system/counters.h"
 #include "ingest/system/smaps.h"
@@ -225,7 +226,7 @@ bool ingest_into(struct store *store, struct trace_reader *reader, struct audit 
     bool ok = store_drain(store, err) && cpu_report_losses(store->db, err) &&
               names_resolve(store->db, buf_bytes(&import.found_names), &callsites, &options->names,
                             options->cancel, names, err) &&
-              conclusions_revise(store, err) &&
+              stack_index_write(store->db, &callsites, err) && conclusions_revise(store, err) &&
               (format != INPUT_FORMAT_HPROF || value_rows_write(store->db, err));
     intern_destroy(&import.context.texts);
     buf_destroy(&import.found_names);

@@ -8,6 +8,7 @@
 enum { MAX_PERIOD = 8 };
 
 struct path_totals {
+    uint32_t node;
     struct heapgraph_size self;
     struct heapgraph_retained retained;
 };
@@ -16,8 +17,21 @@ struct path_tree_builder {
     const struct summary *summary;
     struct rows nodes;
     struct field_paths paths;
-    VEC(struct path_totals) totals; /* by node */
+    VEC(struct path_totals) totals; /* by slot */
 };
+
+static struct path_totals *totals_of(struct path_tree_builder *builder, uint32_t node)
+{
+    if (node == NONE)
+        return NULL;
+    uint32_t *slot = &builder->summary->catalog->path_nodes.at[node].slot;
+    if (*slot < builder->totals.count && builder->totals.at[*slot].node == node)
+        return &builder->totals.at[*slot];
+    *slot = (uint32_t)builder->totals.count;
+    return vec_push(&builder->totals, (struct path_totals){node}, builder->nodes.err)
+               ? &vec_last(&builder->totals)
+               : NULL;
+}
 
 /* If the path to `parent`, and then `step`, ends in the same run of steps twice: the node where the
  * first run ends. Otherwise NONE. Without this, a chain of alternating classes would give a node
@@ -57,8 +71,7 @@ static uint32_t find_node(struct path_tree_builder *builder, uint32_t parent, ui
     node = find_repeat(catalog, parent, step);
     if (node == NONE) {
         node = (uint32_t)catalog->path_nodes.count;
-        if (!vec_push(&catalog->path_nodes, ((struct path_row){parent, type, step}), err) ||
-            !vec_resize(&builder->totals, catalog->path_nodes.count, err))
+        if (!vec_push(&catalog->path_nodes, ((struct path_row){parent, type, step}), err))
             return NONE;
         ROWS_ADD(&builder->nodes, cell_index(0, parent), builder->summary->upid,
                  cell_index(0, field), type,
@@ -81,42 +94,48 @@ static bool place_objects(struct path_tree_builder *builder, uint32_t *node_of)
             continue;
         uint32_t field = summary_field(builder->summary, paths->holder_field[index]);
         node_of[index] = find_node(builder, holder == NONE ? NONE : node_of[holder], field, object);
-        if (node_of[index] == NONE)
+        struct path_totals *totals = totals_of(builder, node_of[index]);
+        if (!totals)
             return false;
         heapgraph_size_add(
-            &builder->totals.at[node_of[index]].self,
+            &totals->self,
             (struct heapgraph_size){1, object->size, heapgraph_native_bytes(graph, index)});
     }
     for (uint32_t place = 0; place < graph->reachable_count; place++) {
-        uint32_t node = node_of[graph->by_dominator[place]];
-        if (node != NONE)
-            heapgraph_retained_add(&builder->totals.at[node].retained, graph, place);
+        struct path_totals *totals = totals_of(builder, node_of[graph->by_dominator[place]]);
+        if (totals)
+            heapgraph_retained_add(&totals->retained, graph, place);
     }
     return true;
 }
 
-static void write_sizes(const struct path_tree_builder *builder, struct error *err)
+static int compare_by_node(const void *a, const void *b)
 {
+    const struct path_totals *one = a, *other = b;
+    return COMPARE(one->node, other->node);
+}
+
+static void write_sizes(struct path_tree_builder *builder, struct error *err)
+{
+    vec_sort(&builder->totals, compare_by_node); /* as the table's key is */
     struct rows rows = rows_open(builder->summary->store, "java_path_size", "nnnnnn", err);
-    for (uint32_t id = 0; id < builder->totals.count; id++) {
-        struct heapgraph_size self = builder->totals.at[id].self;
-        struct heapgraph_size retained = builder->totals.at[id].retained.size;
-        if (self.count)
-            ROWS_ADD(&rows, builder->summary->ids.dump, id, self.count, self.bytes,
-                     self.native_bytes, MAX_OF(retained.bytes, self.bytes) + retained.native_bytes);
+    for (size_t i = 0; i < builder->totals.count; i++) {
+        const struct path_totals *totals = &builder->totals.at[i];
+        struct heapgraph_size self = totals->self, retained = totals->retained.size;
+        ROWS_ADD(&rows, builder->summary->ids.dump, totals->node, self.count, self.bytes,
+                 self.native_bytes, MAX_OF(retained.bytes, self.bytes) + retained.native_bytes);
     }
     rows_close(&rows);
 }
 
 bool summary_write_paths(const struct summary *summary, struct error *err)
 {
-    size_t known_nodes = summary->catalog->path_nodes.count;
     struct path_tree_builder builder = {summary,
                                         rows_open(summary->store, "java_path_node", "#nnnnt", err)};
-    builder.nodes.next_id = (int64_t)known_nodes;
+    builder.nodes.next_id = (int64_t)summary->catalog->path_nodes.count;
     uint32_t *node_of = mem_resize(NULL, summary->graph.objects.count, sizeof *node_of, err);
-    if (node_of && vec_resize(&builder.totals, known_nodes, err) &&
-        field_paths_find(&builder.paths, &summary->graph, err) && place_objects(&builder, node_of))
+    if (node_of && field_paths_find(&builder.paths, &summary->graph, err) &&
+        place_objects(&builder, node_of))
         write_sizes(&builder, err);
     rows_close(&builder.nodes);
     field_paths_destroy(&builder.paths);

@@ -6,16 +6,21 @@
 #include "ingest/java/bitmap.h"
 #include "ingest/store/rows.h"
 
+/* A dump has totals only for the nodes that it reaches, since the catalog also has those of every
+ * other process. A node's `slot` is its index among them, if the totals there name it. */
+
 /* A node of Perfetto's class trees. */
 struct tree_row {
     uint32_t parent, type;
     uint32_t native_child; /* or NONE */
     uint8_t root_type, heap_type;
+    uint32_t slot;
 };
 
 /* A node of the path tree. A step is a field and a type. */
 struct path_row {
     uint32_t parent, type, step;
+    uint32_t slot;
 };
 
 /* What lasts from dump to dump, so that a type, a field or a node has one id in all of them. */

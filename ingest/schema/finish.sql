@@ -1,6 +1,7 @@
 -- Run once, when all rows are in.
 
 CREATE INDEX _counter_by_track ON _counter(track_id, ts);
+CREATE INDEX _span_by_stack ON _stack_span(callsite_id);
 
 UPDATE _dump
 SET has_objects = (SELECT first_object IS NOT NULL FROM _java_dump WHERE dump_id = _dump.id)

@@ -31,54 +31,32 @@ CROSS JOIN _stack_span s ON +s.first_dump_id = first.id
   AND d.number BETWEEN s.first_number AND s.last_number
 WHERE d.whole AND d.kind != 'allocations';
 
--- The distinct functions and libraries on a stack, as JSON arrays, since a view cannot hand a row
--- to a recursive query. Each is one of its rows in stack_function: position << 32 | frame_id.
-CREATE VIEW _stack_contents AS
-SELECT c.id AS callsite_id,
-  (WITH RECURSIVE up(parent_id, frame_id) AS (
-     SELECT c.parent_id, c.frame_id
-     UNION ALL
-     SELECT p.parent_id, p.frame_id FROM up JOIN stack_profile_callsite p ON p.id = up.parent_id)
-   SELECT json_group_array(place) FROM (
-     SELECT min(f.position << 32 | f.frame_id) AS place
-     FROM up CROSS JOIN stack_function f USING (frame_id) GROUP BY f.name, f.library)) AS functions,
-  (WITH RECURSIVE up(parent_id, frame_id) AS (
-     SELECT c.parent_id, c.frame_id
-     UNION ALL
-     SELECT p.parent_id, p.frame_id FROM up JOIN stack_profile_callsite p ON p.id = up.parent_id)
-   SELECT json_group_array(place) FROM (
-     SELECT min(f.position << 32 | f.frame_id) AS place
-     FROM up CROSS JOIN stack_function f USING (frame_id) GROUP BY f.library)) AS libraries
-FROM stack_profile_callsite c;
+-- The spans of the stacks through each function and library, once for each whole dump in them.
+CREATE VIEW _live_through AS
+SELECT t.is_library, f.name, f.library, d.id AS dump_id, d.upid, d.heap, d.number, d.ts,
+  s.live_bytes, s.live_count
+FROM _stacks_through t
+CROSS JOIN stack_function f ON f.frame_id = t.frame_id AND f.position = t.position
+CROSS JOIN json_each(t.ranges) j
+CROSS JOIN _live_stack l ON l.id >= j.value >> 32 AND l.id < j.value & 0xffffffff
+CROSS JOIN _stack_span s ON s.callsite_id = l.callsite_id
+CROSS JOIN _dump first ON first.id = s.first_dump_id
+JOIN _dump d ON d.upid = first.upid AND d.heap = first.heap
+  AND d.number BETWEEN s.first_number AND s.last_number
+WHERE d.whole AND d.kind != 'allocations';
 
 -- The bytes live under each function, and each library: allocated there or in anything that it
--- calls. A stack counts once, however often it passes through.
---
--- Neither has a subquery under its GROUP BY, which a filter would not reach. The planner may move
--- the dump: ahead of the walk if one is asked for, or else last, so that one walk serves them all.
+-- calls. A stack counts once, however often it passes through. A filter reaches only the columns
+-- that they group by.
 CREATE VIEW heap_function AS
-SELECT d.id AS dump_id, d.upid, d.heap, d.number AS dump, d.ts, f.name AS function, f.library,
-  sum(s.live_bytes) AS live_bytes, sum(s.live_count) AS live_count
-FROM _stack_span s
-CROSS JOIN _dump first ON first.id = s.first_dump_id
-CROSS JOIN json_each((SELECT functions FROM _stack_contents WHERE callsite_id = s.callsite_id)) j
-CROSS JOIN stack_function f ON f.frame_id = j.value & 0xffffffff AND f.position = j.value >> 32
-JOIN _dump d ON d.upid = first.upid AND d.heap = first.heap
-  AND d.number BETWEEN s.first_number AND s.last_number
-WHERE d.whole AND d.kind != 'allocations'
-GROUP BY f.name, f.library, d.id, d.upid, d.heap, d.number, d.ts;
+SELECT dump_id, upid, heap, number AS dump, ts, name AS function, library,
+  sum(live_bytes) AS live_bytes, sum(live_count) AS live_count
+FROM _live_through WHERE NOT is_library GROUP BY name, library, dump_id, upid, heap, number, ts;
 
 CREATE VIEW heap_library AS
-SELECT d.id AS dump_id, d.upid, d.heap, d.number AS dump, d.ts, f.library,
-  sum(s.live_bytes) AS live_bytes, sum(s.live_count) AS live_count
-FROM _stack_span s
-CROSS JOIN _dump first ON first.id = s.first_dump_id
-CROSS JOIN json_each((SELECT libraries FROM _stack_contents WHERE callsite_id = s.callsite_id)) j
-CROSS JOIN stack_function f ON f.frame_id = j.value & 0xffffffff AND f.position = j.value >> 32
-JOIN _dump d ON d.upid = first.upid AND d.heap = first.heap
-  AND d.number BETWEEN s.first_number AND s.last_number
-WHERE d.whole AND d.kind != 'allocations'
-GROUP BY f.library, d.id, d.upid, d.heap, d.number, d.ts;
+SELECT dump_id, upid, heap, number AS dump, ts, library,
+  sum(live_bytes) AS live_bytes, sum(live_count) AS live_count
+FROM _live_through WHERE is_library GROUP BY library, dump_id, upid, heap, number, ts;
 
 -- What holds the reachable objects of each class: the last step of their shortest path from a root,
 -- and the whole of it.

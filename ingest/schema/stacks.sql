@@ -62,6 +62,15 @@ CREATE TABLE _stack_span(
   last_number INTEGER, live_bytes INTEGER, live_count INTEGER
 );
 
+-- The stacks that have spans, numbered depth first, so that those under one call lie together.
+CREATE TABLE _live_stack(id INTEGER PRIMARY KEY, callsite_id INTEGER);
+
+-- The stacks that pass through each function, and each library, as a JSON array of ranges of
+-- _live_stack: first << 32 | end. It goes by one of its rows in stack_function.
+CREATE TABLE _stacks_through(
+  id INTEGER PRIMARY KEY, is_library INTEGER, frame_id INTEGER, position INTEGER, ranges TEXT
+);
+
 -- The times that heapprofd gives a dump: those of the last allocations that it saw.
 CREATE TABLE _profile_window(
   id INTEGER PRIMARY KEY, dump_id INTEGER UNIQUE, upid INTEGER, heap_name TEXT, ts INTEGER,

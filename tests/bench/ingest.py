@@ -25,6 +25,8 @@ PARTS = ["java", "native", "questions", "objects", "recording", "dumps", "shapes
 PEER = PERFETTO / "trace_processor_shell"
 OLD = os.environ.get("HEAPLAPSE_OLD")
 COUNT = "SELECT count(*) FROM heap_graph_object WHERE reachable"
+UNDER_FUNCTION = """SELECT dump, sum(live_bytes) FROM heap_function
+  WHERE heap = 'native' AND function GLOB '*Sema::ActOnStartOf*' GROUP BY dump"""
 # What the joins of sql.md need of our heap_class, for the trace processor.
 PEER_CLASSES = """WITH heap_class AS (
   SELECT 3 AS dump, id AS class_id, name AS class,
@@ -80,7 +82,7 @@ class Bench:
         for name, program in [("", HEAPLAPSE)] + [(", by HEAPLAPSE_OLD", OLD)] * bool(OLD):
             measure(program, "ingest", self.clang, "-o", self.db, runs=1)
             show(f"{self.clang.stem}: heap_function of every dump{name}",
-                 measure(program, "query", self.db, "SELECT count(*) FROM heap_function"))
+                 measure(program, "query", self.db, UNDER_FUNCTION))
 
     def questions(self):
         self.cold("ingest", self.inbox, "-o", self.db, runs=1)

@@ -1,9 +1,11 @@
 """The database as stock SQLite sees it: the recipes, the documented schema, and the indexes."""
+import random
 import re
 import shutil
 import subprocess
 import tempfile
 import unittest
+from collections import Counter
 from pathlib import Path
 
 import tracegen as gen
@@ -127,3 +129,23 @@ class PerfettoQueries(Case):
               (SELECT sum(live_bytes) FROM heap_dump WHERE heap = 'java') AS same""")
         self.assertEqual(
             rows, [{"live": 35247472, "allocated": 841179600, "screens": 18, "same": 1}])
+
+
+class BytesUnderFunctions(Case):
+    def test_each_stack_counts_once_in_random_recursive_trees(self):
+        rng = random.Random(1)
+        stacks = {tuple(rng.choices("abcdef", k=rng.randint(1, 9))) for _ in range(200)}
+        totals = dict.fromkeys(sorted(stacks), (0, 0))
+        native, trace, expected, heaps = gen.Heapprofd(), gen.clocks(), Counter(), Counter()
+        for dump in range(1, 6):
+            for stack, (allocated, freed) in totals.items():
+                allocated += 4096 * rng.choice((0, 0, 1, 3))
+                totals[stack] = allocated, freed = allocated, rng.choice((freed, freed, allocated))
+                heaps[dump] += allocated - freed
+                expected.update({(dump, function): allocated - freed for function in stack})
+            trace += native.dump(7, dump * gen.SECOND, totals)
+        database = self.ingest(trace)
+        rows = sql(database, "SELECT dump, function, live_bytes FROM heap_function")
+        self.assertCountEqual(rows, [(*key, size) for key, size in expected.items() if size])
+        self.assertCountEqual(sql(database, "SELECT dump, live_bytes FROM heap_library"),
+                              heaps.items())
