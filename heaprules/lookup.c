@@ -80,9 +80,12 @@ uint32_t lookup_static(const struct heapgraph *graph, const char *field)
         const char *name = graph->classes.at[class].name;
         if (!name || !bytes_equal(class_of_statics(name), owner))
             continue;
-        for (uint32_t object = 0; object < graph->objects.count; object++)
-            if (graph->objects.at[object].class == class)
-                return lookup_target(graph, object, field);
+        for (uint32_t object = 0; object < graph->objects.count; object++) {
+            bool is_its = graph->objects.at[object].class == class;
+            uint32_t target = is_its ? lookup_target(graph, object, field) : NONE;
+            if (target != NONE) /* another loader's copy of the class may not be initialized */
+                return target;
+        }
     }
     return NONE;
 }

@@ -45,15 +45,7 @@ static const char *const platform[] = {"java.",
                                        "org.apache.http.",
                                        "org.w3c.",
                                        "org.xml.",
-                                       "org.xmlpull.",
-                                       "boolean[",
-                                       "byte[",
-                                       "char[",
-                                       "short[",
-                                       "int[",
-                                       "long[",
-                                       "float[",
-                                       "double["};
+                                       "org.xmlpull."};
 
 /* Libraries that come with the language or with Jetpack. */
 static const char *const standard_libraries[] = {"androidx.", "kotlin.", "kotlinx.", "j$."};
@@ -93,12 +85,16 @@ enum class_author class_author(const char *name)
                                             "org.koin.",
                                             "leakcanary.",
                                             "shark."};
+    static const char *const arrays[] = {"boolean[", "byte[", "char[",  "short[",
+                                         "int[",     "long[", "float[", "double["};
     name += class_is_statics(name) ? strlen(STATICS) : 0;
     if (STARTS_WITH_ANY(name, tests))
         return AUTHOR_TESTS;
     if (STARTS_WITH_ANY(name, standard_libraries) || STARTS_WITH_ANY(name, libraries))
         return AUTHOR_LIBRARY;
-    return !*name || STARTS_WITH_ANY(name, platform) ? AUTHOR_PLATFORM : AUTHOR_APP;
+    return !*name || STARTS_WITH_ANY(name, platform) || STARTS_WITH_ANY(name, arrays)
+               ? AUTHOR_PLATFORM
+               : AUTHOR_APP;
 }
 
 bool class_is_statics(const char *name)

@@ -8,6 +8,21 @@ static struct amount read_amount(sqlite3_stmt *row, int column)
                            size_within_reason(sqlite3_column_int64(row, column))};
 }
 
+static void load_stack(struct shortage *shortage, sqlite3 *db, uint32_t callsite,
+                       struct intern *texts, struct error *err)
+{
+    sqlite3_stmt *rows = sql_query(
+        db, err,
+        "WITH RECURSIVE up(id, height) AS (SELECT ?1, 0 UNION ALL"
+        " SELECT parent_id, height + 1 FROM up JOIN stack_profile_callsite USING (id) LIMIT ?2)"
+        " SELECT f.name FROM up JOIN stack_profile_callsite USING (id)"
+        " JOIN stack_function f USING (frame_id) ORDER BY height, position DESC LIMIT ?2",
+        "xi", callsite, MOST_FRAMES);
+    while (sql_next(rows, err))
+        (void)vec_push(&shortage->stack, intern_keep(texts, sql_text(rows, 0), err), err);
+    sqlite3_finalize(rows);
+}
+
 /* Returns the time of the error's dump, or INT64_MAX. */
 static int64_t load_error(struct shortage *shortage, sqlite3 *db, struct intern *texts,
                           struct error *err)
@@ -15,8 +30,8 @@ static int64_t load_error(struct shortage *shortage, sqlite3 *db, struct intern 
     sqlite3_stmt *row =
         sql_query(db, err,
                   "SELECT g.ts, allocation_size_bytes, total_bytes_free, free_bytes_until_oom,"
-                  " error_msg, (SELECT stack FROM heap_graph_thread_callsite"
-                  "  JOIN stack_text USING (callsite_id) WHERE heap_graph_id = g.id)"
+                  " error_msg, (SELECT callsite_id FROM heap_graph_thread_callsite"
+                  "  WHERE heap_graph_id = g.id)"
                   " FROM heap_graph g"
                   " LEFT JOIN android_heap_graph_java_oome_details d ON d.heap_graph_id = g.id"
                   " WHERE upid = ? AND dump_reason = 'OOME' ORDER BY g.ts",
@@ -29,16 +44,7 @@ static int64_t load_error(struct shortage *shortage, sqlite3 *db, struct intern 
         shortage->room = read_amount(row, 3);
         if (*sql_text(row, 4))
             shortage->message = intern_keep(texts, sql_text(row, 4), err);
-        struct bytes stack = sql_bytes(row, 5);
-        while (stack.size && shortage->stack.count < MOST_FRAMES) {
-            size_t start = stack.size;
-            while (start && stack.data[start - 1] != ';')
-                start--;
-            uint32_t frame = intern_add(texts, bytes_after(stack, start), err);
-            if (frame == NONE || !vec_push(&shortage->stack, intern_text(texts, frame), err))
-                break;
-            stack.size = start ? start - 1 : 0;
-        }
+        load_stack(shortage, db, sql_index(row, 5), texts, err);
     }
     sqlite3_finalize(row);
     return ts;

@@ -34,6 +34,7 @@ DAMAGES = [
     ("UPDATE stack_profile_callsite SET parent_id = id", "flame DB --heap native", 3, "damaged"),
     ("UPDATE java_tree_node SET parent_id = 1e6", "flame DB --heap java --metric retained", 3,
      "damaged"),
+    ("UPDATE stack_profile_callsite SET parent_id = id", "info DB", 0, ""),
     ("DELETE FROM mark", "diff DB --heap native --range lap..last", 2, "no dump, mark or time"),
     ("DELETE FROM _dump", "top DB", 5, "no dump"),
     ("DELETE FROM _dump", "flame DB --heap java", 5, "no java heap"),
@@ -45,12 +46,13 @@ def exit_code_for(command, said):
     if error := re.search("^error: (.*)", said, re.M):
         return next((code for code, words in (
             (3, "database is damaged|cannot read the database|add up to more than"),
-            (2, "there is no dump, mark or time|several processes|more than one process"),
-            (5, "was recorded|no heap dumps|too few dumps|no whole dump|knows no class"))
+            (2, "there is no dump, mark or time|several processes|more than one process|"
+                "has no metric|nothing to compare"),
+            (5, "was recorded|no heap dumps|too few dumps|no whole dump|knows no class|is partial"))
             if re.search(words, error[1])), None)
     if command.startswith("check"):
         return 1 if re.search("^FAIL", said, re.M) else 5 if "inconclusive" in said.lower() else 0
-    return 0
+    return 5 if re.search(r"left out \d+ partial", said) else 0
 
 
 def limit_cpu():

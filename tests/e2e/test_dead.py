@@ -70,6 +70,10 @@ class Rules(DeadCase):
              ("app.Bus.listeners", "unknown", True), (None, "unknown", True),
              ("app.Chat$1.this$0", "dead", True)])
 
+    def test_a_constant_is_found_in_any_copy_of_its_class(self):
+        trace = heap_with(shapes.idle_recomposer, shapes.shut_down_recomposer).dump(100, SECOND)
+        self.assertEqual(list(self.leaks(trace)), ["androidx.compose.runtime.Recomposer"])
+
     def test_mixed_shapes_in_many_dumps(self):
         """Something is caught on its way out in every other dump."""
         for seed in range(200 if FULL else 12):
