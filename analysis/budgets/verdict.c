@@ -105,7 +105,7 @@ static void judge_shortage(struct judge *judge, const struct shortage *shortage)
     judge_conclude(judge, OUTCOME_FAIL, "%s", "");
     struct buf lines = {0};
     shortage_add_lines(&lines, shortage);
-    for (struct bytes rest = buf_bytes(&lines); rest.size && buf_check(&lines, judge->err);)
+    for (struct bytes rest = buf_bytes(&lines); buf_check(&lines, judge->err) && rest.size;)
         judge_add_cause(judge, "%s", (const char *)bytes_cut(&rest, '\0').data);
     buf_destroy(&lines);
 }

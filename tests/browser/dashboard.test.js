@@ -231,5 +231,5 @@ test('an action that fails says so, and Ctrl-C ends the card of a recording', as
   await phone('interrupt');
   await sees('#job-state', 'Ended');
   assert.equal(await page.locator('#job .tools button').count(), 0);
-  assert.doesNotMatch(await page.title(), /Recording/);
+  await page.waitForFunction(() => !document.title.includes('Recording'));
 });
