@@ -89,9 +89,11 @@ static json_t *suspects_json(struct page_data *data, const suspect_vec *suspects
 json_t *page_findings(struct page_data *data, struct error *err)
 {
     const struct findings *findings = &data->findings;
+    /* Each adds columns to the page, and C leaves the order of arguments open. */
+    json_t *suspects = suspects_json(data, &findings->suspects, err);
+    json_t *levelled = suspects_json(data, &findings->levelled, err);
+    json_t *unexplained = suspects_json(data, &findings->unexplained, err);
     return json_pack("{sb so so so so}", "conclusive", findings_are_conclusive(findings), "parts",
-                     growing_parts_json(&findings->parts, NULL), "suspects",
-                     suspects_json(data, &findings->suspects, err), "levelled",
-                     suspects_json(data, &findings->levelled, err), "unexplained",
-                     suspects_json(data, &findings->unexplained, err));
+                     growing_parts_json(&findings->parts, NULL), "suspects", suspects, "levelled",
+                     levelled, "unexplained", unexplained);
 }

@@ -41,7 +41,7 @@ DAMAGES = [
     ("DELETE FROM _dump", "info DB", 0, "")]
 
 
-def exit_code_for(command, said):
+def exit_code_for(command, said, folder):
     """The one code that goes with what a command has said. Any other error has none."""
     if error := re.search("^error: (.*)", said, re.M):
         return next((code for code, words in (
@@ -52,7 +52,10 @@ def exit_code_for(command, said):
             if re.search(words, error[1])), None)
     if command.startswith("check"):
         return 1 if re.search("^FAIL", said, re.M) else 5 if "inconclusive" in said.lower() else 0
-    return 5 if re.search(r"left out \d+ partial", said) else 0
+    if counts := re.search(r"graph of (?:each of )?(\d+) dump.*\n.*left out (\d+) partial", said):
+        last = int(counts[1]) + int(counts[2])
+        return 0 if any(folder.glob(f"all/dump-*{last}.*")) else 5
+    return 0
 
 
 def limit_cpu():
@@ -81,7 +84,8 @@ class DamagedDatabases(Case):
         if "Sanitizer" in message or "runtime error" in message or "out of memory" in message:
             self.fail(f"{command}: {message[:2000]}")
         said = f"{message}\n{run.stdout.decode(errors='replace')}"
-        self.assertEqual(run.returncode, exit_code_for(command, said), f"{command}: {said[:2000]}")
+        self.assertEqual(run.returncode, exit_code_for(command, said, self.dir),
+                         f"{command}: {said[:2000]}")
         return run.returncode, message
 
     def test_every_command_works_before_the_damage(self):

@@ -14,8 +14,11 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import dead_shapes
+import hprof
 import seeds
 import test_profiles as profiles
+from android import heap_with
 from harness import BUILD, FULL, TIMEOUT, Case
 from phone import APP, Phone, wait_until
 
@@ -69,6 +72,10 @@ class Faults(Case):
         mapping = self.write("mapping.txt", seeds.MAPPING)
         trace = self.write("run.gz", seeds.archives(seeds.everything())[-1])
         self.sweep("ingest", trace, "--mapping", mapping, "-o", "out")
+
+    def test_ingest_of_an_hprof_file(self):
+        dump = self.write("app.hprof", hprof.write(heap_with(*dead_shapes.LEAKS)))
+        self.sweep("ingest", dump, "--objects", "none", "-o", "out", kinds=["allocate"])
 
     def test_report(self):
         self.sweep("report", self.ingest(seeds.everything()), "-o", "out")
