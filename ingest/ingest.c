@@ -1,5 +1,5 @@
 /* Joins the readers up, and routes each packet to its own. This thread inflates and decodes; the
- * store's worker does all the writing, and measures Java heaps when it has the time. */
+ * store's worker does all the writing, and summarizes Java heaps when it has the time. */
 #include "ingest/ingest.h"
 
 #include "base/units.h"
