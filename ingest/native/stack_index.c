@@ -16,7 +16,7 @@ struct subject {
     u64_vec ranges;      /* first << 32 | end */
 };
 
-struct call {
+struct linked_call {
     uint32_t first_child, next_sibling; /* counted from 1, so that 0 is none */
     bool is_linked, is_live;
 };
@@ -25,7 +25,7 @@ struct stack_index {
     sqlite3 *db;
     struct error *err;
     const u64_vec *callsites;
-    struct call *calls; /* by callsite, counted from 1; at 0 is the root above them */
+    struct linked_call *calls; /* by callsite, counted from 1; at 0 is the root above them */
 
     struct intern keys;
     VEC(struct subject) subjects; /* by key */
@@ -43,7 +43,7 @@ static uint32_t parent_of(const struct stack_index *index, uint32_t call)
 /* Leaves out the calls that lead to no live bytes, which are most. */
 static bool link_calls(struct stack_index *index)
 {
-    struct call *calls = index->calls;
+    struct linked_call *calls = index->calls;
     sqlite3_stmt *rows = sql_query(index->db, index->err,
                                    "SELECT callsite_id + 1 FROM _stack_span WHERE callsite_id < ?",
                                    "I", (int64_t)index->callsites->count);
@@ -51,7 +51,7 @@ static bool link_calls(struct stack_index *index)
         uint32_t call = sql_index(rows, 0);
         calls[call].is_live = true;
         for (; call && !calls[call].is_linked; call = parent_of(index, call)) {
-            struct call *parent = &calls[parent_of(index, call)];
+            struct linked_call *parent = &calls[parent_of(index, call)];
             calls[call].is_linked = true;
             calls[call].next_sibling = parent->first_child;
             parent->first_child = call;
@@ -164,7 +164,7 @@ static void write_ranges(const struct stack_index *index)
 bool stack_index_write(sqlite3 *db, const u64_vec *callsites, struct error *err)
 {
     struct stack_index index = {db, err, callsites,
-                                mem_new(callsites->count + 1, sizeof(struct call), err)};
+                                mem_new(callsites->count + 1, sizeof(struct linked_call), err)};
     if (index.calls && link_calls(&index) && index.calls[0].first_child && read_frames(&index) &&
         number_stacks(&index))
         write_ranges(&index);
