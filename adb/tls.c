@@ -41,11 +41,22 @@ static X509 *certificate_make(EVP_PKEY *key)
     return NULL;
 }
 
+static bool has_common_name(const X509_NAME *name, const char *wanted)
+{
+    int index = X509_NAME_get_index_by_NID(name, NID_commonName, -1);
+    if (index < 0)
+        return false;
+    const ASN1_STRING *text = X509_NAME_ENTRY_get_data(X509_NAME_get_entry(name, index));
+    size_t size = (size_t)ASN1_STRING_length(text);
+    return size == strlen(wanted) &&
+           strncasecmp((const char *)ASN1_STRING_get0_data(text), wanted, size) == 0;
+}
+
 /* adbd lists the keys that it knows as certificate authorities, each named by its SHA-256. */
 static bool key_is_wanted(SSL *ssl, EVP_PKEY *key)
 {
     uint8_t *der = NULL, digest[SHA256_DIGEST_LENGTH];
-    char ours[2 * sizeof digest + 1], theirs[sizeof ours + 1];
+    char ours[2 * sizeof digest + 1];
     int size = i2d_PUBKEY(key, &der);
     bool known = size > 0 && SHA256(der, (size_t)size, digest) &&
                  OPENSSL_buf2hexstr_ex(ours, sizeof ours, NULL, digest, sizeof digest, '\0');
@@ -53,9 +64,7 @@ static bool key_is_wanted(SSL *ssl, EVP_PKEY *key)
 
     const STACK_OF(X509_NAME) *names = SSL_get_client_CA_list(ssl);
     for (int i = 0; known && i < sk_X509_NAME_num(names); i++)
-        if (X509_NAME_get_text_by_NID(sk_X509_NAME_value(names, i), NID_commonName, theirs,
-                                      sizeof theirs) > 0 &&
-            strcasecmp(ours, theirs) == 0)
+        if (has_common_name(sk_X509_NAME_value(names, i), ours))
             return true;
     return false;
 }

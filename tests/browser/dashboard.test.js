@@ -48,7 +48,7 @@ test('it shows the device, its memory, and processes to sort and search', async 
     await tab.text('#processes tbody'),
     /^org.example.app\s+profileable\s+\d+\s+\S+ MiB/,
   );
-  assert.equal(await page.locator('#processes .sparkline polyline').count(), 1);
+  await page.locator('#processes .sparkline polyline').waitFor({ state: 'attached' });
 });
 
 test('a wide font hides no button', async () => {
