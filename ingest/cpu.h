@@ -1,9 +1,9 @@
 /* The CPU samples of linux.perf. */
 #pragma once
 
+#include "ingest/core/processes.h"
 #include "ingest/stacks/interned.h"
 #include "ingest/stacks/stacks.h"
-#include "ingest/system/processes.h"
 
 struct cpu {
     struct context *context;

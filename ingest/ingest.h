@@ -1,7 +1,7 @@
 /* A trace in, a database out. */
 #pragma once
 
-#include "ingest/options.h"
+#include "ingest/options/options.h"
 #include "ingest/schema/version.h"
 
 /* A damaged trace is no failure: the table `problem` tells what was lost. `names` must start

@@ -2,10 +2,10 @@
  * bounds. */
 #pragma once
 
-#include "ingest/facts.h"
-#include "ingest/system/clocks.h"
+#include "ingest/core/clocks.h"
+#include "ingest/core/facts.h"
+#include "ingest/core/processes.h"
 #include "ingest/system/metadata.h"
-#include "ingest/system/processes.h"
 
 struct notes {
     struct context *context;

@@ -9,11 +9,6 @@
 #define HEAD_SIZE ((size_t)(256 * KIB))
 enum { HEAD_LINES = 64 };
 
-const char *const input_format_names[] = {
-    "auto",        "perfetto", "folded",     "pprof",       "perf",  "cpuprofile", "trace-events",
-    "nflxprofile", "luau",     "speedscope", "folded-diff", "hprof", NULL,
-};
-
 /* A folded stack can open with a bracket too, but not with what follows it here. */
 static bool opens_json(struct bytes text, uint8_t bracket, uint8_t next)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingest/foreign/profile.h"
-#include "ingest/options.h"
+#include "ingest/options/options.h"
 
 /* Tells by content. INPUT_FORMAT_PERFETTO for a trace, and for whatever else is not one of ours,
  * which the trace reader can name. It consumes nothing. */

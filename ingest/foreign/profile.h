@@ -2,8 +2,8 @@
  * Failures are sticky in `err`, and ids mean nothing after one. */
 #pragma once
 
+#include "ingest/core/processes.h"
 #include "ingest/stacks/stacks.h"
-#include "ingest/system/processes.h"
 #include "trace/source.h"
 
 struct profile {

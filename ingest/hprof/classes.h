@@ -6,7 +6,7 @@
 #pragma once
 
 #include "heapgraph/builder.h"
-#include "ingest/context.h"
+#include "ingest/core/context.h"
 #include "ingest/hprof/records.h"
 
 enum hprof_runtime { RUNTIME_HOTSPOT, RUNTIME_DALVIK, RUNTIME_ART };

@@ -2,9 +2,9 @@
  * them. Failures are sticky in the context. */
 #pragma once
 
-#include "ingest/facts.h"
+#include "ingest/core/facts.h"
 #include "ingest/java/java.h"
-#include "ingest/options.h"
+#include "ingest/options/options.h"
 #include "trace/reader.h"
 
 /* A file is read whole, and takes at most about as much memory again. */

@@ -2,7 +2,7 @@
  * heap would have, and with values. Time and memory are linear in the file. */
 #pragma once
 
-#include "ingest/context.h"
+#include "ingest/core/context.h"
 #include "ingest/hprof/records.h"
 
 struct hprof_dump {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "heapgraph/omissions.h"
-#include "ingest/dumps.h"
+#include "ingest/core/dumps.h"
+#include "ingest/core/processes.h"
 #include "ingest/java/perfetto_reader.h"
 #include "ingest/java/summary.h"
-#include "ingest/options.h"
+#include "ingest/options/options.h"
 #include "ingest/stacks/stacks.h"
-#include "ingest/system/processes.h"
 
 /* A dump whose packets are still coming. */
 struct open_graph {

@@ -2,7 +2,7 @@
  * builder, give it each packet, and finish it. Failures are sticky in the context. */
 #pragma once
 
-#include "ingest/context.h"
+#include "ingest/core/context.h"
 #include "ingest/java/bitmap.h"
 #include "ingest/java/perfetto_types.h"
 

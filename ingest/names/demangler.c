@@ -7,7 +7,7 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "base/units.h"
-#include "ingest/limits.h"
+#include "ingest/core/limits.h"
 #include "trace/format.h"
 
 #include <poll.h>

@@ -8,7 +8,7 @@
 #include "base/proto.h"
 #include "base/sql.h"
 #include "base/wait.h"
-#include "ingest/limits.h"
+#include "ingest/core/limits.h"
 #include "ingest/names/report.h"
 #include "protos/symbols.pb-c.h"
 

@@ -4,7 +4,7 @@
  * For each dump: heap_tracker_begin(), heap_tracker_add() for each sample, heap_tracker_end(). */
 #pragma once
 
-#include "ingest/dumps.h"
+#include "ingest/core/dumps.h"
 #include "ingest/store/rows.h"
 
 struct amounts {

@@ -1,12 +1,12 @@
 /* heapprofd's packets. */
 #pragma once
 
-#include "ingest/dumps.h"
+#include "ingest/core/clocks.h"
+#include "ingest/core/dumps.h"
+#include "ingest/core/processes.h"
 #include "ingest/native/samples.h"
 #include "ingest/stacks/interned.h"
 #include "ingest/stacks/stacks.h"
-#include "ingest/system/clocks.h"
-#include "ingest/system/processes.h"
 
 /* A run of waiting samples that belong to one dump. */
 struct profile_section {

@@ -2,7 +2,7 @@
  * Texts must come from context_text(). */
 #pragma once
 
-#include "ingest/context.h"
+#include "ingest/core/context.h"
 
 struct mapping {
     const char *name, *build_id;

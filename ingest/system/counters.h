@@ -1,8 +1,8 @@
 /* Polled values over time, per process and for the whole system. */
 #pragma once
 
+#include "ingest/core/processes.h"
 #include "ingest/system/metadata.h"
-#include "ingest/system/processes.h"
 
 struct counters {
     struct context *context;

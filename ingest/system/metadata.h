@@ -1,8 +1,8 @@
 /* Perfetto's `metadata`: the device, the tracing service and its events. */
 #pragma once
 
-#include "ingest/facts.h"
-#include "ingest/system/clocks.h"
+#include "ingest/core/clocks.h"
+#include "ingest/core/facts.h"
 
 struct metadata_entry {
     const char *name, *text;

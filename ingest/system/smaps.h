@@ -1,8 +1,8 @@
 /* A process's memory by mapping, as it comes beside a Java dump. */
 #pragma once
 
-#include "ingest/dumps.h"
-#include "ingest/system/processes.h"
+#include "ingest/core/dumps.h"
+#include "ingest/core/processes.h"
 
 /* The rows of one packet, and what tells which dump they belong to. */
 struct smaps_range {

@@ -2,7 +2,7 @@
  * audit. */
 #pragma once
 
-#include "ingest/system/processes.h"
+#include "ingest/core/processes.h"
 #include "trace/audit.h"
 
 enum dump_kind { DUMP_STACKS, DUMP_GRAPH, DUMP_PEAK, DUMP_ALLOCATIONS };

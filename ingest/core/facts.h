@@ -1,7 +1,7 @@
 /* The table `fact`: named values about the recording. */
 #pragma once
 
-#include "ingest/context.h"
+#include "ingest/core/context.h"
 
 struct fact {
     const char *name, *text; /* with no text, it is a number */

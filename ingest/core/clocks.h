@@ -1,7 +1,7 @@
 /* Trace time, and conversion to it from the device's other clocks. */
 #pragma once
 
-#include "ingest/context.h"
+#include "ingest/core/context.h"
 
 enum { CLOCK_ID_MONOTONIC = 3, CLOCK_ID_MONOTONIC_COARSE = 4, CLOCK_ID_BOOT = 6, CLOCK_IDS = 12 };
 

@@ -1,4 +1,4 @@
-#include "ingest/facts.h"
+#include "ingest/core/facts.h"
 
 enum { MAX_FACTS = 256 };
 

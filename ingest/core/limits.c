@@ -1,4 +1,4 @@
-#include "ingest/limits.h"
+#include "ingest/core/limits.h"
 
 #include "base/units.h"
 #include "trace/format.h"

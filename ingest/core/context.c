@@ -1,4 +1,4 @@
-#include "ingest/context.h"
+#include "ingest/core/context.h"
 
 #include "base/text.h"
 

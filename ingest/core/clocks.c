@@ -1,4 +1,4 @@
-#include "ingest/system/clocks.h"
+#include "ingest/core/clocks.h"
 
 #include "base/units.h"
 #include "protos/trace.pb-c.h"

@@ -8,9 +8,9 @@
 
 #include "base/intern.h"
 #include "base/proto.h"
-#include "ingest/gaps.h"
-#include "ingest/limits.h"
-#include "ingest/system/stats.h"
+#include "ingest/core/gaps.h"
+#include "ingest/core/limits.h"
+#include "ingest/core/stats.h"
 #include "trace/source.h"
 
 /* The least and the greatest of some times. A zeroed one is empty. */

@@ -1,7 +1,7 @@
 /* Processes, their threads, and packages. A upid is one lifetime of one pid. */
 #pragma once
 
-#include "ingest/system/clocks.h"
+#include "ingest/core/clocks.h"
 
 struct process_row {
     int32_t pid;

@@ -1,4 +1,4 @@
-#include "ingest/system/stats.h"
+#include "ingest/core/stats.h"
 
 #include "base/proto.h"
 #include "base/wire.h"

@@ -1,4 +1,4 @@
-#include "ingest/system/processes.h"
+#include "ingest/core/processes.h"
 
 #include "base/units.h"
 #include "protos/trace.pb-c.h"

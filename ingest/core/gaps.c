@@ -1,4 +1,4 @@
-#include "ingest/gaps.h"
+#include "ingest/core/gaps.h"
 
 void gaps_add(gap_vec *gaps, struct gap_row gap, struct error *err)
 {

@@ -1,4 +1,4 @@
-#include "ingest/dumps.h"
+#include "ingest/core/dumps.h"
 
 uint32_t dumps_find(struct dumps *dumps, const struct packet *packet, size_t position,
                     enum dump_kind kind)
