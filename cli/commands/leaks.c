@@ -52,9 +52,10 @@ static bool explain_inconclusive(const struct findings *findings, struct error *
     return error_advise(err, "Record the native heap or Java dumps, at intervals.");
 }
 
-static bool print_leaks(const struct leaks_settings *settings, const struct input *input,
+static bool print_leaks(const void *context, const struct input *input,
                         const struct catalog *catalog, struct error *err)
 {
+    const struct leaks_settings *settings = context;
     const struct heap_query *heaps = &settings->query.scope.heaps;
     if ((heaps->process || heaps->heap) &&
         !heap_choose(catalog, heaps, &(struct heap_choice){0}, err))
@@ -105,19 +106,10 @@ static json_t *leak_rows(const void *context, sqlite3 *db, struct error *err)
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
     const struct leaks_settings *settings = context;
-    struct survey survey = {leak_rows, settings, "leaks", settings->format,
-                            (size_t)amount_or(settings->top, DEFAULT_TOP)};
-    if (settings->format == SURVEY_NDJSON || path_is_folder(arguments->operands.at[0]))
-        return survey_run(&survey, arguments->operands.at[0], &settings->input, err);
-    struct input input;
-    struct catalog catalog = {0};
-    if (input_open(&input, arguments->operands.at[0], &settings->input, err) &&
-        catalog_load(&catalog, input.db, err))
-        print_leaks(settings, &input, &catalog, err);
-    enum exit_code code = input_exit_code(&input);
-    catalog_destroy(&catalog);
-    input_close(&input);
-    return code;
+    struct survey survey = {leak_rows,        print_leaks,
+                            settings,         "leaks",
+                            settings->format, (size_t)amount_or(settings->top, DEFAULT_TOP)};
+    return survey_run(&survey, arguments->operands.at[0], &settings->input, err);
 }
 
 const struct command leaks_command = {

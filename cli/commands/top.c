@@ -34,11 +34,12 @@ static size_t row_limit(const struct top_settings *settings)
     return limit ? (size_t)limit : SIZE_MAX;
 }
 
-static bool print_top(const struct top_settings *settings, sqlite3 *db,
-                      const struct catalog *catalog, struct error *err)
+static bool print_top(const void *context, const struct input *input, const struct catalog *catalog,
+                      struct error *err)
 {
+    const struct top_settings *settings = context;
     struct top top;
-    if (top_find(&top, db, catalog, &settings->query, err) && top_find_waste(&top, err)) {
+    if (top_find(&top, input->db, catalog, &settings->query, err) && top_find_waste(&top, err)) {
         struct buf out = {0};
         if (top.had_other_processes)
             console_note("Several processes have dumps. Showing pid %lld; --process picks another.",
@@ -48,7 +49,7 @@ static bool print_top(const struct top_settings *settings, sqlite3 *db,
         else
             top_write_text(&out, &top, catalog, row_limit(settings));
         if (console_print(&out, err))
-            problem_print_java_omissions(db, err);
+            problem_print_java_omissions(input->db, err);
     }
     top_destroy(&top);
     return !error_is_set(err);
@@ -73,18 +74,9 @@ static json_t *owner_rows(const void *context, sqlite3 *db, struct error *err)
 static enum exit_code run(void *context, const struct arguments *arguments, struct error *err)
 {
     const struct top_settings *settings = context;
-    struct survey survey = {owner_rows, settings, "owners", settings->format, row_limit(settings)};
-    if (settings->format == SURVEY_NDJSON || path_is_folder(arguments->operands.at[0]))
-        return survey_run(&survey, arguments->operands.at[0], &settings->input, err);
-    struct input input;
-    struct catalog catalog = {0};
-    if (input_open(&input, arguments->operands.at[0], &settings->input, err) &&
-        catalog_load(&catalog, input.db, err))
-        print_top(settings, input.db, &catalog, err);
-    enum exit_code code = input_exit_code(&input);
-    catalog_destroy(&catalog);
-    input_close(&input);
-    return code;
+    struct survey survey = {owner_rows, print_top,        settings,
+                            "owners",   settings->format, row_limit(settings)};
+    return survey_run(&survey, arguments->operands.at[0], &settings->input, err);
 }
 
 const struct command top_command = {

@@ -148,8 +148,8 @@ static json_t *tally_json(const struct survey_tally *tally, const struct fleet *
                      tally->survey->noun, groups, "unread", unread);
 }
 
-enum exit_code survey_run(const struct survey *survey, const char *path,
-                          const struct input_options *options, struct error *err)
+static enum exit_code survey_fleet(const struct survey *survey, const char *path,
+                                   const struct input_options *options, struct error *err)
 {
     struct survey_tally tally = {survey};
     struct fleet fleet = {examine, &tally, options};
@@ -172,5 +172,20 @@ enum exit_code survey_run(const struct survey *survey, const char *path,
     vec_free(&tally.groups);
     intern_destroy(&tally.keys);
     fleet_destroy(&fleet);
+    return code;
+}
+
+enum exit_code survey_run(const struct survey *survey, const char *path,
+                          const struct input_options *options, struct error *err)
+{
+    if (survey->format == SURVEY_NDJSON || path_is_folder(path))
+        return survey_fleet(survey, path, options, err);
+    struct input input;
+    struct catalog catalog = {0};
+    if (input_open(&input, path, options, err) && catalog_load(&catalog, input.db, err))
+        survey->print(survey->settings, &input, &catalog, err);
+    enum exit_code code = input_exit_code(&input);
+    catalog_destroy(&catalog);
+    input_close(&input);
     return code;
 }
